@@ -1,0 +1,167 @@
+//! The command line.
+
+use clap::{Parser, Subcommand, ValueEnum};
+use edgedag_host::Settings;
+use std::path::PathBuf;
+use std::time::Duration;
+
+/// Places the operators of a stream application on a cluster, for the lowest latency that
+/// overloads no CPU or link.
+#[derive(Parser)]
+#[command(name = "edgedag", version, after_help = "\
+Exit status: 0 done; 2 bad input or usage; 3 no feasible plan found, or the given plan breaks a limit.
+
+Examples:
+  edgedag place examples/riotbench/stats.yaml
+  edgedag place problem.yaml --json > plan.json
+  edgedag simulate problem.yaml plan.json
+  edgedag generate --preset fog --operators 200 --nodes 100 | edgedag compare -")]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Search for the best placement, and predict its latency
+    Place(Place),
+    /// Check a given plan against the limits, and predict its latency
+    Simulate(Simulate),
+    /// Run every algorithm on a problem, side by side
+    Compare(Compare),
+    /// Write a seeded random problem
+    Generate(crate::generate::Generate),
+}
+
+#[derive(clap::Args)]
+pub struct Place {
+    #[command(flatten)]
+    pub common: Common,
+    /// How to search
+    #[arg(long, value_enum, default_value_t)]
+    pub algorithm: Algorithm,
+    #[command(flatten)]
+    pub search: Search,
+}
+
+#[derive(clap::Args)]
+pub struct Simulate {
+    #[command(flatten)]
+    pub common: Common,
+    /// A plan, as `place --json` prints it; only its `placement` is read
+    pub plan: PathBuf,
+}
+
+#[derive(clap::Args)]
+pub struct Compare {
+    #[command(flatten)]
+    pub common: Common,
+    #[command(flatten)]
+    pub search: Search,
+}
+
+#[derive(clap::Args)]
+pub struct Common {
+    /// The problem file, or - for standard input
+    pub problem: PathBuf,
+    /// How latency is predicted
+    #[arg(long, value_enum, default_value_t)]
+    model: Model,
+    /// Decides every random draw
+    #[arg(long, value_name = "N", default_value_t = Settings::default().seed)]
+    seed: u64,
+    /// The event budget of the simulation [default: suits the problem]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    events: Option<u64>,
+    /// End the simulation once the mean is known this closely
+    #[arg(long, value_name = "PERCENT", default_value_t = 1.0, value_parser = percent)]
+    precision: f64,
+    /// Print JSON instead of tables
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Search {
+    /// Search for this long; the plan then depends on the machine's speed
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    time_limit: Option<Duration>,
+    /// Price this many moves (under gwo, wolves) [default: suits the problem]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..u64::MAX))]
+    evaluations: Option<u64>,
+    /// Search on this many threads, which never changes the plan [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    threads: Option<u16>,
+    /// gwo: the size of the pack
+    #[arg(long, value_name = "N", default_value_t = Settings::default().wolves)]
+    wolves: u32,
+    /// gwo: the number of rounds
+    #[arg(long, value_name = "N", default_value_t = Settings::default().rounds)]
+    rounds: u32,
+    /// gwo: score each wolf by the mean of this many short simulations, not by the closed form
+    #[arg(long, value_name = "N", default_value_t = Settings::default().simulations)]
+    simulations: u32,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Model {
+    /// Replicas, cores and links have queues
+    #[default]
+    Queued,
+    /// Nothing waits for anything else
+    Thesis,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum Algorithm {
+    /// Packs of annealed wolves, with the finalists simulated
+    #[default]
+    Auto,
+    /// The Grey Wolf Optimizer of the thesis
+    Gwo,
+    /// Each operator in turn on the node that is best for it then
+    Greedy,
+    /// Operators dealt out in turn, as Storm's default scheduler does
+    RoundRobin,
+    /// All that is not pinned at the site `cloud`
+    Cloud,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|&seconds: &f64| seconds > 0.0);
+    seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).ok_or("it must be a number of seconds above 0")
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    text.trim_end_matches('%').parse().ok().filter(|percent| (0.0..=100.0).contains(percent)).ok_or("it must be a number from 0 to 100")
+}
+
+impl Common {
+    pub fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        settings.model = match self.model {
+            Model::Queued => edgedag_host::Model::Queued,
+            Model::Thesis => edgedag_host::Model::Thesis,
+        };
+        (settings.seed, settings.events, settings.precision) = (self.seed, self.events, self.precision / 100.0);
+        settings
+    }
+}
+
+impl Search {
+    pub fn settings(&self, common: &Common, algorithm: Algorithm) -> Settings {
+        let mut settings = common.settings();
+        settings.algorithm = match algorithm {
+            Algorithm::Auto => edgedag_host::Algorithm::Auto,
+            Algorithm::Gwo => edgedag_host::Algorithm::Gwo,
+            Algorithm::Greedy => edgedag_host::Algorithm::Greedy,
+            Algorithm::RoundRobin => edgedag_host::Algorithm::RoundRobin,
+            Algorithm::Cloud => edgedag_host::Algorithm::Cloud,
+        };
+        (settings.time_limit, settings.evaluations) = (self.time_limit, self.evaluations);
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        settings.threads = self.threads.map_or_else(cores, usize::from);
+        (settings.wolves, settings.rounds, settings.simulations) = (self.wolves, self.rounds, self.simulations);
+        settings
+    }
+}

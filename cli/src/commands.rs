@@ -1,0 +1,63 @@
+//! `place`, `simulate` and `compare`. Each returns whether its plan is feasible.
+
+use crate::args::{self, Algorithm};
+use crate::console::{self, Console};
+use crate::tables;
+use clap::ValueEnum;
+use edgedag_host::{Error, Plan, Problem, Source};
+use std::path::Path;
+
+pub fn load(path: &Path) -> Result<Problem, Error> {
+    let problem = Problem::read(&Source::open(path)?)?;
+    problem.warnings().iter().for_each(|warning| console::note(format_args!("warning: {warning}")));
+    Ok(problem)
+}
+
+fn applies(algorithm: Algorithm, problem: &Problem) -> bool {
+    algorithm != Algorithm::Cloud || problem.has_cloud()
+}
+
+fn show(problem: &Problem, plan: &Plan, baselines: &[Plan], json: bool) -> Result<bool, Error> {
+    console::print(if json { plan.to_json() } else { tables::plan(problem, plan, baselines) })?;
+    if json && !plan.feasible {
+        console::note(format_args!("{}", tables::violations(plan).trim_end()));
+    }
+    Ok(plan.feasible)
+}
+
+pub fn place(args: &args::Place) -> Result<bool, Error> {
+    let problem = load(&args.common.problem)?;
+    if !applies(args.algorithm, &problem) {
+        let file = &args.common.problem;
+        return Err(Error::new(format!("{file:?}: `--algorithm cloud` needs nodes whose `site` is \"cloud\"")));
+    }
+    let console = Console::start();
+    let place = |algorithm| problem.place(&args.search.settings(&args.common, algorithm), &console);
+    let plan = place(args.algorithm)?;
+    let wanted = |&baseline: &Algorithm| !args.common.json && baseline != args.algorithm && applies(baseline, &problem) && !console.is_interrupted();
+    let baselines = [Algorithm::RoundRobin, Algorithm::Cloud].into_iter().filter(wanted).map(place).collect::<Result<Vec<_>, _>>()?;
+    drop(console);
+    show(&problem, &plan, &baselines, args.common.json)
+}
+
+pub fn simulate(args: &args::Simulate) -> Result<bool, Error> {
+    let problem = load(&args.common.problem)?;
+    let placement = problem.read_placement(&Source::open(&args.plan)?)?;
+    let plan = problem.simulate(&placement, &args.common.settings(), &Console::start())?;
+    show(&problem, &plan, &[], args.common.json)
+}
+
+pub fn compare(args: &args::Compare) -> Result<bool, Error> {
+    let problem = load(&args.common.problem)?;
+    let console = Console::start();
+    let mut plans = Vec::new();
+    for &algorithm in Algorithm::value_variants().iter().filter(|&&algorithm| applies(algorithm, &problem)) {
+        plans.push(problem.place(&args.search.settings(&args.common, algorithm), &console)?);
+        if console.is_interrupted() {
+            break;
+        }
+    }
+    drop(console);
+    console::print(if args.common.json { Plan::list_to_json(&plans) } else { tables::comparison(&plans.iter().collect::<Vec<_>>()) })?;
+    Ok(plans.iter().any(|plan| plan.feasible))
+}

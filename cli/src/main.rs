@@ -1,0 +1,31 @@
+//! The `edgedag` command.
+
+mod args;
+mod commands;
+mod console;
+mod generate;
+mod tables;
+
+use args::{Args, Command};
+use clap::Parser;
+use std::process::ExitCode;
+
+const BAD_INPUT: u8 = 2;
+const BREAKS_LIMITS: u8 = 3;
+
+fn main() -> ExitCode {
+    let fits = match Args::parse().command {
+        Command::Place(args) => commands::place(&args),
+        Command::Simulate(args) => commands::simulate(&args),
+        Command::Compare(args) => commands::compare(&args),
+        Command::Generate(args) => generate::run(&args).map(|()| true),
+    };
+    match fits {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => BREAKS_LIMITS.into(),
+        Err(error) => {
+            error.faults().iter().for_each(|fault| console::note(format_args!("error: {fault}")));
+            BAD_INPUT.into()
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Cuts typed slices out of the caller's memory.
+
+use crate::Error;
+use bytemuck::Pod;
+
+/// An arena that runs out hands back empty slices and keeps counting. So one layout function both
+/// answers a size query (on no memory) and does the real carving.
+pub(crate) struct Arena<'a> {
+    rest: &'a mut [u64],
+    given: usize,
+    needed: usize,
+    reserved: usize,
+}
+
+impl<'a> Arena<'a> {
+    pub fn new(memory: &'a mut [u64]) -> Self {
+        Self { given: memory.len(), rest: memory, needed: 0, reserved: 0 }
+    }
+
+    /// The words that `layout` takes.
+    pub fn measure<T>(layout: impl FnOnce(&mut Arena<'a>) -> T) -> usize {
+        let mut arena = Self::new(&mut []);
+        layout(&mut arena);
+        arena.needed()
+    }
+
+    /// `count` zeroed values.
+    pub fn take<T: Pod>(&mut self, count: usize) -> &'a mut [T] {
+        let slice = self.take_dirty(count);
+        bytemuck::fill_zeroes(slice);
+        slice
+    }
+
+    /// `count` values with whatever the memory held, so that unused pages are never touched.
+    pub fn take_dirty<T: Pod>(&mut self, count: usize) -> &'a mut [T] {
+        let bytes = count.saturating_mul(size_of::<T>());
+        let words = bytes.div_ceil(8);
+        self.needed = self.needed.saturating_add(words);
+        if self.needed > self.given || count == 0 {
+            return &mut [];
+        }
+        let (taken, rest) = core::mem::take(&mut self.rest).split_at_mut(words);
+        self.rest = rest;
+        bytemuck::cast_slice_mut(&mut bytemuck::cast_slice_mut::<u64, u8>(taken)[..bytes])
+    }
+
+    pub fn needed(&self) -> usize {
+        self.needed.max(self.reserved)
+    }
+
+    /// Demands this many words in all, for something that will take whatever is left.
+    pub fn reserve(&mut self, total: usize) {
+        self.reserved = total;
+    }
+
+    /// The words that are left.
+    pub fn spare(&self) -> usize {
+        self.given.saturating_sub(self.needed)
+    }
+
+    /// Must pass before any slice is used.
+    pub fn check(&self) -> Result<(), Error> {
+        if self.needed() > self.given {
+            return Err(Error::WorkspaceTooSmall { needed_words: self.needed() });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,164 @@
+//! The running totals: cost, the load on each resource, and by how much limits are broken.
+
+use super::waiting::Queue;
+use crate::arena::Arena;
+use crate::fixed::{self, UNIT};
+use crate::problem::Scales;
+use crate::problem::network::{CPU, DOWNLINK, MEMORY, PER_NODE, SLOTS, UPLINK};
+use crate::worklist::Worklist;
+use crate::Problem;
+use bytemuck::{Pod, Zeroable};
+
+// Kinds of excess, after the five of a node's resources.
+pub(super) const SHARED: usize = PER_NODE;
+pub(super) const BUSY: usize = PER_NODE + 1;
+/// Pins and tags that are not kept.
+pub(super) const MISPLACED: usize = PER_NODE + 2;
+pub(super) const UNROUTED: usize = PER_NODE + 3;
+const KINDS: usize = PER_NODE + 4;
+
+/// Orders placements: the less overloaded first, then the cheaper.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Rank {
+    /// Twice the overload, in millionths of a typical replica, plus one if a stream has no route.
+    pub badness: u64,
+    pub cost: i64,
+}
+
+impl Rank {
+    pub const WORST: Self = Self { badness: u64::MAX, cost: i64::MAX };
+
+    pub fn is_feasible(&self) -> bool {
+        self.badness == 0
+    }
+
+    pub fn cost_ms(&self) -> f64 {
+        if self.badness & 1 == 1 { f64::INFINITY } else { fixed::millis(self.cost) }
+    }
+}
+
+pub(crate) struct Accounts<'a> {
+    pub load: &'a mut [i64],
+    room: &'a [i64],
+    /// Empty under the thesis model.
+    pub(super) queues: &'a mut [Queue],
+    pub(super) stale: Worklist<'a>,
+    /// One where a server that is always busy counts as saturated, as it does when it has a queue.
+    pub(super) margin: i64,
+    /// Running, transfers and the replicas' own queues.
+    pub(super) latency: i64,
+    /// Waiting for cores and links.
+    pub(super) waiting: i64,
+    /// The part of `waiting` at links and sites.
+    pub(super) shared_waiting: i64,
+    pub(super) excess: [i64; KINDS],
+    /// How many limits are broken.
+    pub broken: i64,
+}
+
+impl<'a> Accounts<'a> {
+    pub(super) fn carve(arena: &mut Arena<'a>, problem: &'a Problem<'a>) -> Self {
+        let room = &*problem.network.room;
+        let queues = if problem.is_queued() { room.len() } else { 0 };
+        Self {
+            load: arena.take(room.len()),
+            room,
+            queues: arena.take(queues),
+            stale: Worklist::carve(arena, queues),
+            margin: problem.is_queued().into(),
+            latency: 0,
+            waiting: 0,
+            shared_waiting: 0,
+            excess: [0; KINDS],
+            broken: 0,
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.load.fill(0);
+        bytemuck::fill_zeroes(self.queues);
+        (self.latency, self.waiting, self.shared_waiting) = (0, 0, 0);
+        (self.excess, self.broken) = ([0; KINDS], 0);
+    }
+
+    #[inline(always)]
+    pub fn cost(&self) -> i64 {
+        self.latency + self.waiting
+    }
+
+    pub fn latency(&self) -> i64 {
+        self.latency
+    }
+
+    /// The greatest load that is within the limit.
+    #[inline(always)]
+    pub fn limit(&self, resource: usize, kind: usize) -> i64 {
+        let room = self.room[resource];
+        if kind == MEMORY || kind == SLOTS { room } else { (room - self.margin * (1 + (room >> 24))).max(0) }
+    }
+
+    #[inline(always)]
+    pub(super) fn busy_limit(&self) -> i64 {
+        if self.margin == 0 { UNIT } else { UNIT - 1 - (UNIT >> 24) }
+    }
+
+    #[inline(always)]
+    pub fn over(&self, resource: usize, kind: usize) -> i64 {
+        (self.load[resource] - self.limit(resource, kind)).max(0)
+    }
+
+    #[inline(always)]
+    pub fn charge(&mut self, resource: usize, kind: usize, amount: i64) {
+        let (limit, before) = (self.limit(resource, kind), self.load[resource]);
+        let after = before + amount;
+        self.load[resource] = after;
+        if before > limit || after > limit {
+            self.excess[kind] += (after - limit).max(0) - (before - limit).max(0);
+            self.broken += i64::from(after > limit) - i64::from(before > limit);
+        }
+    }
+
+    /// Posts a broken limit that belongs to no resource.
+    #[inline]
+    pub(super) fn fault(&mut self, kind: usize, amount: i64, sign: i64) {
+        self.excess[kind] += sign * amount;
+        self.broken += sign;
+    }
+
+    /// An excess in typical replicas.
+    #[inline(always)]
+    pub fn weigh(scales: &Scales, kind: usize, excess: i64) -> f32 {
+        if excess == 0 {
+            return 0.0;
+        }
+        excess as f32
+            * match kind {
+                CPU => scales.per_cpu,
+                UPLINK | DOWNLINK | SHARED => scales.per_traffic,
+                MEMORY => scales.per_memory,
+                SLOTS | BUSY => 1.0 / UNIT as f32,
+                _ => 16.0,
+            }
+    }
+
+    /// The overload of the kinds from `first` on.
+    #[inline]
+    pub(super) fn overload_from(&self, scales: &Scales, first: usize) -> f32 {
+        (first..KINDS).map(|kind| Self::weigh(scales, kind, self.excess[kind])).sum()
+    }
+
+    #[inline]
+    pub fn overload(&self, scales: &Scales) -> f32 {
+        if self.broken == 0 { 0.0 } else { self.overload_from(scales, 0) }
+    }
+
+    #[inline]
+    pub(super) fn rank(&self, scales: &Scales) -> Rank {
+        if self.broken == 0 {
+            return Rank { badness: 0, cost: self.cost() };
+        }
+        let overload = ((self.overload(scales) * 1e6) as u64).clamp(1, 1 << 60);
+        Rank { badness: 2 * overload + u64::from(self.excess[UNROUTED] > 0), cost: self.cost() }
+    }
+}

@@ -1,0 +1,211 @@
+//! The terms of the closed form, and which of them a move touches.
+
+use super::accounts::{BUSY, MISPLACED, SHARED, UNROUTED};
+use super::waiting::Customer;
+use super::{Ledger, waiting};
+use crate::fixed::{ONE, UNIT, scale};
+use crate::problem::graph::{Edge, Op, Parts};
+use crate::problem::network::{CPU, DOWNLINK, MEMORY, PER_NODE, SLOTS, UPLINK};
+use crate::NodeId;
+
+/// What one replica costs on one node.
+pub(super) struct Run {
+    pub cost: i64,
+    pub cpu: u64,
+    /// The amount of its time that it is busy.
+    pub busy: i64,
+}
+
+/// The portions of a stream's traffic and share that go from one replica to another.
+#[derive(Clone, Copy)]
+pub(super) struct Portion {
+    pub rate: u64,
+    pub share: u64,
+}
+
+impl Portion {
+    const ALL: Self = Self { rate: ONE, share: ONE };
+
+    #[inline(always)]
+    fn split(self, ways: usize) -> Self {
+        if ways == 1 {
+            return self;
+        }
+        let each = ONE / ways as u64;
+        Self { rate: scale(self.rate, each), share: scale(self.share, each) }
+    }
+}
+
+impl Ledger<'_> {
+    #[inline(always)]
+    pub(super) fn run(&self, op: &Op, parts: &Parts, node: NodeId) -> Run {
+        let pace = self.problem.network.node(node).cpu_pace;
+        let cpu = scale(op.cpu, parts.rate) + scale(op.upkeep, parts.upkeep);
+        let busy = (scale(cpu, pace) + scale(op.blocked, parts.rate)) as i64;
+        let mut cost = scale(scale(op.work, pace) + op.blocking, scale(op.share, parts.share)) as i64;
+        if self.problem.is_queued() {
+            cost += waiting::at_replica(op, cost, busy, self.problem.scales.wait_cap);
+        }
+        Run { cost, cpu, busy }
+    }
+
+    /// What goes from `sender` to each of `ways` receivers.
+    #[inline(always)]
+    pub(super) fn portion(&self, edge: &Edge, sender: usize, ways: usize) -> Portion {
+        let sent = if edge.is_control() {
+            Portion::ALL.split(self.problem.graph.sender(edge).replica_count.into())
+        } else {
+            let parts = self.parts(sender);
+            Portion { rate: parts.rate, share: parts.share }
+        };
+        sent.split(ways)
+    }
+
+    /// Posts what a replica takes up just by being on its node.
+    #[inline]
+    pub(super) fn post_presence(&mut self, op: &Op, replica: usize, sign: i64) {
+        let node = self.at[replica];
+        let first = node.index() * PER_NODE;
+        let mut memory = op.memory as i64;
+        if !op.is_external() {
+            let others = self.accounts.load[first + SLOTS] + sign.min(0) * UNIT;
+            memory += if others == 0 { self.problem.scales.worker_memory } else { 0 };
+            self.accounts.charge(first + SLOTS, SLOTS, sign * UNIT);
+        }
+        self.accounts.charge(first + MEMORY, MEMORY, sign * memory);
+        if (op.pin_count != 0 || op.tags != 0) && !self.problem.permits(op, node) {
+            self.accounts.fault(MISPLACED, 1, sign);
+        }
+    }
+
+    #[inline]
+    pub(super) fn post_work(&mut self, op: &Op, replica: usize, sign: i64) {
+        let (node, parts) = (self.at[replica], self.parts(replica));
+        let Run { cost, cpu, busy } = self.run(op, &parts, node);
+        let resource = node.index() * PER_NODE + CPU;
+        self.effort += 1;
+        self.accounts.latency += sign * cost;
+        self.accounts.charge(resource, CPU, sign * cpu as i64);
+        if busy > self.accounts.busy_limit() {
+            self.accounts.fault(BUSY, busy - self.accounts.busy_limit(), sign);
+        }
+        if self.problem.is_queued() {
+            let computing = scale(scale(op.work, self.problem.network.node(node).cpu_pace), scale(op.share, parts.share));
+            self.accounts.enqueue(resource, &Customer::at_cpu(computing, cpu), sign);
+        }
+    }
+
+    /// Posts the traffic of a stream between two nodes.
+    #[inline(always)]
+    fn post_pair(&mut self, edge: &Edge, from: NodeId, to: NodeId, portion: Portion, sign: i64) {
+        let network = &self.problem.network;
+        let share = scale(edge.share, portion.share);
+        self.effort += 1;
+        if from == to {
+            self.accounts.latency += sign * scale(network.local_hop, share) as i64;
+            return;
+        }
+        let path = network.path(from, to);
+        self.accounts.latency += sign * scale(path.latency + scale(edge.size, path.pace), share) as i64;
+        if !path.exists && portion.rate > 0 {
+            self.accounts.fault(UNROUTED, 1, sign);
+        }
+        let traffic = scale(edge.traffic, portion.rate);
+        let customer = self.problem.is_queued().then(|| Customer::on_wire(&self.problem.scales, edge, share, traffic));
+        let accounts = &mut self.accounts;
+        let mut pass = |resource: usize, kind: usize| {
+            accounts.charge(resource, kind, sign * traffic as i64);
+            if let Some(customer) = &customer {
+                accounts.enqueue(resource, customer, sign);
+            }
+        };
+        pass(from.index() * PER_NODE + UPLINK, UPLINK);
+        pass(to.index() * PER_NODE + DOWNLINK, DOWNLINK);
+        if network.has_shared_limits {
+            network.each_stage(from, to, |stage| {
+                if stage.resource >= network.first_site_resource {
+                    pass(stage.resource, SHARED);
+                }
+            });
+        }
+    }
+
+    fn post_delivery(&mut self, stream: u32, from: NodeId, receiver: usize, portion: Portion, sign: i64) {
+        let graph = &self.problem.graph;
+        let edge = graph.edge(stream);
+        self.post_pair(edge, from, self.at[receiver], portion, sign);
+        if edge.is_local() {
+            self.flows[receiver].inflow.add(&graph.inflows[stream as usize], portion.rate, portion.share, sign);
+            self.unsettled.push(receiver);
+        }
+    }
+
+    /// The replicas on `node` that a local stream would go to.
+    pub(crate) fn local_receivers(&self, edge: &Edge, node: NodeId) -> impl Iterator<Item = usize> {
+        let receivers = self.problem.graph.receiver(edge).replicas();
+        self.residents.on(node).filter(move |replica| receivers.contains(replica))
+    }
+
+    /// Posts all that one replica sends on one stream.
+    pub(super) fn post_sender(&mut self, stream: u32, sender: usize, sign: i64) {
+        let graph = &self.problem.graph;
+        let (edge, from) = (graph.edge(stream), self.at[sender]);
+        let targets = edge.targets(graph.receiver(edge));
+        let local = if edge.is_local() { self.local_receivers(edge, from).count() } else { 0 };
+        let portion = self.portion(edge, sender, if local > 0 { local } else { targets.len() });
+        if portion.rate == 0 && portion.share == 0 {
+            return;
+        }
+        if local == 0 {
+            return targets.for_each(|receiver| self.post_delivery(stream, from, receiver, portion, sign));
+        }
+        let mut next = self.residents.first(from);
+        while let Some(resident) = next {
+            if targets.contains(&resident) {
+                self.post_delivery(stream, from, resident, portion, sign);
+            }
+            self.effort += 1;
+            next = self.residents.after(resident);
+        }
+    }
+
+    /// Posts every term that changes when `replica` moves between two nodes.
+    #[inline]
+    pub(super) fn post_move(&mut self, replica: usize, between: [NodeId; 2], sign: i64) {
+        let graph = &self.problem.graph;
+        let op = graph.op_of(replica);
+        self.post_presence(op, replica, sign);
+        self.post_work(op, replica, sign);
+        if op.is_simple() {
+            for edge in graph.around(op).iter().map(|&stream| graph.edge(stream)) {
+                let (from, to) = (self.at[usize::from(edge.first_sender)], self.at[usize::from(edge.first_receiver)]);
+                self.post_pair(edge, from, to, Portion::ALL, sign);
+            }
+            return;
+        }
+        graph.outgoing(op).iter().for_each(|&stream| self.post_sender(stream, replica, sign));
+        for &stream in graph.incoming(op) {
+            self.post_senders_to(stream, replica, between, sign);
+        }
+    }
+
+    fn post_senders_to(&mut self, stream: u32, receiver: usize, between: [NodeId; 2], sign: i64) {
+        let graph = &self.problem.graph;
+        let edge = graph.edge(stream);
+        let targets = edge.targets(graph.receiver(edge));
+        if !targets.contains(&receiver) {
+            return;
+        }
+        for sender in graph.sender(edge).replicas() {
+            let from = self.at[sender];
+            if edge.is_local() && between.contains(&from) {
+                self.post_sender(stream, sender, sign);
+            } else if edge.is_local() && self.local_receivers(edge, from).next().is_some() {
+                self.effort += 1;
+            } else {
+                let portion = self.portion(edge, sender, targets.len());
+                self.post_pair(edge, from, self.at[receiver], portion, sign);
+            }
+        }
+    }
+}

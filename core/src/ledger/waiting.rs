@@ -1,0 +1,134 @@
+//! The waiting terms of the queued model.
+//!
+//! A link is Pollaczek and Khinchine's single server: a message waits for the work of the flows
+//! that share it. A node's cores are shared evenly among its running replicas. In both, an evenly
+//! spaced flow does not wait for itself, except near saturation, where any jitter builds a queue.
+
+use super::Ledger;
+use super::accounts::Accounts;
+use crate::fixed::{self, MBIT_PER_BYTE, ONE, PS_PER_S, UNIT, scale};
+use crate::problem::Scales;
+use crate::problem::graph::{Edge, Op};
+use crate::problem::network::{CPU, PER_NODE};
+use crate::NodeId;
+use bytemuck::{Pod, Zeroable};
+
+/// Beyond this utilisation waiting stops growing, and the penalty for overload takes over.
+const NEARLY_FULL: f32 = 0.999;
+/// Shares are summed with this many fewer binary places, so that many can be added.
+const SHARE_SHIFT: u32 = 12;
+
+/// Sums over the flows at one resource. It waits `weight · demand − own`, times a factor.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Queue {
+    weight: i64,
+    demand: i64,
+    own: i64,
+    pub wait: i64,
+}
+
+/// One flow's part in those sums.
+pub(super) struct Customer {
+    weight: i64,
+    demand: i64,
+    own: i64,
+}
+
+impl Customer {
+    /// The weight is its share of the latency, and the demand its traffic times its message size,
+    /// relative to the largest.
+    #[inline]
+    pub fn on_wire(scales: &Scales, edge: &Edge, share: u64, traffic: u64) -> Self {
+        let relative_size = (edge.bytes + scales.frame_bytes) / scales.largest_bytes;
+        let demand = scale(traffic, (relative_size * ONE as f32) as i64 as u64);
+        let own = scale(scale(demand, share), u64::from(edge.regularity) * 0x1_0001_0001);
+        Self { weight: (share >> SHARE_SHIFT) as i64, demand: demand as i64, own: own as i64 }
+    }
+
+    /// The weight is its weighted time on a core, and the demand its load. A replica never competes
+    /// with itself for a core.
+    #[inline]
+    pub fn at_cpu(computing: u64, load: u64) -> Self {
+        let own = (u128::from(computing) * u128::from(load)) >> 40;
+        Self { weight: computing as i64, demand: load as i64, own: own.min(1 << 46) as i64 }
+    }
+}
+
+#[inline]
+fn utilisation(load: i64, room: i64) -> f32 {
+    (load as f32 / room.max(1) as f32).min(NEARLY_FULL)
+}
+
+/// How much of an even flow's wait for itself is spared.
+#[inline]
+fn spared(utilisation: f32) -> f32 {
+    let fourth = utilisation * utilisation * utilisation * utilisation;
+    1.0 - fourth * fourth * fourth * fourth
+}
+
+/// The weighted wait in a replica's own queue, given its weighted service time.
+#[inline]
+pub(super) fn at_replica(op: &Op, service: i64, busy: i64, cap: f32) -> i64 {
+    let busy = utilisation(busy, UNIT);
+    let variation = 1.0 - op.firing_regularity() * spared(busy);
+    (service as f32 * variation * busy / (2.0 * (1.0 - busy))).min(cap) as i64
+}
+
+impl Accounts<'_> {
+    #[inline]
+    pub(super) fn enqueue(&mut self, resource: usize, customer: &Customer, sign: i64) {
+        let queue = &mut self.queues[resource];
+        queue.weight += sign * customer.weight;
+        queue.demand += sign * customer.demand;
+        queue.own += sign * customer.own;
+        self.stale.push(resource);
+    }
+}
+
+impl Ledger<'_> {
+    #[inline]
+    pub(super) fn reprice_queues(&mut self) {
+        let network = &self.problem.network;
+        while let Some(resource) = self.accounts.stale.pop() {
+            let shared = resource >= network.first_site_resource;
+            let wait = if !shared && resource % PER_NODE == CPU { self.at_cores(resource) } else { self.at_link(resource) };
+            let wait = wait.clamp(0.0, self.problem.scales.wait_cap) as i64;
+            let change = wait - core::mem::replace(&mut self.accounts.queues[resource].wait, wait);
+            self.accounts.waiting += change;
+            self.accounts.shared_waiting += if shared { change } else { 0 };
+        }
+    }
+
+    fn at_link(&self, resource: usize) -> f32 {
+        let (queue, room) = (&self.accounts.queues[resource], self.problem.network.room[resource].max(1));
+        let busy = utilisation(self.accounts.load[resource], room);
+        let weight = fixed::real(queue.weight as u64) * (1 << SHARE_SHIFT) as f32;
+        let met = weight * queue.demand as f32 - queue.own as f32 * spared(busy);
+        let largest_time = self.problem.scales.largest_bytes * (MBIT_PER_BYTE * PS_PER_S * UNIT as f64) as f32 / room as f32;
+        met / room as f32 * largest_time / (2.0 * (1.0 - busy))
+    }
+
+    fn at_cores(&self, resource: usize) -> f32 {
+        let node = NodeId::at(resource / PER_NODE);
+        let cores = self.problem.network.node(node).cores;
+        if self.residents.count(node) <= cores as usize {
+            return 0.0;
+        }
+        let (queue, room) = (&self.accounts.queues[resource], self.problem.network.room[resource].max(1));
+        let busy = utilisation(queue.demand, room);
+        let others_busy = power(busy, cores - 1);
+        let met = queue.weight as f32 * queue.demand as f32 - queue.own as f32 * (1u64 << 40) as f32;
+        met / (room.max(queue.demand)) as f32 * others_busy / (1.0 - others_busy * busy)
+    }
+}
+
+fn power(mut base: f32, mut exponent: u32) -> f32 {
+    let mut result = 1.0;
+    while exponent > 0 {
+        result *= if exponent & 1 == 1 { base } else { 1.0 };
+        base *= base;
+        exponent >>= 1;
+    }
+    result
+}

@@ -1,0 +1,201 @@
+//! Rates and latency shares: what follows from the graph alone.
+//!
+//! Latency is a mean over (source message, path to a sink) pairs. A forward pass counts the source
+//! messages behind each operator's input (its *origins*), and a backward pass counts the arrivals
+//! at sinks that one of them leads to (its *reach*). Their product, over the total, is the share.
+
+use super::graph::{Edge, Graph, Op, Parts};
+use crate::spec::{Grouping, Routing};
+use crate::{Error, Item, OperatorId, fixed};
+
+impl Op {
+    // Until prices are derived, `work` and `cpu` lend their bits to the origins and the reach.
+    fn origins(&self) -> f64 {
+        f64::from_bits(self.work)
+    }
+
+    fn reach(&self) -> f64 {
+        f64::from_bits(self.cpu)
+    }
+
+    /// Like [`Op::regularity`], after a window has evened the gaps out.
+    #[inline]
+    pub fn firing_regularity(&self) -> f32 {
+        if self.window > 0 { 1.0 } else { 1.0 - (1.0 - self.regularity) / self.inputs as f32 }
+    }
+
+    /// Messages taken for one firing.
+    pub(super) fn inputs_per_firing(&self, streams: usize) -> f64 {
+        match self.window {
+            0 if self.is_join() => f64::from(self.inputs) * streams as f64,
+            0 => self.inputs.into(),
+            _ => self.arrivals / self.firings,
+        }
+    }
+}
+
+impl Graph<'_> {
+    /// Copies that `grouping` makes of each message.
+    fn fan_out(&self, edge: &Edge) -> f64 {
+        if edge.grouping() == Grouping::All { self.receiver(edge).replica_count.into() } else { 1.0 }
+    }
+
+    /// Messages on a data stream for each firing of its sender, before grouping.
+    #[inline]
+    pub fn copies(&self, edge: &Edge) -> f64 {
+        self.sender(edge).copies_per_weight * edge.weight
+    }
+
+    /// Messages a second.
+    pub fn rate(&self, edge: &Edge) -> f64 {
+        let sent = if edge.is_control() { edge.weight } else { self.sender(edge).firings * self.copies(edge) };
+        sent * self.fan_out(edge)
+    }
+
+    /// The fraction of a data stream's messages that a join does not drop.
+    pub fn kept(&self, edge: &Edge) -> f64 {
+        let op = self.receiver(edge);
+        if op.is_join() { op.firings * f64::from(op.inputs) / self.rate(edge) } else { 1.0 }
+    }
+
+    /// Source messages behind a data stream that count at its receiver, for each at its sender.
+    fn passed_on(&self, edge: &Edge) -> f64 {
+        self.copies(edge) * self.fan_out(edge) * self.kept(edge)
+    }
+
+    /// How many of the same firing's messages a message finds ahead of it on a stream, on average.
+    pub fn burst_ahead(&self, edge: &Edge) -> f64 {
+        if edge.is_control() {
+            return 0.0;
+        }
+        let (sender, copies) = (self.sender(edge), self.copies(edge));
+        let others = |mean: f64| {
+            let whole = libm::floor(mean);
+            whole * (2.0 * mean - whole - 1.0) / mean
+        };
+        match sender.routing() {
+            Routing::Split | Routing::Hash => {
+                let outputs = f64::from(sender.outputs);
+                others(outputs) * copies / outputs / 2.0
+            }
+            Routing::Broadcast | Routing::RoundRobin => others(copies) / 2.0,
+        }
+    }
+
+    /// Replicas that get data.
+    fn active_replicas(&self, op: &Op) -> f64 {
+        let global = !op.is_source() && self.incoming_data(op).all(|edge| edge.grouping() == Grouping::Global);
+        if global { 1.0 } else { op.replica_count.into() }
+    }
+
+    /// Seconds between two firings of one replica.
+    pub fn firing_gap_s(&self, op: &Op) -> f64 {
+        if op.firings > 0.0 { self.active_replicas(op) / op.firings } else { 0.0 }
+    }
+
+    /// The mean time that a message waits for its window to fill or close.
+    pub fn window_wait_s(&self, op: &Op) -> f64 {
+        if op.window > 0 {
+            return op.window as f64 * 0.5e-9;
+        }
+        f64::from(op.inputs - 1) / f64::from(op.inputs) * self.firing_gap_s(op) / 2.0
+    }
+
+    pub(super) fn derive_flows(&mut self) -> Result<(), Error> {
+        let overflow = |index| Err(Error::Overflow(Item::Operator(OperatorId::at(index))));
+        let sane = |value: f64| (1e-150..1e150).contains(&value);
+        let mut delivered = 0.0;
+        for position in 0..self.ops.len() {
+            let index = self.ordered(position);
+            self.derive_firings(index);
+            let op = &self.ops[index];
+            let brought = |edge: &Edge| self.sender(edge).origins() * self.passed_on(edge);
+            let origins = if op.is_source() { op.arrivals } else { self.incoming_data(op).map(brought).sum() };
+            let has_data = op.is_sink() || !self.outgoing_data(op).is_empty();
+            if has_data && !(sane(origins) && sane(op.firings) && op.arrivals < 1e12) {
+                return overflow(index);
+            }
+            delivered += if op.is_sink() { origins } else { 0.0 };
+            self.ops[index].work = origins.to_bits();
+        }
+        for position in (0..self.ops.len()).rev() {
+            let index = self.ordered(position);
+            let op = &self.ops[index];
+            let edges = self.outgoing_data(op).iter().map(|&stream| self.edge(stream));
+            let onward: f64 = edges.map(|edge| self.passed_on(edge) * self.receiver(edge).reach()).sum();
+            let reach = if op.is_sink() { 1.0 } else { onward };
+            if !reach.is_finite() {
+                return overflow(index);
+            }
+            self.ops[index].share = fixed::fraction(op.origins() * reach / delivered);
+            self.ops[index].cpu = reach.to_bits();
+        }
+        for stream in 0..self.edges.len() {
+            self.derive_stream_share(stream, delivered);
+        }
+        Ok(())
+    }
+
+    fn derive_stream_share(&mut self, stream: usize, delivered: f64) {
+        let edge = &self.edges[stream];
+        if edge.is_control() {
+            return;
+        }
+        let (sender, receiver) = (self.sender(edge), self.receiver(edge));
+        let origins = sender.origins() * self.passed_on(edge);
+        let rate = fixed::fraction(self.rate(edge) / receiver.arrivals);
+        let inflow = Parts { rate, share: fixed::fraction(origins / receiver.origins()), upkeep: 0 };
+        let share = fixed::fraction(origins * receiver.reach() / delivered);
+        let regularity = sender.firing_regularity();
+        self.edges[stream].share = share;
+        self.edges[stream].regularity = (regularity * 65_535.0) as u16;
+        if let Some(slot) = self.inflows.get_mut(stream) {
+            *slot = inflow;
+        }
+    }
+
+    fn derive_firings(&mut self, index: usize) {
+        let op = &self.ops[index];
+        let edges = || self.incoming_data(op);
+        let arrivals = if op.is_source() { op.arrivals } else { edges().map(|edge| self.rate(edge)).sum() };
+        let periodic = if op.is_source() && !op.is_poisson() { 1.0 } else { 0.0 };
+        let (mut regularity, mut steadiness, mut groups) = (periodic, periodic, 0.0);
+        for edge in edges() {
+            let (sender, part) = (self.sender(edge), self.rate(edge) / arrivals);
+            // Flows from several senders interleave at random, however even each one is.
+            let same_flow = (part * part) as f32 / f32::from(sender.replica_count);
+            regularity += same_flow * sender.firing_regularity();
+            let thinning = if sender.routing() == Routing::RoundRobin { sender.outputs.into() } else { self.copies(edge) };
+            steadiness += same_flow * sender.steadiness * thinning.min(1.0) as f32;
+            groups += self.rate(edge) / (1.0 + 2.0 * self.burst_ahead(edge));
+        }
+        let firings = if op.window > 0 {
+            let windows = self.active_replicas(op) * 1e9 / op.window as f64;
+            let per_window = if op.is_source() { arrivals } else { groups } / windows;
+            windows * chance_of_any(per_window, steadiness.into())
+        } else if op.is_join() {
+            edges().map(|edge| self.rate(edge)).fold(f64::INFINITY, f64::min) / f64::from(op.inputs)
+        } else {
+            arrivals / f64::from(op.inputs)
+        };
+        let op = &mut self.ops[index];
+        op.steadiness = match op.window {
+            0 => 1.0 - (1.0 - steadiness) / op.inputs as f32,
+            window => (firings * window as f64 / 1e9 / f64::from(op.replica_count)).min(1.0) as f32,
+        };
+        (op.arrivals, op.firings, op.regularity) = (arrivals, firings, regularity);
+    }
+}
+
+/// The chance that a window is not empty, when `mean` messages fall in it. Arrivals are taken as
+/// evenly spaced chances that each succeed with probability `steadiness`: 1 is periodic, 0 Poisson.
+fn chance_of_any(mean: f64, steadiness: f64) -> f64 {
+    let steadiness = steadiness.clamp(1e-6, 1.0);
+    let chances = mean / steadiness;
+    if chances <= 1.0 {
+        return mean;
+    }
+    let whole = libm::floor(chances);
+    let all_missed = libm::expf(whole as f32 * libm::log1pf(-steadiness as f32));
+    1.0 - f64::from(all_missed) * (1.0 - (chances - whole) * steadiness)
+}

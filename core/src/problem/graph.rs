@@ -1,0 +1,424 @@
+//! The application: operators, streams, pins, and who neighbours whom.
+
+use super::Sizes;
+use super::network::Network;
+use crate::arena::Arena;
+use crate::spec::{Grouping, Routing};
+use crate::{Error, NodeId, OperatorId};
+use bytemuck::{Pod, Zeroable};
+use core::ops::Range;
+
+pub(super) const SOURCE: u8 = 1;
+pub(super) const POISSON: u8 = 2;
+pub(super) const JOIN: u8 = 4;
+pub(super) const EXTERNAL: u8 = 8;
+const SINK: u8 = 16;
+const UNMET_TAGS: u8 = 32;
+/// Moving one of its replicas can change how a stream is shared among replicas.
+const STEERS: u8 = 64;
+/// It and all its neighbours have one replica.
+const SIMPLE: u8 = 128;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Op {
+    /// The fraction of (source message, path) pairs that pass through it.
+    pub share: u64,
+    /// The work that a message meets in it.
+    pub work: u64,
+    /// Picoseconds a firing.
+    pub blocking: u64,
+    /// The CPU amount of all its firings.
+    pub cpu: u64,
+    /// The CPU amount of all the control messages that it receives.
+    pub upkeep: u64,
+    /// The amount of time that it blocks, where a unit is all of one replica's time.
+    pub blocked: u64,
+    /// The memory amount of one replica.
+    pub memory: u64,
+    pub tags: u64,
+    /// Data messages a second, over all replicas. For a source, its rate.
+    pub arrivals: f64,
+    pub firings: f64,
+    pub instructions: f64,
+    pub per_input: f64,
+    /// Turns an outgoing stream's weight into messages a firing. Until the graph is linked, `out`.
+    pub copies_per_weight: f64,
+    /// Nanoseconds, or zero for none.
+    pub window: u64,
+    pub inputs: u32,
+    pub first_pin: u32,
+    /// Its stretch of `incident`: incoming streams, then outgoing data, then outgoing control.
+    first_in: u32,
+    first_out: u32,
+    first_control_out: u32,
+    incident_end: u32,
+    /// The chance that two of its arrivals belong to the same evenly spaced flow.
+    pub regularity: f32,
+    /// Until the graph is linked, the size of its messages. Then, one less the squared variation
+    /// of the gaps between its firings.
+    pub steadiness: f32,
+    pub first_replica: u16,
+    pub replica_count: u16,
+    pub pin_count: u16,
+    /// How many nodes admit it.
+    pub choices: u16,
+    /// Not about this operator: the `n`th record holds the `n`th operator in topological order.
+    ordered: u16,
+    pub routing: u8,
+    pub flags: u8,
+    /// Messages that a firing emits.
+    pub outputs: f32,
+}
+
+impl Op {
+    #[inline(always)]
+    pub fn replicas(&self) -> Range<usize> {
+        let first = usize::from(self.first_replica);
+        first..first + usize::from(self.replica_count)
+    }
+
+    #[inline]
+    pub fn routing(&self) -> Routing {
+        Routing::from_code(self.routing.into()).unwrap_or_default()
+    }
+
+    pub fn sought_tags(&self) -> u64 {
+        if self.has_unmet_tags() { 0 } else { self.tags }
+    }
+}
+
+macro_rules! flags {
+    ($($name:ident = $flag:ident,)*) => {
+        impl Op {
+            $(#[inline(always)]
+            pub fn $name(&self) -> bool {
+                self.flags & $flag != 0
+            })*
+        }
+    };
+}
+
+flags! {
+    is_source = SOURCE,
+    is_poisson = POISSON,
+    is_join = JOIN,
+    is_external = EXTERNAL,
+    is_sink = SINK,
+    has_unmet_tags = UNMET_TAGS,
+    steers = STEERS,
+    is_simple = SIMPLE,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Edge {
+    /// The fraction of (source message, path) pairs that pass through it.
+    pub share: u64,
+    /// The work of the transfer that a message meets on it.
+    pub size: u64,
+    /// The bandwidth amount of all its messages.
+    pub traffic: u64,
+    /// For a control stream, its rate.
+    pub weight: f64,
+    pub bytes: f32,
+    pub from: u16,
+    pub to: u16,
+    pub first_sender: u16,
+    pub first_receiver: u16,
+    pub grouping: u8,
+    pub control: u8,
+    /// The sender's [`Op::regularity`] on this stream, in 65,535ths.
+    pub regularity: u16,
+}
+
+impl Edge {
+    #[inline(always)]
+    pub fn is_control(&self) -> bool {
+        self.control != 0
+    }
+
+    #[inline(always)]
+    pub fn grouping(&self) -> Grouping {
+        Grouping::from_code(self.grouping.into()).unwrap_or_default()
+    }
+
+    /// Whether the placement decides its split. With one receiver it is stored as a shuffle.
+    #[inline(always)]
+    pub fn is_local(&self) -> bool {
+        self.grouping == Grouping::LocalOrShuffle as u8
+    }
+
+    /// The replicas of `receiver` that it can reach.
+    #[inline(always)]
+    pub fn targets(&self, receiver: &Op) -> Range<usize> {
+        let all = receiver.replicas();
+        if self.grouping == Grouping::Global as u8 { all.start..all.start + 1 } else { all }
+    }
+}
+
+/// Fractions of an operator's data arrivals, latency share and upkeep.
+#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Parts {
+    pub rate: u64,
+    pub share: u64,
+    pub upkeep: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Pin {
+    pub operator: u16,
+    pub node: u16,
+}
+
+pub(crate) struct Graph<'a> {
+    pub ops: &'a mut [Op],
+    pub edges: &'a mut [Edge],
+    /// What each stream brings to its receiver. Empty when no operator has replicas.
+    pub inflows: &'a mut [Parts],
+    pub incident: &'a mut [u32],
+    pub pins: &'a mut [Pin],
+    /// The operator of each replica.
+    pub owner: &'a mut [u16],
+}
+
+impl<'a> Graph<'a> {
+    pub(super) fn carve(arena: &mut Arena<'a>, sizes: &Sizes) -> Self {
+        let streams = sizes.streams as usize;
+        Self {
+            ops: arena.take(sizes.operators as usize),
+            edges: arena.take(streams),
+            inflows: arena.take(if sizes.extra_replicas > 0 { streams } else { 0 }),
+            incident: arena.take(2 * streams),
+            pins: arena.take(sizes.pins as usize),
+            owner: arena.take(sizes.replicas() as usize),
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_replicated(&self) -> bool {
+        self.owner.len() > self.ops.len()
+    }
+
+    #[inline(always)]
+    pub fn op_of(&self, replica: usize) -> &Op {
+        &self.ops[usize::from(self.owner[replica])]
+    }
+
+    #[inline(always)]
+    pub fn sender(&self, edge: &Edge) -> &Op {
+        &self.ops[usize::from(edge.from)]
+    }
+
+    #[inline(always)]
+    pub fn receiver(&self, edge: &Edge) -> &Op {
+        &self.ops[usize::from(edge.to)]
+    }
+
+    #[inline(always)]
+    pub fn edge(&self, stream: u32) -> &Edge {
+        &self.edges[stream as usize]
+    }
+
+    #[inline(always)]
+    pub fn incoming(&self, op: &Op) -> &[u32] {
+        &self.incident[op.first_in as usize..op.first_out as usize]
+    }
+
+    #[inline(always)]
+    pub fn outgoing(&self, op: &Op) -> &[u32] {
+        &self.incident[op.first_out as usize..op.incident_end as usize]
+    }
+
+    #[inline(always)]
+    pub fn outgoing_data(&self, op: &Op) -> &[u32] {
+        &self.incident[op.first_out as usize..op.first_control_out as usize]
+    }
+
+    #[inline(always)]
+    pub fn around(&self, op: &Op) -> &[u32] {
+        &self.incident[op.first_in as usize..op.incident_end as usize]
+    }
+
+    pub fn incoming_data(&self, op: &Op) -> impl Iterator<Item = &Edge> + Clone {
+        self.incoming(op).iter().map(|&stream| self.edge(stream)).filter(|edge| !edge.is_control())
+    }
+
+    /// The index of the operator at `position` in topological order.
+    pub fn ordered(&self, position: usize) -> usize {
+        self.ops[position].ordered.into()
+    }
+
+    #[inline]
+    pub fn pins_of(&self, op: &Op) -> &[Pin] {
+        &self.pins[op.first_pin as usize..][..op.pin_count.into()]
+    }
+
+    #[inline]
+    pub fn pin_allows(&self, op: &Op, node: NodeId) -> bool {
+        op.pin_count == 0 || self.pins_of(op).binary_search_by_key(&node.0, |pin| pin.node.into()).is_ok()
+    }
+
+    /// Builds the indexes and checks the shape.
+    pub(super) fn link(&mut self) -> Result<(), Error> {
+        self.index_pins();
+        self.index_streams();
+        self.sort()?;
+        if !self.ops.iter().any(Op::is_source) {
+            return Err(Error::NoSource);
+        }
+        for index in 0..self.ops.len() {
+            self.classify(index)?;
+        }
+        Ok(())
+    }
+
+    fn index_pins(&mut self) {
+        heap_sort(self.pins);
+        let mut kept = 0;
+        for at in 0..self.pins.len() {
+            let pin = self.pins[at];
+            if kept > 0 && self.pins[kept - 1] == pin {
+                continue;
+            }
+            self.pins[kept] = pin;
+            let op = &mut self.ops[usize::from(pin.operator)];
+            if op.pin_count == 0 {
+                op.first_pin = kept as u32;
+            }
+            op.pin_count += 1;
+            kept += 1;
+        }
+    }
+
+    /// A counting sort. Each boundary starts at the end of its stretch and is filled backwards.
+    fn index_streams(&mut self) {
+        fn boundary<'o>(ops: &'o mut [Op], edge: &Edge, outgoing: bool) -> &'o mut u32 {
+            match (outgoing, edge.is_control()) {
+                (false, _) => &mut ops[usize::from(edge.to)].first_in,
+                (true, false) => &mut ops[usize::from(edge.from)].first_out,
+                (true, true) => &mut ops[usize::from(edge.from)].first_control_out,
+            }
+        }
+        for edge in self.edges.iter() {
+            *boundary(self.ops, edge, false) += 1;
+            *boundary(self.ops, edge, true) += 1;
+        }
+        let mut end = 0;
+        for op in self.ops.iter_mut() {
+            for boundary in [&mut op.first_in, &mut op.first_out, &mut op.first_control_out] {
+                end += *boundary;
+                *boundary = end;
+            }
+            op.incident_end = end;
+        }
+        for (stream, edge) in self.edges.iter().enumerate().rev() {
+            for outgoing in [false, true] {
+                let boundary = boundary(self.ops, edge, outgoing);
+                *boundary -= 1;
+                self.incident[*boundary as usize] = stream as u32;
+            }
+        }
+    }
+
+    /// Kahn's topological sort, with `share` lent to count each operator's unsorted senders.
+    fn sort(&mut self) -> Result<(), Error> {
+        let mut sorted = 0;
+        for index in 0..self.ops.len() {
+            self.ops[index].share = self.incoming_data(&self.ops[index]).count() as u64;
+            if self.ops[index].share == 0 {
+                self.ops[sorted].ordered = index as u16;
+                sorted += 1;
+            }
+        }
+        let mut visited = 0;
+        while visited < sorted {
+            let op = &self.ops[self.ordered(visited)];
+            for at in op.first_out..op.first_control_out {
+                let to = self.edge(self.incident[at as usize]).to;
+                self.ops[usize::from(to)].share -= 1;
+                if self.ops[usize::from(to)].share == 0 {
+                    self.ops[sorted].ordered = to;
+                    sorted += 1;
+                }
+            }
+            visited += 1;
+        }
+        self.ops.iter().position(|op| op.share != 0).map_or(Ok(()), |stuck| Err(self.cycle_above(stuck)))
+    }
+
+    /// Walks up through unsorted senders, marking each, until one comes round again.
+    fn cycle_above(&mut self, mut stuck: usize) -> Error {
+        while self.ops[stuck].share != u64::MAX {
+            self.ops[stuck].share = u64::MAX;
+            let mut senders = self.incoming_data(&self.ops[stuck]).map(|edge| usize::from(edge.from));
+            stuck = senders.find(|&sender| self.ops[sender].share != 0).unwrap_or(stuck);
+        }
+        Error::Cycle(OperatorId::at(stuck))
+    }
+
+    fn classify(&mut self, index: usize) -> Result<(), Error> {
+        let (id, op) = (OperatorId::at(index), &self.ops[index]);
+        let fed = self.incoming_data(op).next().is_some();
+        let passes_on = !self.outgoing_data(op).is_empty();
+        if op.is_source() && fed {
+            return Err(Error::FedSource(id));
+        }
+        if !op.is_source() && !fed && (passes_on || self.incoming(op).is_empty()) {
+            return Err(Error::Unfed(id));
+        }
+        if op.is_external() && op.pin_count == 0 {
+            return Err(Error::UnpinnedExternal(id));
+        }
+        if passes_on {
+            crate::spec::OUT.check(crate::Item::Operator(id), "out", op.copies_per_weight)?;
+        }
+        let edges = || self.around(op).iter().map(|&stream| self.edge(stream));
+        let single = |edge: &Edge| self.sender(edge).replica_count == 1 && self.receiver(edge).replica_count == 1;
+        let flag = |flag: u8, set: bool| if set { flag } else { 0 };
+        let flags = flag(SINK, (fed || op.is_source()) && !passes_on)
+            | flag(STEERS, edges().any(Edge::is_local))
+            | flag(SIMPLE, op.replica_count == 1 && edges().all(single));
+        let weights = self.outgoing_data(op).iter().map(|&stream| self.edge(stream).weight);
+        let total = if op.routing() == Routing::Broadcast || !passes_on { 1.0 } else { weights.sum() };
+        let op = &mut self.ops[index];
+        op.flags = (op.flags | flags) & !flag(JOIN, !fed);
+        op.copies_per_weight /= total;
+        Ok(())
+    }
+
+    pub(super) fn derive_choices(&mut self, network: &Network) {
+        for index in 0..self.ops.len() {
+            let op = &self.ops[index];
+            let pins = self.pins_of(op);
+            let pool = if pins.is_empty() { network.nodes.len() } else { pins.len() };
+            let node = |at: usize| &network.nodes[pins.get(at).map_or(at, |pin| pin.node.into())];
+            let tagged = if op.tags == 0 { pool } else { (0..pool).filter(|&at| node(at).offers(op.tags)).count() };
+            let op = &mut self.ops[index];
+            op.flags = op.flags & !UNMET_TAGS | if tagged == 0 { UNMET_TAGS } else { 0 };
+            op.choices = if tagged == 0 { pool } else { tagged } as u16;
+        }
+    }
+}
+
+/// The library's sort costs firmware kilobytes of flash and of stack.
+fn heap_sort(pins: &mut [Pin]) {
+    let sift = |heap: &mut [Pin], mut at: usize| {
+        while let Some(child) = (2 * at + 1..heap.len()).take(2).max_by_key(|&child| heap[child]) {
+            if heap[child] <= heap[at] {
+                break;
+            }
+            heap.swap(at, child);
+            at = child;
+        }
+    };
+    for at in (0..pins.len() / 2).rev() {
+        sift(pins, at);
+    }
+    for end in (1..pins.len()).rev() {
+        pins.swap(0, end);
+        sift(&mut pins[..end], 0);
+    }
+}

@@ -1,0 +1,50 @@
+//! Tries every placement, where there are so few that this is quicker than searching.
+
+use super::shortlist::Shortlist;
+use super::space::Space;
+use crate::Step;
+
+const MOST_PLACEMENTS: u64 = 20_000;
+
+pub(super) struct Exhaustive {
+    tried: u64,
+    count: u64,
+}
+
+impl Exhaustive {
+    pub fn if_small(space: &Space, evaluations: u64) -> Option<Self> {
+        let mut choices = space.movable().iter().map(|&replica| space.problem().graph.op_of(replica.into()).choices);
+        let count = choices.try_fold(1, |count: u64, choices| Some(count * u64::from(choices)).filter(|&count| count <= MOST_PLACEMENTS));
+        count.filter(|&count| count <= evaluations.max(1)).map(|count| Self { tried: 1, count })
+    }
+
+    pub fn evaluations(&self) -> u64 {
+        self.tried
+    }
+
+    /// A modular Gray code: each placement differs from the last by one replica's next choice.
+    pub fn step(&mut self, space: &mut Space, finalists: &mut Shortlist, stop: u64) -> Step {
+        let problem = space.problem();
+        while self.tried < self.count {
+            if space.ledger.effort >= stop {
+                return Step::Running;
+            }
+            let mut rest = self.tried;
+            let turns = |&replica: &usize| {
+                let choices = u64::from(problem.graph.op_of(replica).choices);
+                let carries = rest.is_multiple_of(choices);
+                rest /= choices;
+                !carries
+            };
+            let replica = space.movable().iter().map(|&replica| usize::from(replica)).find(turns).unwrap_or(0);
+            let (op, node) = (problem.graph.op_of(replica), space.ledger.at[replica]);
+            let pins = problem.graph.pins_of(op);
+            let position = if pins.is_empty() { node.index() } else { pins.partition_point(|pin| u32::from(pin.node) < node.0) };
+            space.ledger.shift(replica, problem.choice_from(op, (position + 1) % problem.pool_size(op)));
+            space.ledger.settle();
+            finalists.offer(space.ledger.rank(), space.ledger.at);
+            self.tried += 1;
+        }
+        Step::Done
+    }
+}

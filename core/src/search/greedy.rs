@@ -1,0 +1,226 @@
+//! Builds a first placement, replica by replica in the order of the graph. This is the `greedy`,
+//! `cloud` and `round-robin` baselines, and where the other searches start.
+//!
+//! Loads are estimated as if every operator's replicas shared its work evenly.
+
+use super::options::{Algorithm, Options};
+use super::space::Space;
+use crate::fixed::{ONE, UNIT, scale};
+use crate::ledger::Accounts;
+use crate::problem::graph::{Edge, Op};
+use crate::problem::network::{CPU, DOWNLINK, MEMORY, PER_NODE, SLOTS, UPLINK};
+use crate::{NodeId, SiteId, Step};
+
+/// In a large cluster a replica looks at its neighbours' nodes, and at this many others.
+const MOST_CANDIDATES: usize = 96;
+/// Of a neighbour's replicas, this many stand for all.
+const MOST_PEERS: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Greedy {
+    begun: bool,
+    rushed: bool,
+    position: usize,
+    nth: usize,
+    /// Moves on through the nodes, so that all of them come up in time.
+    cursor: usize,
+}
+
+/// Overload, then closeness to it, then cost.
+type Score = (f32, f32, u64);
+
+impl Greedy {
+    /// Places the rest without looking.
+    pub fn rush(&mut self) {
+        self.rushed = true;
+    }
+
+    pub fn step(&mut self, space: &mut Space, options: &Options, stop: u64) -> Step {
+        let graph = &space.problem().graph;
+        if !core::mem::replace(&mut self.begun, true) {
+            self.begin(space, options);
+        }
+        while self.position < graph.ops.len() {
+            if space.ledger.effort >= stop {
+                return Step::Running;
+            }
+            let op = &graph.ops[graph.ordered(self.position)];
+            let replica = op.replicas().start + self.nth;
+            space.ledger.effort += 1;
+            if space.ledger.at[replica] == NodeId::NONE {
+                space.ledger.at[replica] = self.choose(space, replica, options);
+                charge(space, replica);
+            }
+            self.nth = (self.nth + 1) % usize::from(op.replica_count);
+            self.position += usize::from(self.nth == 0);
+        }
+        space.ledger.recount();
+        Step::Done
+    }
+
+    fn begin(&mut self, space: &mut Space, options: &Options) {
+        let problem = space.problem();
+        space.ledger.accounts.clear();
+        for replica in 0..problem.replica_count() {
+            let op = problem.graph.op_of(replica);
+            if space.ledger.at[replica] != NodeId::NONE {
+                charge(space, replica);
+            } else if options.algorithm == Algorithm::RoundRobin {
+                let start = if op.pin_count == 0 { self.cursor } else { replica - op.replicas().start };
+                let node = problem.choice_from(op, start % problem.pool_size(op));
+                self.cursor = if op.pin_count == 0 { node.index() + 1 } else { self.cursor };
+                space.ledger.at[replica] = node;
+            }
+        }
+    }
+
+    fn choose(&mut self, space: &mut Space, replica: usize, options: &Options) -> NodeId {
+        let problem = space.problem();
+        let op = problem.graph.op_of(replica);
+        let pool = problem.pool_size(op);
+        let start = if pool > MOST_CANDIDATES || self.rushed { self.cursor % pool } else { 0 };
+        self.cursor += 1;
+        if self.rushed {
+            return problem.choice_from(op, start);
+        }
+        let mut best = Candidate { space, replica, best: None, priced: 0 };
+        let cloud = options.cloud.filter(|_| options.algorithm == Algorithm::Cloud && op.pin_count == 0);
+        if let Some(cloud) = cloud {
+            best.try_site(cloud, self.cursor, usize::MAX);
+        }
+        if best.best.is_none() {
+            if pool > MOST_CANDIDATES {
+                best.try_near_peers(self.cursor);
+                self.cursor += MOST_CANDIDATES / 2;
+            }
+            let looked_at = if pool > MOST_CANDIDATES { MOST_CANDIDATES / 2 } else { pool };
+            for (count, node) in problem.choices_from(op, start).enumerate() {
+                // The search goes on past its share only while it has found no room.
+                if count >= looked_at && (best.has_room() || count >= 16 * MOST_CANDIDATES) {
+                    break;
+                }
+                best.try_node(node);
+            }
+        }
+        let Candidate { best, priced, .. } = best;
+        space.ledger.effort += priced * (problem.graph.around(op).len() as u64 + 1);
+        best.map_or_else(NodeId::default, |(_, node)| node)
+    }
+}
+
+/// A placed replica that another talks to, and the portions of their stream between the two.
+struct Peer<'a> {
+    edge: &'a Edge,
+    node: NodeId,
+    sends: bool,
+    portion: u64,
+}
+
+/// Under a local grouping, replicas pair off by number, so that each pair can stay on one node.
+fn peers<'a>(space: &'a Space, replica: usize) -> impl Iterator<Item = Peer<'a>> {
+    let graph = &space.problem().graph;
+    let op = graph.op_of(replica);
+    let (nth, count) = (replica - op.replicas().start, usize::from(op.replica_count));
+    graph.around(op).iter().map(|&stream| graph.edge(stream)).flat_map(move |edge| {
+        let sends = edge.to == graph.owner[replica];
+        let others = if sends { graph.sender(edge).replicas() } else { edge.targets(graph.receiver(edge)) };
+        let sampled = if edge.is_local() { 1 } else { others.len().min(MOST_PEERS) };
+        let portion = if count * sampled == 1 { ONE } else { ONE / (count * sampled) as u64 };
+        (0..sampled).filter_map(move |sample| {
+            let peer = others.start + (nth * others.len() / count + sample * others.len() / sampled) % others.len();
+            Some(Peer { edge, node: space.ledger.at[peer], sends, portion }).filter(|peer| peer.node != NodeId::NONE)
+        })
+    })
+}
+
+/// What `replica` would add to each resource of `node`.
+fn demand(space: &Space, replica: usize, node: NodeId) -> [i64; PER_NODE] {
+    let problem = space.problem();
+    let op = problem.graph.op_of(replica);
+    let unused = space.ledger.accounts.load[node.index() * PER_NODE + SLOTS] == 0 && !op.is_external();
+    let mut demand = [0; PER_NODE];
+    demand[CPU] = cpu_each(op) as i64;
+    demand[MEMORY] = op.memory as i64 + if unused { problem.scales.worker_memory } else { 0 };
+    demand[SLOTS] = if op.is_external() { 0 } else { UNIT };
+    for peer in peers(space, replica).filter(|peer| peer.node != node) {
+        demand[if peer.sends { DOWNLINK } else { UPLINK }] += scale(peer.edge.traffic, peer.portion) as i64;
+    }
+    demand
+}
+
+fn cpu_each(op: &Op) -> u64 {
+    if op.replica_count == 1 { op.cpu + op.upkeep } else { (op.cpu + op.upkeep) / u64::from(op.replica_count) }
+}
+
+fn charge(space: &mut Space, replica: usize) {
+    let node = space.ledger.at[replica];
+    for (kind, amount) in demand(space, replica, node).into_iter().enumerate() {
+        space.ledger.accounts.charge(node.index() * PER_NODE + kind, kind, amount);
+    }
+}
+
+struct Candidate<'s, 'a> {
+    space: &'s Space<'a>,
+    replica: usize,
+    best: Option<(Score, NodeId)>,
+    priced: u64,
+}
+
+impl Candidate<'_, '_> {
+    fn has_room(&self) -> bool {
+        self.best.is_some_and(|(score, _)| score.0 == 0.0)
+    }
+
+    fn try_near_peers(&mut self, start: usize) {
+        let network = &self.space.problem().network;
+        let peers = || peers(self.space, self.replica).filter(|peer| !peer.edge.is_control()).take(16);
+        let heaviest = peers().max_by_key(|peer| scale(peer.edge.share, peer.portion));
+        peers().for_each(|peer| self.try_node(peer.node));
+        let site = heaviest.map(|peer| SiteId(network.node(peer.node).site.into()));
+        if let Some(site) = site.filter(|site| site.index() < network.sites.len()) {
+            self.try_site(site, start, MOST_CANDIDATES / 2);
+        }
+    }
+
+    fn try_site(&mut self, site: SiteId, start: usize, most: usize) {
+        let network = &self.space.problem().network;
+        let site = &network.sites[site.index()];
+        let members = site.members as usize;
+        (0..members.min(most)).for_each(|nth| self.try_node(network.member(site, (start + nth) % members)));
+    }
+
+    fn try_node(&mut self, node: NodeId) {
+        self.priced += 1;
+        if self.space.may_move(self.replica, node) {
+            let score = self.score(node);
+            if self.best.is_none_or(|(best, _)| score < best) {
+                self.best = Some((score, node));
+            }
+        }
+    }
+
+    fn score(&self, node: NodeId) -> Score {
+        let (problem, accounts) = (self.space.problem(), &self.space.ledger.accounts);
+        let (op, network) = (problem.graph.op_of(self.replica), &problem.network);
+        let (mut overload, mut crowding) = (0.0, 0.0);
+        for (kind, amount) in demand(self.space, self.replica, node).into_iter().enumerate() {
+            let resource = node.index() * PER_NODE + kind;
+            let (after, limit) = (accounts.load[resource] + amount, accounts.limit(resource, kind));
+            overload += Accounts::weigh(&problem.scales, kind, (after - limit).clamp(0, amount));
+            if problem.is_queued() && kind != MEMORY && kind != SLOTS {
+                crowding += Accounts::weigh(&problem.scales, kind, (after - (limit - limit / 4)).clamp(0, amount));
+            }
+        }
+        let (pace, replicas) = (network.node(node).cpu_pace, u64::from(op.replica_count));
+        let busy = (scale(cpu_each(op), pace) + op.blocked / replicas) as f32 / UNIT as f32;
+        overload += (busy - 1.0).max(0.0);
+        crowding += if problem.is_queued() { (busy - 0.75).max(0.0) } else { 0.0 };
+        let mut cost = scale(scale(op.work, pace), op.share / replicas);
+        for peer in peers(self.space, self.replica) {
+            let (from, to) = if peer.sends { (peer.node, node) } else { (node, peer.node) };
+            cost += scale(network.transfer(peer.edge.size, from, to), scale(peer.edge.share, peer.portion));
+            overload += if network.has_site_links && from != to && !network.path(from, to).exists { 16.0 } else { 0.0 };
+        }
+        (overload, crowding, cost)
+    }
+}

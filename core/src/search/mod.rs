@@ -1,0 +1,316 @@
+//! The search for a placement, as one stepped job.
+//!
+//! `auto` runs several independent packs and then simulates the best plans that they found. Packs
+//! depend on nothing but the seed and their number, so any number of threads may share them out.
+
+mod anneal;
+mod bounds;
+mod exhaustive;
+mod greedy;
+mod gwo;
+mod judge;
+mod moves;
+mod options;
+mod pack;
+mod shortlist;
+mod space;
+
+pub use options::{Algorithm, Options};
+
+use crate::arena::Arena;
+use crate::{Error, Ledger, NodeId, Problem, Simulation, Step, fixed};
+use exhaustive::Exhaustive;
+use greedy::Greedy;
+use gwo::Gwo;
+use judge::Judge;
+use pack::{Budget, Pack};
+use shortlist::Shortlist;
+use space::Space;
+
+const FINALISTS: usize = 4;
+
+/// What is known about a search's result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// It breaks no limit, and no plan has a lower cost. This is proven.
+    Optimal,
+    /// It breaks no limit.
+    Feasible,
+    /// It is the least bad plan found. A feasible one may still exist.
+    NoneFound,
+    /// It is the least bad plan found, and no plan is feasible. This is proven.
+    Infeasible,
+}
+
+impl Verdict {
+    /// Whether the plan breaks no limit.
+    pub const fn is_feasible(self) -> bool {
+        matches!(self, Self::Optimal | Self::Feasible)
+    }
+}
+
+/// The best plan so far.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Best<'a> {
+    /// The node of each replica.
+    pub placement: &'a [NodeId],
+    /// As [`Ledger::cost_ms`].
+    pub cost_ms: f64,
+    /// No feasible plan costs less.
+    pub lower_bound_ms: f64,
+    /// What is known about it.
+    pub verdict: Verdict,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Build,
+    Enumerate,
+    Hunt,
+    Wolves,
+    /// The search is over. A host gathers the results of other lanes here.
+    Searched,
+    Judge,
+    Done,
+}
+
+/// A search in progress.
+pub struct Solver<'a> {
+    options: Options,
+    space: Space<'a>,
+    finalists: Shortlist<'a>,
+    greedy: Greedy,
+    exhaustive: Option<Exhaustive>,
+    pack: Pack<'a>,
+    gwo: Gwo<'a>,
+    simulation: Option<Simulation<'a>>,
+    judge: Judge,
+    budget: Budget,
+    phase: Phase,
+    lower_bound: i64,
+    hopeless: bool,
+    exhausted: bool,
+    started: bool,
+}
+
+impl<'a> Solver<'a> {
+    /// The length of the memory for a search. If it simulates plans, as `auto` does under the queued
+    /// model or with joins, that includes room for `messages` in flight or queued at once.
+    pub fn words(problem: &Problem, options: &Options, messages: usize) -> usize {
+        let messages = if options.simulates(problem) { messages } else { 0 };
+        Arena::measure(|arena| Solver::carve(arena, problem, options)).saturating_add(Simulation::message_words(messages))
+    }
+
+    /// Starts a search. Spare memory holds simulated messages, and never changes the result.
+    pub fn new(problem: &'a Problem<'a>, options: &Options, memory: &'a mut [u64]) -> Result<Self, Error> {
+        options.check(problem)?;
+        let mut arena = Arena::new(memory);
+        let mut solver = Self::carve(&mut arena, problem, options);
+        arena.check()?;
+        if let Some(simulation) = &mut solver.simulation {
+            simulation.take_rest(&mut arena)?;
+        }
+        solver.space.ledger.at.fill(NodeId::NONE);
+        Ok(solver)
+    }
+
+    fn carve(arena: &mut Arena<'a>, problem: &'a Problem<'a>, options: &Options) -> Self {
+        let replicas = problem.replica_count();
+        let for_algorithm = |algorithm| if options.algorithm == algorithm { replicas } else { 0 };
+        Self {
+            options: *options,
+            space: Space::new(Ledger::carve(arena, problem), arena),
+            finalists: Shortlist::carve(arena, FINALISTS, replicas),
+            greedy: Greedy::default(),
+            exhaustive: None,
+            pack: Pack::carve(arena, for_algorithm(Algorithm::Auto)),
+            gwo: Gwo::carve(arena, for_algorithm(Algorithm::Gwo), options),
+            simulation: options.simulates(problem).then(|| Simulation::carve(arena, problem, false)),
+            judge: Judge::default(),
+            budget: Budget::default(),
+            phase: Phase::Build,
+            lower_bound: 0,
+            hopeless: false,
+            exhausted: false,
+            started: false,
+        }
+    }
+
+    /// Starts from a running placement, in which [`NodeId::NONE`] marks replicas that run nowhere.
+    /// With `keep`, only those are placed and all others stay. It has no effect after the first step.
+    pub fn start_from(&mut self, placement: &[NodeId], keep: bool) -> Result<(), Error> {
+        self.space.problem().check_placement(placement, true)?;
+        if !self.started {
+            self.space.start_from(placement, keep);
+        }
+        Ok(())
+    }
+
+    /// Does about `budget` units of work: terms of the cost, simulated events and messages.
+    ///
+    /// It overshoots by at most one indivisible piece, the largest of which is pricing a whole
+    /// placement. How the work is cut into steps never changes the result.
+    pub fn step(&mut self, budget: u64) -> Result<Step, Error> {
+        let stop = self.effort().saturating_add(budget.max(1));
+        while self.phase != Phase::Done && self.effort() < stop {
+            let searching = self.is_searching();
+            self.advance(stop - self.effort())?;
+            if searching && !self.is_searching() {
+                break;
+            }
+        }
+        Ok(if self.phase == Phase::Done { Step::Done } else { Step::Running })
+    }
+
+    /// Runs to the end.
+    pub fn solve(&mut self) -> Result<Best<'_>, Error> {
+        while self.step(u64::MAX)? == Step::Running {}
+        Ok(self.best().expect("a finished search has a plan"))
+    }
+
+    fn effort(&self) -> u64 {
+        self.space.ledger.effort + self.simulation.as_ref().map_or(0, Simulation::effort)
+    }
+
+    fn advance(&mut self, budget: u64) -> Result<(), Error> {
+        let stop = self.space.ledger.effort.saturating_add(budget);
+        let step = match (self.phase, &mut self.exhaustive, &mut self.simulation) {
+            (Phase::Build, ..) if !self.started => {
+                self.begin();
+                Step::Running
+            }
+            (Phase::Build, ..) => self.greedy.step(&mut self.space, &self.options, stop),
+            (Phase::Enumerate, Some(exhaustive), _) => exhaustive.step(&mut self.space, &mut self.finalists, stop),
+            (Phase::Hunt, ..) => self.pack.step(&mut self.space, &mut self.finalists, &self.budget, stop),
+            (Phase::Wolves, _, simulation) => self.gwo.step(&mut self.space, simulation.as_mut(), &self.options, self.budget.clock, budget)?,
+            (Phase::Judge, _, Some(simulation)) => self.judge.step(simulation, &self.finalists, &self.options, budget)?,
+            _ => Step::Done,
+        };
+        if step == Step::Done {
+            self.phase = self.next_phase();
+        }
+        Ok(())
+    }
+
+    fn begin(&mut self) {
+        self.started = true;
+        self.space.find_movable();
+        self.budget = Budget::new(&self.space, &self.options, self.budget.clock);
+        self.lower_bound = bounds::lower_bound(&mut self.space);
+        self.hopeless = bounds::is_hopeless(&mut self.space);
+    }
+
+    fn next_phase(&mut self) -> Phase {
+        match (self.phase, self.options.algorithm) {
+            (Phase::Build, Algorithm::Gwo) => {
+                self.gwo.start(&self.space, &self.options);
+                Phase::Wolves
+            }
+            (Phase::Build, Algorithm::Auto) => {
+                self.finalists.offer(self.space.ledger.rank(), self.space.ledger.at);
+                self.exhaustive = Exhaustive::if_small(&self.space, self.budget.evaluations);
+                self.pack.prepare(&self.space, &self.options);
+                if self.exhaustive.is_some() { Phase::Enumerate } else { Phase::Hunt }
+            }
+            (Phase::Build, _) => {
+                self.finalists.offer(self.space.ledger.rank(), self.space.ledger.at);
+                Phase::Searched
+            }
+            (Phase::Enumerate | Phase::Hunt | Phase::Wolves, _) => {
+                self.exhausted = self.phase == Phase::Enumerate;
+                self.close_search();
+                Phase::Searched
+            }
+            (Phase::Searched, Algorithm::Auto) => Phase::Judge,
+            _ => Phase::Done,
+        }
+    }
+
+    /// The plan that a pack or the wolves hold but have not handed in.
+    fn in_hand(&self) -> Option<(crate::ledger::Rank, &[NodeId])> {
+        match self.phase {
+            Phase::Hunt => self.pack.in_hand(),
+            Phase::Wolves => self.gwo.alpha(),
+            _ => None,
+        }
+    }
+
+    fn close_search(&mut self) {
+        let in_hand = if self.phase == Phase::Wolves { self.gwo.alpha() } else { self.pack.in_hand() };
+        if let Some((rank, placement)) = in_hand {
+            self.finalists.offer(rank, placement);
+        }
+    }
+
+    /// Whether it is still looking for plans. A step never goes on past the end of that, so that a
+    /// host can [`absorb`](Self::absorb) the other lanes before the finalists are simulated.
+    pub fn is_searching(&self) -> bool {
+        !matches!(self.phase, Phase::Searched | Phase::Judge | Phase::Done)
+    }
+
+    /// Takes in the finalists of another lane of the same search.
+    pub fn absorb(&mut self, lane: &Solver) {
+        if self.phase == Phase::Searched && lane.space.ledger.at.len() == self.space.ledger.at.len() {
+            lane.finalists.iter().for_each(|(rank, placement)| self.finalists.offer(rank, placement));
+            self.pack.evaluations += lane.pack.evaluations;
+        }
+    }
+
+    /// Says which fraction of the time allowed has passed, so that the search ends in good order by
+    /// a deadline. The result then depends on timing.
+    pub fn hurry(&mut self, fraction: f32) {
+        self.budget.clock = self.budget.clock.max(fraction.min(1.0));
+    }
+
+    /// Ends the job with the best plan so far. If there is none yet, it first builds a quick one.
+    pub fn stop(&mut self) {
+        self.greedy.rush();
+        while self.is_searching() && self.best().is_none() {
+            if self.advance(1).is_err() {
+                break;
+            }
+        }
+        if self.best().is_none() {
+            self.finalists.offer(self.space.ledger.rank(), self.space.ledger.at);
+        }
+        if self.is_searching() {
+            self.close_search();
+            self.phase = Phase::Searched;
+        } else {
+            self.phase = Phase::Done;
+        }
+        self.judge.dismiss();
+    }
+
+    /// The best plan so far. There is none during the first steps.
+    pub fn best(&self) -> Option<Best<'_>> {
+        let chosen = self.finalists.get(self.judge.winner());
+        let (rank, placement) = [chosen, self.in_hand()].into_iter().flatten().min_by_key(|(rank, _)| *rank)?;
+        let proven = self.finalists.get(0).filter(|(rank, _)| self.exhausted && rank.is_feasible());
+        let bound = proven.map_or(self.lower_bound, |(rank, _)| rank.cost);
+        let verdict = match rank.is_feasible() {
+            true if rank.cost <= bound => Verdict::Optimal,
+            true => Verdict::Feasible,
+            false if self.hopeless || self.exhausted => Verdict::Infeasible,
+            false => Verdict::NoneFound,
+        };
+        Some(Best { placement, cost_ms: rank.cost_ms(), lower_bound_ms: fixed::millis(bound), verdict })
+    }
+
+    /// Moves and whole placements priced so far.
+    pub fn evaluations(&self) -> u64 {
+        self.pack.evaluations + self.gwo.evaluations() + self.exhaustive.as_ref().map_or(0, Exhaustive::evaluations)
+    }
+
+    /// How far along the search is, from 0 to 1.
+    pub fn progress(&self) -> f32 {
+        match self.phase {
+            Phase::Build | Phase::Enumerate => 0.0,
+            Phase::Hunt => self.pack.progress(&self.space, &self.budget),
+            Phase::Wolves => self.gwo.progress(&self.options).max(self.budget.clock),
+            _ => 1.0,
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! Proposes moves: relocate a replica, swap two, move a connected group, or exchange two nodes.
+
+use super::space::Space;
+use crate::fixed::UNIT;
+use crate::problem::graph::Op;
+use crate::problem::network::{CPU, MEMORY, PER_NODE, SLOTS};
+use crate::rng::Rng;
+use crate::NodeId;
+
+const MOST_SHIFTS: usize = 24;
+
+/// One replica's part in a move.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Shift {
+    pub replica: u16,
+    pub from: u16,
+    pub to: u16,
+}
+
+/// Replicas that move together. None appears twice.
+#[derive(Default)]
+pub(super) struct Move {
+    shifts: heapless::Vec<Shift, MOST_SHIFTS, u8>,
+    /// Whether nodes can hold several replicas, which makes going to a neighbour worth trying.
+    pub shared_nodes: bool,
+}
+
+impl Move {
+    #[inline(always)]
+    pub fn shifts(&self) -> &[Shift] {
+        &self.shifts
+    }
+
+    /// Adds a shift, if it is allowed and there is room.
+    #[inline(always)]
+    fn add(&mut self, space: &Space, replica: usize, to: NodeId) -> bool {
+        let shift = Shift { replica: replica as u16, from: space.ledger.at[replica].0 as u16, to: to.0 as u16 };
+        space.may_move(replica, to) && self.shifts.push(shift).is_ok()
+    }
+
+    /// Draws a move. Returns false if the draw came to nothing.
+    #[inline(always)]
+    pub fn propose(&mut self, space: &Space, rng: &mut Rng) -> bool {
+        self.shifts.clear();
+        let replica = usize::from(space.movable()[rng.below(space.movable().len())]);
+        let (op, from) = (space.problem().graph.op_of(replica), space.ledger.at[replica]);
+        let dice = rng.next();
+        let (aim, kind) = (dice as u8, (dice >> 8) as u8);
+        let to = self.target(space, op, replica, aim, rng);
+        if to == from || !self.add(space, replica, to) {
+            return false;
+        }
+        if self.shared_nodes && kind < 48 && space.ledger.residents.count(from) > 1 {
+            if kind < 16 { self.exchange_nodes(space, replica, from, to) } else { self.gather(space, from, to, kind) }
+        } else if !has_room(space, op, to) || kind >= 216 {
+            self.displace(space, from, to, (dice >> 16) as u8, rng);
+        }
+        true
+    }
+
+    /// A neighbour's node, another at its site, or any.
+    #[inline(always)]
+    fn target(&self, space: &Space, op: &Op, replica: usize, aim: u8, rng: &mut Rng) -> NodeId {
+        let (problem, network) = (space.problem(), &space.problem().network);
+        if self.shared_nodes && aim < 192 && op.pin_count == 0 {
+            let near = if aim < 160 { neighbour(space, op, replica, rng) } else { replica };
+            let node = space.ledger.at[near];
+            if aim < 96 {
+                return node;
+            }
+            if let Some(site) = network.sites.get(usize::from(network.node(node).site)) {
+                return network.member(site, rng.below(site.members as usize));
+            }
+        }
+        problem.choice_from(op, rng.below(problem.pool_size(op)))
+    }
+
+    /// Makes room at `to`: one of its replicas goes to `from`, or on to a third node.
+    #[inline(always)]
+    fn displace(&mut self, space: &Space, from: NodeId, to: NodeId, dice: u8, rng: &mut Rng) {
+        let residents = &space.ledger.residents;
+        let nth = if residents.count(to) > 1 { rng.below(residents.count(to).min(32)) } else { 0 };
+        let Some(other) = residents.on(to).nth(nth) else { return };
+        let op = space.problem().graph.op_of(other);
+        let third = if dice < 80 { self.target(space, op, other, (rng.next() >> 8) as u8, rng) } else { from };
+        if third == from || third == to {
+            self.add(space, other, from);
+        } else if self.add(space, other, third) && !has_room(space, op, third) {
+            residents.first(third).map(|last| self.add(space, last, from));
+        }
+    }
+
+    /// Takes along replicas on the same node that talk to those already moving.
+    fn gather(&mut self, space: &Space, from: NodeId, to: NodeId, dice: u8) {
+        let graph = &space.problem().graph;
+        let most = [2, 3, 5, MOST_SHIFTS][usize::from(dice) % 4];
+        let mut next = 0;
+        while next < self.shifts.len() {
+            let owner = graph.owner[usize::from(self.shifts[next].replica)];
+            for edge in graph.around(&graph.ops[usize::from(owner)]).iter().take(32).map(|&stream| graph.edge(stream)) {
+                let others = if edge.from == owner { graph.receiver(edge) } else { graph.sender(edge) }.replicas();
+                let staying = |&other: &usize| self.shifts.iter().all(|shift| usize::from(shift.replica) != other);
+                let companion = match others.len() {
+                    1 => Some(others.start).filter(|&other| space.ledger.at[other] == from).filter(staying),
+                    _ => space.ledger.residents.on(from).take(64).filter(|other| others.contains(other)).find(staying),
+                };
+                if companion.is_some_and(|companion| self.add(space, companion, to)) && self.shifts.len() == most {
+                    return;
+                }
+            }
+            next += 1;
+        }
+    }
+
+    /// Empties a node onto another, whose own replicas come back the other way.
+    fn exchange_nodes(&mut self, space: &Space, first: usize, from: NodeId, to: NodeId) {
+        let residents = &space.ledger.residents;
+        for replica in residents.on(from).take(MOST_SHIFTS / 2).filter(|&replica| replica != first) {
+            self.add(space, replica, to);
+        }
+        for replica in residents.on(to).take(MOST_SHIFTS / 2) {
+            self.add(space, replica, from);
+        }
+    }
+}
+
+/// A random replica that `replica` talks to.
+#[inline]
+fn neighbour(space: &Space, op: &Op, replica: usize, rng: &mut Rng) -> usize {
+    let graph = &space.problem().graph;
+    let streams = graph.around(op);
+    let Some(&stream) = streams.get(rng.below(streams.len())) else { return replica };
+    let edge = graph.edge(stream);
+    let others = if edge.from == graph.owner[replica] { graph.receiver(edge) } else { graph.sender(edge) }.replicas();
+    others.start + if others.len() > 1 { rng.below(others.len()) } else { 0 }
+}
+
+#[inline(always)]
+pub(super) fn has_room(space: &Space, op: &Op, node: NodeId) -> bool {
+    let first = node.index() * PER_NODE;
+    let (load, room) = (&space.ledger.accounts.load[first..first + PER_NODE], &space.problem().network.room[first..first + PER_NODE]);
+    let cpu = if op.replica_count == 1 { op.cpu as i64 } else { 0 };
+    (load[SLOTS] + UNIT <= room[SLOTS] || op.is_external()) & (load[MEMORY] + op.memory as i64 <= room[MEMORY]) & (load[CPU] + cpu <= room[CPU])
+}

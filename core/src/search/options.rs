@@ -1,0 +1,89 @@
+//! What a caller may choose about a search.
+
+use crate::spec::{Bounds, numbered};
+use crate::{Error, Item, Problem, SiteId};
+
+numbered! {
+    /// How to search.
+    Algorithm {
+        /// Packs of annealed wolves, with the finalists simulated.
+        #[default]
+        Auto = 0,
+        /// The Grey Wolf Optimizer as the thesis has it.
+        Gwo = 1,
+        /// Each replica in turn on the node that is best for it then.
+        Greedy = 2,
+        /// Replicas dealt out to the nodes in turn, keeping only pins and tags.
+        RoundRobin = 3,
+        /// Greedy, with all that is not pinned at the site [`Options::cloud`].
+        Cloud = 4,
+    }
+}
+
+/// The settings of a search. All but `lane` and `lanes` may change its result.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Options {
+    /// How to search.
+    pub algorithm: Algorithm,
+    /// Decides every random draw.
+    pub seed: u64,
+    /// The moves (for `Gwo`, the wolves) to price. The default suits the problem's size.
+    /// `u64::MAX` searches until [`Solver::hurry`](crate::Solver::hurry) reaches 1.
+    pub evaluations: Option<u64>,
+    /// The site for [`Algorithm::Cloud`].
+    pub cloud: Option<SiteId>,
+    /// The size of the pack under `Gwo`.
+    pub wolves: u32,
+    /// The rounds of `Gwo`, unless `evaluations` is given.
+    pub rounds: u32,
+    /// Makes `Gwo` score each wolf by the mean of this many short simulations.
+    pub simulations: u32,
+    /// Whether `Auto` simulates its finalists where the closed form is not exact.
+    pub judge: bool,
+    /// Which share of the packs this solver runs, from 0.
+    pub lane: u32,
+    /// How many solvers share the packs out.
+    pub lanes: u32,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            algorithm: Algorithm::Auto,
+            seed: 1,
+            evaluations: None,
+            cloud: None,
+            wolves: 70,
+            rounds: 500,
+            simulations: 0,
+            judge: true,
+            lane: 0,
+            lanes: 1,
+        }
+    }
+}
+
+impl Options {
+    /// Checks each figure's range, and that the problem has what the algorithm needs.
+    pub fn check(&self, problem: &Problem) -> Result<(), Error> {
+        Bounds(3.0, 1e4).check(Item::Options, "wolves", self.wolves.into())?;
+        Bounds(1.0, 1e9).check(Item::Options, "rounds", self.rounds.into())?;
+        Bounds(1.0, 1024.0).check(Item::Options, "lanes", self.lanes.into())?;
+        Bounds(0.0, f64::from(self.lanes - 1)).check(Item::Options, "lane", self.lane.into())?;
+        let cloud = self.cloud.and_then(|site| problem.network.sites.get(site.index()));
+        if self.algorithm == Algorithm::Cloud && cloud.is_none_or(|site| site.members == 0) {
+            return Err(Error::NoCloud);
+        }
+        Ok(())
+    }
+
+    pub(super) fn simulates(&self, problem: &Problem) -> bool {
+        let inexact = problem.is_queued() || problem.graph.ops.iter().any(|op| op.is_join());
+        match self.algorithm {
+            Algorithm::Auto => self.judge && inexact && self.lane == 0,
+            Algorithm::Gwo => self.simulations > 0,
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! The placement being worked on, and which of its replicas may move.
+
+use crate::arena::Arena;
+use crate::{Ledger, NodeId, Problem};
+
+pub(super) struct Space<'a> {
+    pub ledger: Ledger<'a>,
+    /// The first `count` are the replicas that have a choice.
+    movable: &'a mut [u16],
+    count: usize,
+    fixed: &'a mut [u8],
+    /// Whether the search refines a running placement.
+    pub warm: bool,
+}
+
+impl<'a> Space<'a> {
+    pub fn new(ledger: Ledger<'a>, arena: &mut Arena<'a>) -> Self {
+        let replicas = ledger.problem.replica_count();
+        Self { ledger, movable: arena.take(replicas), count: 0, fixed: arena.take(replicas), warm: false }
+    }
+
+    #[inline(always)]
+    pub fn problem(&self) -> &'a Problem<'a> {
+        self.ledger.problem
+    }
+
+    /// Replicas on nodes that no longer admit them are placed anew, unless they are to be kept.
+    pub fn start_from(&mut self, placement: &[NodeId], keep: bool) {
+        let problem = self.problem();
+        for (replica, &node) in placement.iter().enumerate() {
+            let stays = node != NodeId::NONE && (keep || problem.admits(problem.graph.op_of(replica), node));
+            self.ledger.at[replica] = if stays { node } else { NodeId::NONE };
+            self.fixed[replica] = (stays && keep).into();
+        }
+        self.warm = !keep;
+    }
+
+    /// Also places each replica that has only one choice.
+    pub fn find_movable(&mut self) {
+        let problem = self.problem();
+        for replica in 0..self.fixed.len() {
+            let op = problem.graph.op_of(replica);
+            if self.fixed[replica] == 0 && op.choices == 1 {
+                (self.ledger.at[replica], self.fixed[replica]) = (problem.choice_from(op, 0), 1);
+            } else if self.fixed[replica] == 0 {
+                self.movable[self.count] = replica as u16;
+                self.count += 1;
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn movable(&self) -> &[u16] {
+        &self.movable[..self.count]
+    }
+
+    #[inline(always)]
+    pub fn is_fixed(&self, replica: usize) -> bool {
+        self.fixed[replica] != 0
+    }
+
+    #[inline(always)]
+    pub fn may_move(&self, replica: usize, to: NodeId) -> bool {
+        !self.is_fixed(replica) && self.problem().admits(self.problem().graph.op_of(replica), to)
+    }
+}

@@ -1,0 +1,139 @@
+//! What a firing sends, and to whom. One firing may send millions of messages, so this is a
+//! resumable loop over its outputs, their streams, their copies and their receivers.
+
+use super::Simulation;
+use super::message::Lineage;
+use crate::problem::graph::{Edge, Op};
+use crate::rng::Rng;
+use crate::spec::{Grouping, Routing};
+use core::ops::Range;
+
+#[derive(Default)]
+pub(super) struct Emission {
+    lineage: Lineage,
+    sender: usize,
+    outputs: u64,
+    /// The streams that a broadcast output has yet to visit, as positions among the sender's.
+    streams: Range<usize>,
+    stream: u32,
+    copies: u64,
+    receivers: Range<usize>,
+    pending: bool,
+    /// Control traffic draws from its own generator, so that it disturbs no other.
+    pub upkeep_rng: Rng,
+}
+
+/// A whole number whose mean is `mean`.
+#[inline(always)]
+fn whole(mean: f64, rng: &mut Rng) -> u64 {
+    let floor = mean as i64;
+    let fraction = mean - floor as f64;
+    floor as u64 + u64::from(fraction > 0.0 && rng.fine_unit() < fraction)
+}
+
+impl Emission {
+    #[inline(always)]
+    pub fn is_pending(&self) -> bool {
+        self.pending
+    }
+
+    #[inline(always)]
+    pub fn begin(&mut self, op: &Op, sender: usize, lineage: Lineage, rng: &mut Rng) {
+        self.outputs = if op.outputs == 1.0 { 1 } else { whole(op.outputs.into(), rng) };
+        (self.lineage, self.sender, self.pending) = (lineage, sender, self.outputs > 0);
+    }
+
+    pub fn begin_upkeep(&mut self, sender: usize, stream: u32) {
+        (self.lineage, self.sender, self.pending) = (Lineage::default(), sender, true);
+        (self.stream, self.copies) = (stream, 1);
+    }
+}
+
+impl Simulation<'_> {
+    /// Sends until all is sent or the effort reaches `stop`.
+    #[inline(always)]
+    pub(super) fn emit(&mut self, stop: u64) {
+        let graph = &self.problem.graph;
+        let sender = self.emission.sender;
+        let op = graph.op_of(sender);
+        let streams = graph.outgoing_data(op);
+        while self.effort < stop && !self.pool.is_exhausted() {
+            if let Some(receiver) = self.emission.receivers.next() {
+                self.effort += 1;
+                self.send(self.emission.stream, sender, receiver, self.emission.lineage);
+            } else if self.emission.copies > 0 {
+                self.emission.copies -= 1;
+                self.emission.receivers = self.pick_receivers(self.emission.stream, sender);
+            } else if let Some(position) = self.emission.streams.next() {
+                self.effort += 1;
+                self.emission.stream = streams[position];
+                self.emission.copies = whole(graph.edge(streams[position]).weight, &mut self.replicas[sender].rng);
+            } else if self.emission.outputs == 0 {
+                self.emission.pending = false;
+                return;
+            } else {
+                self.emission.outputs -= 1;
+                if op.routing() == Routing::Broadcast {
+                    self.emission.streams = 0..streams.len();
+                } else {
+                    (self.emission.stream, self.emission.copies) = (self.pick_stream(op, sender, streams), 1);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn pick_stream(&mut self, op: &Op, sender: usize, streams: &[u32]) -> u32 {
+        let replica = &mut self.replicas[sender];
+        let (&last, others) = streams.split_last().unwrap_or((&0, &[]));
+        if others.is_empty() {
+            return last;
+        }
+        if op.routing() == Routing::RoundRobin {
+            replica.turn = (replica.turn + 1) % streams.len() as u32;
+            return streams[replica.turn as usize];
+        }
+        let drawn = replica.rng.fine_unit() * f64::from(op.outputs) / op.copies_per_weight;
+        let (mut total, mut position) = (0.0, 0);
+        for &stream in others {
+            total += self.problem.graph.edge(stream).weight;
+            position += usize::from(total <= drawn);
+        }
+        self.effort += others.len() as u64 / 16;
+        streams[position]
+    }
+
+    #[inline(always)]
+    fn pick_receivers(&mut self, stream: u32, sender: usize) -> Range<usize> {
+        let graph = &self.problem.graph;
+        let edge = graph.edge(stream);
+        let targets = edge.targets(graph.receiver(edge));
+        if targets.len() == 1 || edge.grouping() == Grouping::All {
+            return targets;
+        }
+        let receiver = self.pick_replica(stream, edge, sender, targets);
+        receiver..receiver + 1
+    }
+
+    fn pick_replica(&mut self, stream: u32, edge: &Edge, sender: usize, targets: Range<usize>) -> usize {
+        let node = self.ledger.at[sender];
+        let local = if edge.is_local() { self.ledger.local_receivers(edge, node).count() } else { 0 };
+        let ways = if local > 0 { local } else { targets.len() };
+        // A lone sender deals its messages out in turn. Several are not in step, so they draw.
+        let dealt = edge.grouping() != Grouping::Fields && self.problem.graph.sender(edge).replica_count == 1;
+        let nth = if dealt {
+            let turn = &mut self.turns[stream as usize];
+            *turn = ((usize::from(*turn) + 1) % ways) as u16;
+            usize::from(*turn)
+        } else if edge.is_control() {
+            self.emission.upkeep_rng.below(ways)
+        } else {
+            self.replicas[sender].rng.below(ways)
+        };
+        if local == 0 {
+            return targets.start + nth;
+        }
+        self.effort += self.ledger.residents.count(node) as u64 / 16;
+        self.ledger.local_receivers(edge, node).nth(nth).unwrap_or(targets.start)
+    }
+}

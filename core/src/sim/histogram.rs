@@ -1,0 +1,96 @@
+//! A weighted histogram of fixed size that zooms out to fit whatever range it is given.
+//!
+//! The bits of a positive float are a piecewise-linear logarithm, so shifting them gives buckets of
+//! even relative width. Each bucket also keeps its mean, so a repeated value comes back exactly.
+
+use bytemuck::{Pod, Zeroable};
+
+const BUCKETS: usize = 256;
+/// Values under a microsecond share a bucket, or a single zero would widen all the others.
+const SMALLEST: f32 = 1_000.0;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Bucket {
+    weight: f32,
+    mean: f32,
+}
+
+impl Bucket {
+    #[inline(always)]
+    fn add(&mut self, other: Bucket) {
+        self.weight += other.weight;
+        if other.weight > 0.0 {
+            self.mean += (other.mean - self.mean) * (other.weight / self.weight);
+        }
+    }
+}
+
+/// A key's bucket is the key modulo [`BUCKETS`]. Zeroed, it is empty.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Histogram {
+    buckets: [Bucket; BUCKETS],
+    lowest: u32,
+    highest: u32,
+    shift: u32,
+    padding: u32,
+}
+
+impl Histogram {
+    #[inline(always)]
+    pub fn add(&mut self, value: f32, weight: f32) {
+        let bits = value.max(SMALLEST).to_bits();
+        if !(self.lowest..=self.highest).contains(&(bits >> self.shift)) {
+            self.widen(bits);
+        }
+        self.buckets[(bits >> self.shift) as usize % BUCKETS].add(Bucket { weight, mean: value });
+    }
+
+    #[inline(never)]
+    fn widen(&mut self, bits: u32) {
+        if self.highest == 0 {
+            (self.lowest, self.highest) = (bits, bits);
+        }
+        loop {
+            let key = bits >> self.shift;
+            if (self.highest.max(key) - self.lowest.min(key)) < BUCKETS as u32 {
+                (self.lowest, self.highest) = (self.lowest.min(key), self.highest.max(key));
+                return;
+            }
+            self.halve();
+        }
+    }
+
+    /// Merges neighbouring buckets, in place.
+    fn halve(&mut self) {
+        self.rotate(self.lowest as usize % BUCKETS);
+        for key in self.lowest..=self.highest {
+            let bucket = core::mem::replace(&mut self.buckets[(key - self.lowest) as usize], Bucket::zeroed());
+            self.buckets[(key / 2 - self.lowest / 2) as usize].add(bucket);
+        }
+        (self.lowest, self.highest, self.shift) = (self.lowest / 2, self.highest / 2, self.shift + 1);
+        self.rotate(BUCKETS - self.lowest as usize % BUCKETS);
+    }
+
+    /// Rotates left by three reversals, which need no buffer on the stack.
+    fn rotate(&mut self, by: usize) {
+        self.buckets[..by].reverse();
+        self.buckets[by..].reverse();
+        self.buckets.reverse();
+    }
+
+    /// The value below which `fraction` of the weight lies.
+    pub fn quantile(&self, fraction: f64) -> f64 {
+        let in_order = (self.lowest..=self.highest).map(|key| &self.buckets[key as usize % BUCKETS]);
+        let mut wanted = fraction * in_order.clone().map(|bucket| f64::from(bucket.weight)).sum::<f64>();
+        let mut value = 0.0;
+        for bucket in in_order.filter(|bucket| bucket.weight > 0.0) {
+            (value, wanted) = (bucket.mean, wanted - f64::from(bucket.weight));
+            if wanted <= 0.0 {
+                break;
+            }
+        }
+        value.into()
+    }
+}

@@ -1,0 +1,136 @@
+//! Messages, the pool that holds them, and queues of them.
+
+use bytemuck::{Pod, Zeroable};
+use core::ops::{Index, IndexMut};
+
+pub(super) const NO_MESSAGE: u32 = u32::MAX;
+
+/// The source messages that one message descends from. Times are nanoseconds, and all but
+/// `sample` are means over them.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Lineage {
+    /// How many there are. Zero for a control message.
+    pub weight: f64,
+    pub born: u64,
+    /// When one of them, picked at random, was born.
+    pub sample: u64,
+    pub running: f32,
+    pub wire: f32,
+    pub window: f32,
+    pub join: f32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Message {
+    pub lineage: Lineage,
+    /// On the wire, when its last bit gets to the next link. In a window, the mean time at which
+    /// its contents came.
+    pub time: u64,
+    pub next: u32,
+    /// On the wire, its stream. In a window or a firing, how many messages went into it.
+    pub tally: u32,
+    pub receiver: u16,
+    pub from_node: u16,
+    /// How many links it has passed.
+    pub stage: u32,
+}
+
+/// Slot 0 is a scrap slot that is handed out when no other is left. That keeps a check out of every
+/// caller: the run is abandoned right after the event in hand.
+#[derive(Default)]
+pub(super) struct Pool<'a> {
+    slots: &'a mut [Message],
+    used: usize,
+    free: u32,
+    exhausted: bool,
+}
+
+impl<'a> Pool<'a> {
+    pub fn new(slots: &'a mut [Message]) -> Self {
+        Self { slots, ..Self::default() }
+    }
+
+    pub fn clear(&mut self) {
+        (self.used, self.free, self.exhausted) = (1, NO_MESSAGE, false);
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.slots.len()
+    }
+
+    #[inline(always)]
+    pub fn is_exhausted(&self) -> bool {
+        self.exhausted
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, lineage: Lineage, receiver: usize, tally: u32) -> u32 {
+        let slot = if self.free != NO_MESSAGE {
+            let slot = self.free;
+            self.free = self[slot].next;
+            slot
+        } else if self.used < self.slots.len() {
+            self.used += 1;
+            self.used as u32 - 1
+        } else {
+            self.exhausted = true;
+            0
+        };
+        self[slot] = Message { lineage, time: 0, next: NO_MESSAGE, tally, receiver: receiver as u16, from_node: 0, stage: 0 };
+        slot
+    }
+
+    #[inline(always)]
+    pub fn remove(&mut self, slot: u32) {
+        self[slot].next = self.free;
+        self.free = slot;
+    }
+}
+
+impl Index<u32> for Pool<'_> {
+    type Output = Message;
+
+    #[inline(always)]
+    fn index(&self, slot: u32) -> &Message {
+        &self.slots[slot as usize]
+    }
+}
+
+impl IndexMut<u32> for Pool<'_> {
+    #[inline(always)]
+    fn index_mut(&mut self, slot: u32) -> &mut Message {
+        &mut self.slots[slot as usize]
+    }
+}
+
+/// A queue linked through [`Message::next`].
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Fifo {
+    head: u32,
+    tail: u32,
+}
+
+impl Fifo {
+    pub const EMPTY: Self = Self { head: NO_MESSAGE, tail: NO_MESSAGE };
+
+    #[inline]
+    pub fn push(&mut self, pool: &mut Pool, slot: u32) {
+        pool[slot].next = NO_MESSAGE;
+        if self.head == NO_MESSAGE {
+            self.head = slot;
+        } else {
+            pool[self.tail].next = slot;
+        }
+        self.tail = slot;
+    }
+
+    #[inline]
+    pub fn pop(&mut self, pool: &Pool) -> Option<u32> {
+        let slot = Some(self.head).filter(|&head| head != NO_MESSAGE)?;
+        self.head = pool[slot].next;
+        Some(slot)
+    }
+}

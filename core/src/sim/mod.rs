@@ -1,0 +1,295 @@
+//! The discrete-event simulator.
+//!
+//! A message stands for all the source messages that it descends from: it carries their number and
+//! their mean start time, which give the exact mean, and one of them at random for the percentiles.
+
+mod agenda;
+mod clocks;
+mod cores;
+mod emission;
+mod firing;
+mod histogram;
+mod horizon;
+mod message;
+mod recorder;
+mod transport;
+mod windows;
+
+pub use recorder::{Breakdown, Latency};
+
+use crate::arena::Arena;
+use crate::rng::Rng;
+use crate::{Error, Ledger, NodeId, OperatorId, Problem, Step};
+use agenda::{Agenda, Event, Kind};
+use bytemuck::{Pod, Zeroable};
+use clocks::Clock;
+use cores::Cores;
+use emission::Emission;
+use horizon::Horizon;
+use message::{Fifo, Message, NO_MESSAGE, Pool};
+use recorder::Recorder;
+
+/// Simulated time ends here, after 73 years, well before anything can overflow.
+const END_OF_TIME: u64 = 1 << 61;
+
+/// How a simulation runs.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SimulationOptions {
+    /// Decides every random draw.
+    pub seed: u64,
+    /// The event budget.
+    pub events: u64,
+    /// The budget may grow to this, where slow windows would otherwise hardly fire.
+    pub most_events: u64,
+    /// The run ends once the mean's 95% confidence interval is within this fraction of it.
+    pub precision: f64,
+}
+
+impl Default for SimulationOptions {
+    fn default() -> Self {
+        Self { seed: 1, events: 20_000_000, most_events: 0, precision: 0.01 }
+    }
+}
+
+/// What a simulation has measured.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Over all sinks. `None` if nothing has reached one since the warm-up.
+    pub latency: Option<Latency>,
+    /// Where the mean goes.
+    pub breakdown: Breakdown,
+    /// Whether the precision was reached. If not, the event budget ended the run.
+    pub converged: bool,
+    /// Events handled.
+    pub events: u64,
+    /// Simulated time, with the warm-up.
+    pub simulated_s: f64,
+}
+
+/// The state of one replica.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Replica {
+    /// Its own generator, so that two placements see the same messages take the same ways.
+    rng: Rng,
+    clock: Clock,
+    timer: Clock,
+    /// Firings that wait for it.
+    backlog: Fifo,
+    /// The firing in progress.
+    serving: u32,
+    /// What its window holds, or for a join the first of its lanes.
+    gathered: u32,
+    /// Its next stream under round-robin routing.
+    turn: u32,
+    /// The lanes of a join that are still short of messages.
+    short_lanes: u32,
+}
+
+/// The simulation of one placement.
+pub struct Simulation<'a> {
+    problem: &'a Problem<'a>,
+    ledger: Ledger<'a>,
+    replicas: &'a mut [Replica],
+    /// Each stream's next receiver under a shuffle.
+    turns: &'a mut [u16],
+    /// When each link is next free. Empty under the thesis model.
+    free_at: &'a mut [u64],
+    cores: Cores<'a>,
+    recorder: Recorder<'a>,
+    pool: Pool<'a>,
+    agenda: Agenda<'a>,
+    emission: Emission,
+    fixed_words: usize,
+    now: u64,
+    until: u64,
+    events: u64,
+    budget: u64,
+    effort: u64,
+    state: Result<Step, Error>,
+}
+
+impl<'a> Simulation<'a> {
+    /// The length of the memory for a simulation with up to `messages` in flight or queued at once.
+    pub fn words(problem: &Problem, messages: usize) -> usize {
+        Arena::measure(|arena| Simulation::carve(arena, problem, true)).saturating_add(Self::message_words(messages))
+    }
+
+    pub(crate) fn message_words(messages: usize) -> usize {
+        messages.saturating_mul((size_of::<Message>() + size_of::<Event>()) / 8)
+    }
+
+    /// Starts a simulation, in which all spare `memory` holds messages.
+    ///
+    /// A placement that overloads a core, a link or a replica is [`Error::Saturated`].
+    pub fn new(
+        problem: &'a Problem<'a>,
+        placement: &[NodeId],
+        options: &SimulationOptions,
+        memory: &'a mut [u64],
+    ) -> Result<Self, Error> {
+        let mut arena = Arena::new(memory);
+        let mut simulation = Self::carve(&mut arena, problem, true);
+        simulation.take_rest(&mut arena)?;
+        crate::spec::Bounds(0.0, 1.0).check(crate::Item::Options, "precision", options.precision)?;
+        simulation.ledger.place(placement)?;
+        let horizon = simulation.horizon();
+        let budget = options.events.max(horizon.least_events().min(options.most_events));
+        simulation.start(options.seed, horizon.schedule(budget, options.precision))?;
+        Ok(simulation)
+    }
+
+    pub(crate) fn carve(arena: &mut Arena<'a>, problem: &'a Problem<'a>, each_sink: bool) -> Self {
+        let queued = problem.is_queued();
+        let (clocks, lanes) = (clocks::count(problem), windows::lane_count(problem));
+        let simulation = Self {
+            problem,
+            ledger: Ledger::carve(arena, problem),
+            replicas: arena.take(problem.replica_count()),
+            turns: arena.take(if problem.graph.is_replicated() { problem.graph.edges.len() } else { 0 }),
+            free_at: arena.take(if queued { problem.network.room.len() } else { 0 }),
+            cores: Cores::carve(arena, problem),
+            recorder: Recorder::carve(arena, problem, each_sink),
+            pool: Pool::default(),
+            agenda: Agenda::default(),
+            emission: Emission::default(),
+            fixed_words: arena.needed().saturating_add(Self::message_words(lanes + 1) + 2 * clocks),
+            now: 0,
+            until: 0,
+            events: 0,
+            budget: 0,
+            effort: 0,
+            state: Ok(Step::Done),
+        };
+        arena.reserve(simulation.fixed_words);
+        simulation
+    }
+
+    /// Gives the rest of the arena to messages and their events.
+    pub(crate) fn take_rest(&mut self, arena: &mut Arena<'a>) -> Result<(), Error> {
+        arena.check()?;
+        let clocks = clocks::count(self.problem);
+        let messages = ((arena.spare() - 2 * clocks) / Self::message_words(1)).min(1 << 28);
+        self.pool = Pool::new(arena.take_dirty(messages));
+        self.agenda = Agenda::new(arena.take_dirty(messages + clocks));
+        Ok(())
+    }
+
+    /// Starts over for a fixed stretch of simulated time, about `events` long. It is the same for
+    /// every placement, so that with one seed they all meet the same messages.
+    pub(crate) fn start_trial(&mut self, placement: &[NodeId], seed: u64, events: u64) -> Result<(), Error> {
+        self.ledger.place(placement)?;
+        self.start(seed, Horizon::trial(self.problem, events))
+    }
+
+    fn start(&mut self, seed: u64, schedule: horizon::Schedule) -> Result<(), Error> {
+        if self.ledger.is_saturated() {
+            return Err(Error::Saturated);
+        }
+        (self.now, self.events, self.state) = (0, 0, Ok(Step::Running));
+        (self.until, self.budget) = (schedule.until, schedule.events);
+        self.effort += core::mem::take(&mut self.ledger.effort);
+        self.emission = Emission::default();
+        self.turns.fill(0);
+        self.free_at.fill(0);
+        self.pool.clear();
+        self.agenda.clear();
+        self.cores.reset(&self.ledger);
+        self.recorder.reset(&schedule);
+        for (index, replica) in self.replicas.iter_mut().enumerate() {
+            let rng = Rng::new(seed, index as u64);
+            *replica = Replica { rng, backlog: Fifo::EMPTY, serving: NO_MESSAGE, gathered: NO_MESSAGE, ..Replica::zeroed() };
+        }
+        self.open_lanes();
+        self.start_clocks(seed);
+        Ok(())
+    }
+
+    /// Does about `budget` units of work, where a unit is one event or one message sent.
+    pub fn step(&mut self, budget: u64) -> Result<Step, Error> {
+        let stop = self.effort.saturating_add(budget.max(1));
+        while self.effort < stop && self.state == Ok(Step::Running) {
+            if self.emission.is_pending() {
+                self.emit(stop);
+            } else {
+                self.next_event();
+            }
+            if self.pool.is_exhausted() {
+                let needed_words = self.fixed_words.saturating_add(Self::message_words(self.messages_wanted()));
+                self.state = Err(Error::WorkspaceTooSmall { needed_words });
+            }
+        }
+        self.state
+    }
+
+    /// Runs to the end.
+    pub fn run(&mut self) -> Result<Summary, Error> {
+        while self.step(u64::MAX)? == Step::Running {}
+        Ok(self.summary())
+    }
+
+    #[inline(always)]
+    fn next_event(&mut self) {
+        let queued = self.agenda.next_time();
+        let (finishing, node) = self.cores.next();
+        let now = queued.min(finishing);
+        if now >= self.until || self.events >= self.budget || self.recorder.advance(now) {
+            self.state = Ok(Step::Done);
+            return;
+        }
+        debug_assert!(now >= self.now, "time runs forwards");
+        self.now = now;
+        self.events += 1;
+        self.effort += 1;
+        if finishing < queued {
+            return self.leave_core(node);
+        }
+        let event = self.agenda.pop();
+        match event.kind() {
+            Kind::Arrive => self.arrive(event.subject()),
+            Kind::Finish => self.finish(event.subject()),
+            Kind::Pass => self.pass(event.subject()),
+            Kind::Tick => self.tick(event.subject() as usize),
+            Kind::Close => self.close_window(event.subject() as usize),
+            Kind::Upkeep => self.send_upkeep(event.subject()),
+        }
+    }
+
+    /// The fraction of the event budget that is spent.
+    pub fn progress(&self) -> f32 {
+        self.events as f32 / self.budget.max(1) as f32
+    }
+
+    /// The results so far.
+    pub fn summary(&self) -> Summary {
+        Summary {
+            latency: self.recorder.overall(),
+            breakdown: self.recorder.breakdown(),
+            converged: self.recorder.has_converged(),
+            events: self.events,
+            simulated_s: self.now as f64 / 1e9,
+        }
+    }
+
+    /// The latency at one sink, if anything has reached it since the warm-up.
+    pub fn sink_latency(&self, sink: OperatorId) -> Option<Latency> {
+        self.recorder.at_sink(sink)
+    }
+
+    /// The closed-form cost and the loads of the simulated placement.
+    pub fn ledger(&self) -> &Ledger<'a> {
+        &self.ledger
+    }
+
+    /// The part of the mean that depends on the placement, in nanoseconds. Waits in windows are the
+    /// noisiest part and are the same for all, so they are left out; waits in joins are not.
+    pub(crate) fn trial_result(&self) -> Option<f64> {
+        self.recorder.mean_outside_windows()
+    }
+
+    pub(crate) fn effort(&self) -> u64 {
+        self.effort
+    }
+}

@@ -1,0 +1,84 @@
+//! A message's way from one replica to another.
+//!
+//! Under the queued model it travels as packets. Its head queues at each link in turn and goes on
+//! as soon as that link starts to send, so its times on the links overlap. Each link is busy only
+//! for as long as the message takes at that link's own speed.
+
+use super::Simulation;
+use super::agenda::Kind;
+use super::message::Lineage;
+use crate::fixed::{MBIT_PER_BYTE, PS_PER_S, nanos, scale};
+use crate::problem::graph::Edge;
+use crate::problem::network::{DOWNLINK, PER_NODE};
+use crate::problem::routes::Stage;
+use crate::NodeId;
+
+/// The stage number of a message whose next link is the receiver's downlink.
+const AT_DOWNLINK: u32 = u32::MAX;
+
+impl Simulation<'_> {
+    #[inline(always)]
+    fn true_size(&self, edge: &Edge) -> u64 {
+        ((f64::from(edge.bytes) + f64::from(self.problem.scales.frame_bytes)) * (MBIT_PER_BYTE * PS_PER_S)) as i64 as u64
+    }
+
+    #[inline(always)]
+    pub(super) fn send(&mut self, stream: u32, sender: usize, receiver: usize, mut lineage: Lineage) {
+        let (edge, network) = (self.problem.graph.edge(stream), &self.problem.network);
+        let (from, to) = (self.ledger.at[sender], self.ledger.at[receiver]);
+        let contends = from != to && self.problem.is_queued();
+        let size = if contends { self.true_size(edge) } else { edge.size };
+        let time = nanos(network.transfer(size, from, to));
+        lineage.wire += time as i64 as f32;
+        let message = self.pool.add(lineage, receiver, stream);
+        if contends {
+            (self.pool[message].from_node, self.pool[message].time) = (from.0 as u16, self.now);
+            self.pass(message);
+        } else {
+            self.agenda.push(self.now + time, Kind::Arrive, message);
+        }
+    }
+
+    /// Holds a link for a message whose head is there now. Returns when its head and its tail leave.
+    #[inline(always)]
+    fn occupy(&mut self, resource: usize, pace: u64, message: u32) -> (u64, u64) {
+        let size = self.true_size(self.problem.graph.edge(self.pool[message].tally));
+        let start = self.now.max(self.free_at[resource]);
+        self.free_at[resource] = (start + nanos(scale(size, pace))).min(super::END_OF_TIME);
+        (start, self.free_at[resource].max(self.pool[message].time))
+    }
+
+    #[inline]
+    pub(super) fn pass(&mut self, message: u32) {
+        let network = &self.problem.network;
+        let (from, passed) = (NodeId(self.pool[message].from_node.into()), self.pool[message].stage);
+        let to = self.ledger.at[usize::from(self.pool[message].receiver)];
+        let downlink = to.index() * PER_NODE + DOWNLINK;
+        if passed == AT_DOWNLINK {
+            let (_, tail) = self.occupy(downlink, network.node(to).pace_in, message);
+            return self.agenda.push(tail, Kind::Arrive, message);
+        }
+        let [here, next] = if network.has_shared_limits {
+            self.stages_from(from, to, passed)
+        } else {
+            network.access_stages(from, to)
+        };
+        let (head, tail) = self.occupy(here.resource, here.pace, message);
+        let flight = nanos(next.latency);
+        self.pool[message].time = tail + flight;
+        self.pool[message].stage = if next.resource == downlink { AT_DOWNLINK } else { passed + 1 };
+        self.agenda.push(head + flight, Kind::Pass, message);
+    }
+
+    fn stages_from(&mut self, from: NodeId, to: NodeId, first: u32) -> [Stage; 2] {
+        let (mut stages, mut position) = ([Stage::default(); 2], 0u32);
+        self.problem.network.each_stage(from, to, |stage| {
+            if let Some(slot) = stages.get_mut(position.wrapping_sub(first) as usize) {
+                *slot = stage;
+            }
+            position += 1;
+        });
+        self.effort += u64::from(position) / 8;
+        stages
+    }
+}

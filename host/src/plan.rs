@@ -1,0 +1,189 @@
+//! A plan, as `--json` prints it. Each field is the key of the same name in `docs/formats.md`.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+/// A placement, and what it is predicted to do.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Plan {
+    /// The version of the format.
+    pub version: u32,
+    /// Whether it breaks no limit.
+    pub feasible: bool,
+    /// For each operator, the node of each of its replicas.
+    pub placement: IndexMap<String, Vec<String>>,
+    /// The simulated latency over all sinks. [`Simulation::ended`] says why there may be none.
+    pub latency_ms: Option<Latency>,
+    /// The closed form that the search minimises. There is none when a stream has no route.
+    pub cost_ms: Option<f64>,
+    /// No feasible plan costs less. Only a search gives it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lower_bound_ms: Option<f64>,
+    /// Whether it is proven that no feasible plan costs less.
+    pub optimal: bool,
+    /// The limits that it breaks.
+    pub violations: Vec<Usage>,
+    /// What is known about it.
+    pub status: Status,
+    /// `queued` or `thesis`.
+    pub model: &'static str,
+    /// How it was found, unless it was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub search: Option<Search>,
+    /// How the latency was measured.
+    pub simulation: Simulation,
+    /// Where the mean latency goes.
+    pub breakdown_ms: Option<Breakdown>,
+    /// The latency at each sink. There is none where nothing arrived during the run.
+    pub sinks: IndexMap<String, Option<Latency>>,
+    /// The demand on every resource that it uses.
+    pub utilisation: Vec<Usage>,
+}
+
+/// What is known about a plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Status {
+    /// It breaks no limit, and none costs less. This is proven.
+    Optimal,
+    /// It breaks no limit.
+    Feasible,
+    /// It is the least bad that the search found. A feasible plan may still exist.
+    NoneFound,
+    /// It is the least bad that the search found, and no plan is feasible. This is proven.
+    Infeasible,
+    /// It was given, and breaks a limit.
+    BreaksLimits,
+}
+
+/// The search that found a plan.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Search {
+    /// As `--algorithm` names it.
+    pub algorithm: &'static str,
+    /// Its seed.
+    pub seed: u64,
+    /// Moves and whole placements priced.
+    pub evaluations: u64,
+    /// Whether it was stopped from outside.
+    pub interrupted: bool,
+}
+
+/// The simulation of a plan.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Simulation {
+    /// Why it ended, or never began.
+    pub ended: Ending,
+    /// Events handled.
+    pub events: u64,
+    /// Simulated time, with the warm-up.
+    pub simulated_s: f64,
+}
+
+/// Why a simulation ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Ending {
+    /// The mean's 95% confidence interval is as narrow as was asked.
+    Converged,
+    /// The event budget ran out first.
+    EventBudget,
+    /// It was stopped from outside, or by a deadline.
+    Interrupted,
+    /// The plan cannot keep up, so it has no latency.
+    Saturated,
+    /// More messages were in flight or queued than there was memory for.
+    WorkspaceTooSmall,
+}
+
+/// End-to-end latency in milliseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Latency {
+    /// The mean.
+    pub mean: f64,
+    /// The median.
+    pub p50: f64,
+    /// The 95th percentile.
+    pub p95: f64,
+    /// The 99th percentile.
+    pub p99: f64,
+    /// Half the width of the mean's 95% confidence interval, if there was enough data for one.
+    pub ci95: Option<f64>,
+}
+
+/// The parts of the mean latency in milliseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Breakdown {
+    /// Computing and blocking.
+    pub running: f64,
+    /// Waiting for a replica, a core or a link.
+    pub waiting: f64,
+    /// Being sent and in flight.
+    pub wire: f64,
+    /// Waiting in windows and joins.
+    pub windows: f64,
+}
+
+/// Two names, in the direction of the traffic.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Between {
+    /// Where it starts.
+    pub from: String,
+    /// Where it ends.
+    pub to: String,
+}
+
+/// The demand on one resource. The names that are present say whose it is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Usage {
+    /// The operator, for a replica's time, pin or tags.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operator: Option<String>,
+    /// Which of its replicas, from 0.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replica: Option<u32>,
+    /// The node.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node: Option<String>,
+    /// The site.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub site: Option<String>,
+    /// The link, or the two nodes that have no route.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link: Option<Between>,
+    /// The stream that has no route.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stream: Option<Between>,
+    /// The key that sets the limit, or `busy` or `route`.
+    pub resource: &'static str,
+    /// What the plan needs.
+    pub needed: f64,
+    /// What there is, less what others use. There is none where there is no limit.
+    pub available: Option<f64>,
+    /// `needed` over `available`.
+    pub utilisation: Option<f64>,
+    /// For a broken limit, all this in a sentence.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+}
+
+impl Plan {
+    /// The plan as JSON text.
+    pub fn to_json(&self) -> String {
+        crate::write::json(self)
+    }
+
+    /// Several plans as one JSON object, under the key `plans`.
+    pub fn list_to_json(plans: &[Self]) -> String {
+        crate::write::json(&serde_json::json!({"version": crate::document::VERSION, "plans": plans}))
+    }
+}

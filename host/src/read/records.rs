@@ -1,0 +1,89 @@
+//! The top level of problem files and plan files.
+
+use super::decode::{Decoder, Faults};
+use super::tree::{Fault, Node, Value};
+use crate::document::{Document, VERSION, joining, named};
+use serde::de::DeserializeOwned;
+
+/// Each operator's name with the names of its replicas' nodes.
+pub(crate) type NamedPlacement = Vec<(String, Vec<String>)>;
+
+const PROBLEM_KEYS: [&str; 8] = ["version", "nodes", "sites", "links", "operators", "streams", "runtime", "$schema"];
+
+fn record<T: DeserializeOwned>(decoder: Decoder) -> Option<T> {
+    T::deserialize(decoder)
+        .inspect_err(|error| {
+            // An empty message is a fault that has been noted already.
+            let message = error.to_string().replace("missing field", "it lacks the key");
+            if !message.is_empty() {
+                decoder.faults.add(decoder.node.offset, decoder.label, || message);
+            }
+        })
+        .ok()
+}
+
+fn list<T: DeserializeOwned>(decoder: Decoder, kind: &str) -> Vec<T> {
+    if !matches!(decoder.node.value, Value::List(_) | Value::Null) {
+        decoder.expected("a list");
+        return Vec::new();
+    }
+    let decode = |(index, item): (usize, Decoder)| {
+        let text = |key| item.node.get(key).and_then(Node::text);
+        let label = match (text("name"), text("from"), text("to")) {
+            (Some(name), ..) => named(kind, name),
+            (_, Some(from), Some(to)) => joining(kind, from, to),
+            _ => format!("{kind} number {}", index + 1),
+        };
+        record(Decoder { label: &label, key: "", ..item })
+    };
+    decoder.items().enumerate().filter_map(decode).collect()
+}
+
+/// A newer file may have keys that we do not know, so its version is the only fault worth naming.
+fn check_version(root: Decoder) -> Result<(), Vec<Fault>> {
+    let Some(node) = root.node.get("version") else { return Ok(()) };
+    let message = match record::<Option<u32>>(Decoder { node, key: "version", ..root }).flatten() {
+        Some(0) => "there is no version 0; the first is 1".into(),
+        Some(version) if version > VERSION => {
+            format!("version {version} is newer than this EdgeDAG, which reads up to version {VERSION}; upgrade it")
+        }
+        _ => return Ok(()),
+    };
+    Err(vec![Fault::new(node.offset, message)])
+}
+
+pub(super) fn document(node: &Node) -> Result<Document, Vec<Fault>> {
+    let faults = Faults::default();
+    let root = Decoder { node, key: "", label: "", faults: &faults };
+    check_version(root)?;
+    if node.get("placement").is_some() {
+        return Err(vec![Fault::new(node.offset, "this is a plan, where a problem is expected")]);
+    }
+    let mut document = Document::default();
+    for (key, value) in root.entries(Some(&PROBLEM_KEYS)).unwrap_or_default() {
+        match key {
+            "nodes" => document.nodes = list(value, "node"),
+            "sites" => document.sites = list(value, "site"),
+            "links" => document.links = list(value, "link"),
+            "operators" => document.operators = list(value, "operator"),
+            "streams" => document.streams = list(value, "stream"),
+            "runtime" => document.runtime = record(Decoder { label: "runtime", ..value }).flatten(),
+            _ => {}
+        }
+    }
+    faults.finish(document)
+}
+
+/// A plan's other keys are results, which are worked out anew.
+pub(super) fn placement(node: &Node) -> Result<NamedPlacement, Vec<Fault>> {
+    let faults = Faults::default();
+    let root = Decoder { node, key: "", label: "", faults: &faults };
+    check_version(root)?;
+    let entries = root.entries(None).unwrap_or_default();
+    let Some(&(_, placement)) = entries.iter().find(|(key, _)| *key == "placement") else {
+        return Err(vec![Fault::new(node.offset, "this is not a plan: it lacks the key `placement`")]);
+    };
+    let entries = placement.entries(None).unwrap_or_default().into_iter();
+    let placement = entries.filter_map(|(name, nodes)| Some((name.to_owned(), record(nodes)?))).collect();
+    faults.finish(placement)
+}

@@ -1,0 +1,85 @@
+//! Parsed text. Scalars stay as they were spelt, so `010` or `no` can be a name, and only the key
+//! that they stand under decides their type.
+
+use crate::diagnostic::Step;
+use std::borrow::Cow;
+
+pub(super) const MOST_DEPTH: usize = 32;
+/// Values in one file, with aliases expanded.
+pub(super) const MOST_VALUES: usize = 4_000_000;
+
+#[derive(Debug)]
+pub(super) struct Fault {
+    pub offset: usize,
+    pub message: String,
+}
+
+impl Fault {
+    pub fn new(offset: usize, message: impl std::fmt::Display) -> Self {
+        Self { offset, message: message.to_string() }
+    }
+
+    pub fn too_deep(offset: usize) -> Self {
+        Self::new(offset, format!("it is nested deeper than the limit of {MOST_DEPTH} levels"))
+    }
+
+    pub fn too_many(offset: usize) -> Self {
+        Self::new(offset, format!("it holds more than the limit of {MOST_VALUES} values"))
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Node<'t> {
+    /// In bytes from the start of the text.
+    pub offset: usize,
+    pub value: Value<'t>,
+}
+
+/// Collections are shared, so that an alias costs no memory.
+#[derive(Clone)]
+pub(super) enum Value<'t> {
+    Null,
+    Scalar(Cow<'t, str>),
+    List(std::rc::Rc<[Node<'t>]>),
+    Map(std::rc::Rc<[(Node<'t>, Node<'t>)]>),
+}
+
+impl<'t> Node<'t> {
+    pub fn text(&self) -> Option<&str> {
+        if let Value::Scalar(text) = &self.value { Some(text) } else { None }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node<'t>> {
+        self.entry(key).map(|(_, value)| value)
+    }
+
+    fn entry(&self, key: &str) -> Option<&(Node<'t>, Node<'t>)> {
+        let Value::Map(entries) = &self.value else { return None };
+        entries.iter().find(|(name, _)| name.text() == Some(key))
+    }
+
+    /// Where the value at the end of `steps` is, or else the last one on the way there.
+    pub fn offset_of(&self, steps: &[Step]) -> usize {
+        let mut node = self;
+        for step in steps {
+            let next = match (step, &node.value) {
+                (Step::Key(key), _) => node.get(key),
+                (Step::Index(index), Value::List(items)) => items.get(*index),
+                _ => None,
+            };
+            let Some(next) = next else { break };
+            node = next;
+        }
+        node.offset
+    }
+
+    /// How to speak of it in a message.
+    pub fn describe(&self) -> String {
+        match &self.value {
+            Value::Null => "nothing".into(),
+            Value::Scalar(text) => crate::diagnostic::quoted(text),
+            Value::List(_) => "a list".into(),
+            Value::Map(_) => "an object".into(),
+        }
+    }
+}
