@@ -3,13 +3,14 @@
 use super::accounts::{Accounts, SHARED};
 use super::Ledger;
 use crate::fixed::scale;
-use crate::problem::graph::Op;
-use crate::problem::network::{CPU, DOWNLINK, PER_NODE, UPLINK};
+use crate::problem::graph::{Edge, Op};
+use core::hint::select_unpredictable;
+use crate::problem::network::{Access, IN, OUT, CPU, DOWNLINK, PER_NODE, UPLINK};
 use crate::NodeId;
 
 impl Ledger<'_> {
-    /// The change in running and transfer costs if `replica` moved to `to`. It is exact unless the
-    /// operator [steers](Op::steers) a stream.
+    /// The change in running and transfer costs if `replica` moved to `to`. It is right to a few
+    /// picoseconds, unless the operator [steers](Op::steers) a stream.
     #[inline(always)]
     pub(crate) fn quote(&mut self, replica: usize, to: NodeId) -> i64 {
         let graph = &self.problem.graph;
@@ -24,41 +25,48 @@ impl Ledger<'_> {
             return change + self.quote_replicated(op, replica, to);
         }
         self.effort += graph.around(op).len() as u64 + 1;
-        if network.is_plain() {
-            return change + self.quote_plain(op, from, to);
-        }
-        for edge in graph.incoming(op).iter().map(|&stream| graph.edge(stream)) {
-            let peer = self.at[usize::from(edge.first_sender)];
-            change += scale(network.transfer(edge.size, peer, to), edge.share) as i64;
-            change -= scale(network.transfer(edge.size, peer, from), edge.share) as i64;
-        }
-        for edge in graph.outgoing_data(op).iter().map(|&stream| graph.edge(stream)) {
-            let peer = self.at[usize::from(edge.first_receiver)];
-            change += scale(network.transfer(edge.size, to, peer), edge.share) as i64;
-            change -= scale(network.transfer(edge.size, from, peer), edge.share) as i64;
+        change + if network.is_plain() { self.quote_plain(op, replica, to) } else { self.quote_linked(op, replica, to) }
+    }
+
+    /// Where only access links count. Directions and co-location are picked without a branch: they
+    /// are too irregular to predict.
+    #[inline(always)]
+    fn quote_plain(&self, op: &Op, replica: usize, to: NodeId) -> i64 {
+        let (graph, network, from) = (&self.problem.graph, &self.problem.network, self.at[replica]);
+        let (old, new) = (network.node(from), network.node(to));
+        let mut change = 0;
+        for edge in graph.around(op).iter().map(|&stream| graph.edge(stream)) {
+            let (peer, mine) = self.other_end(edge, replica);
+            let theirs = &network.node(peer).access[1 - mine];
+            let way = |id: NodeId, access: &Access| {
+                let remote = (access.latency + theirs.latency + network.hop, access.pace.max(theirs.pace));
+                (select_unpredictable(id == peer, network.local_hop, remote.0), select_unpredictable(id == peer, 0, remote.1))
+            };
+            change += difference(edge, way(from, &old.access[mine]), way(to, &new.access[mine]));
         }
         change
     }
 
-    /// The same sums where only access links count, with nothing left to decide in the loop.
-    #[inline(always)]
-    fn quote_plain(&self, op: &Op, from: NodeId, to: NodeId) -> i64 {
-        let (graph, network) = (&self.problem.graph, &self.problem.network);
-        let (old, new) = (network.node(from), network.node(to));
+    #[inline(never)]
+    fn quote_linked(&self, op: &Op, replica: usize, to: NodeId) -> i64 {
+        let (graph, network, from) = (&self.problem.graph, &self.problem.network, self.at[replica]);
         let mut change = 0;
-        for (streams, incoming) in [(graph.incoming(op), true), (graph.outgoing_data(op), false)] {
-            for edge in streams.iter().map(|&stream| graph.edge(stream)) {
-                let peer = self.at[usize::from(if incoming { edge.first_sender } else { edge.first_receiver })];
-                let other = network.node(peer);
-                let cost = |id: NodeId, node| {
-                    let path = if incoming { network.access_path(other, node) } else { network.access_path(node, other) };
-                    let time = if id == peer { network.local_hop } else { path.latency + scale(edge.size, path.pace) };
-                    scale(time, edge.share) as i64
-                };
-                change += cost(to, new) - cost(from, old);
-            }
+        for edge in graph.around(op).iter().map(|&stream| graph.edge(stream)) {
+            let (peer, mine) = self.other_end(edge, replica);
+            let way = |node: NodeId| {
+                let path = network.path(select_unpredictable(mine == OUT, node, peer), select_unpredictable(mine == OUT, peer, node));
+                (select_unpredictable(node == peer, network.local_hop, path.latency), select_unpredictable(node == peer, 0, path.pace))
+            };
+            change += difference(edge, way(from), way(to));
         }
         change
+    }
+
+    /// The node at a stream's other end, and which of its own access links `replica` uses.
+    #[inline(always)]
+    fn other_end(&self, edge: &Edge, replica: usize) -> (NodeId, usize) {
+        let peer = usize::from(edge.first_sender ^ edge.first_receiver) ^ replica;
+        (self.at[peer], if usize::from(edge.first_sender) == replica { OUT } else { IN })
     }
 
     #[inline(never)]
@@ -112,4 +120,11 @@ impl Ledger<'_> {
     pub(crate) fn overload_elsewhere(&self) -> f32 {
         self.accounts.overload_from(&self.problem.scales, SHARED)
     }
+}
+
+/// The change in a stream's cost between two ways, each a latency and a pace.
+#[inline(always)]
+fn difference(edge: &Edge, old: (u64, u64), new: (u64, u64)) -> i64 {
+    let scale = |value: i64, by: u64| ((i128::from(value) * i128::from(by as i64)) >> 48) as i64;
+    scale(new.0 as i64 - old.0 as i64 + scale(new.1 as i64 - old.1 as i64, edge.size), edge.share)
 }

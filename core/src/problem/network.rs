@@ -23,6 +23,9 @@ pub(crate) const SITE_OUT: usize = 1;
 pub(crate) const MEDIUM: usize = 2;
 pub(crate) const PER_SITE: usize = 3;
 
+pub(crate) const IN: usize = 0;
+pub(crate) const OUT: usize = 1;
+
 pub(crate) const NO_SITE: u16 = u16::MAX;
 /// Link ends number nodes from zero and sites from here.
 const FIRST_SITE_END: u32 = 1 << 16;
@@ -30,11 +33,16 @@ const IMPLIED: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
+pub(crate) struct Access {
+    pub latency: u64,
+    pub pace: u64,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub(crate) struct Node {
-    pub latency_out: u64,
-    pub pace_out: u64,
-    pub latency_in: u64,
-    pub pace_in: u64,
+    /// Its downlink at [`IN`] and its uplink at [`OUT`].
+    pub access: [Access; 2],
     pub cpu_pace: u64,
     pub tags: u64,
     pub cores: u32,
@@ -155,11 +163,9 @@ impl<'a> Network<'a> {
     pub(super) fn write_node(&mut self, id: NodeId, node: &spec::Node) -> Result<(), Error> {
         node.check(Item::Node(id))?;
         node.site.map_or(Ok(()), |site| self.check_site(site))?;
+        let access = |ms, mbps| Access { latency: fixed::picos(ms), pace: fixed::pace(mbps) };
         let record = Node {
-            latency_out: fixed::picos(node.latency_out_ms),
-            pace_out: fixed::pace(node.bandwidth_out_mbps),
-            latency_in: fixed::picos(node.latency_in_ms),
-            pace_in: fixed::pace(node.bandwidth_in_mbps),
+            access: [access(node.latency_in_ms, node.bandwidth_in_mbps), access(node.latency_out_ms, node.bandwidth_out_mbps)],
             cpu_pace: fixed::pace(node.mips),
             tags: node.tags,
             cores: node.cores,

@@ -45,15 +45,10 @@ impl Network<'_> {
     }
 
     #[inline(always)]
-    pub fn access_path(&self, from: &Node, to: &Node) -> Path {
-        let latency = from.latency_out + to.latency_in + self.hop;
-        Path { latency, pace: from.pace_out.max(to.pace_in), exists: true }
-    }
-
-    #[inline(always)]
     pub fn path(&self, from: NodeId, to: NodeId) -> Path {
         let (sender, receiver) = (self.node(from), self.node(to));
-        let mut path = self.access_path(sender, receiver);
+        let (up, down) = (&sender.access[OUT], &receiver.access[IN]);
+        let mut path = Path { latency: up.latency + down.latency + self.hop, pace: up.pace.max(down.pace), exists: true };
         if let Some(hop) = self.node_hop(from, to) {
             path.latency += self.hops[hop].latency;
             path.pace = path.pace.max(self.hops[hop].pace);
@@ -84,8 +79,8 @@ impl Network<'_> {
     pub fn access_stages(&self, from: NodeId, to: NodeId) -> [Stage; 2] {
         let latency = self.path(from, to).latency;
         [
-            Stage { resource: from.index() * PER_NODE + UPLINK, pace: self.node(from).pace_out, latency: 0 },
-            Stage { resource: to.index() * PER_NODE + DOWNLINK, pace: self.node(to).pace_in, latency },
+            Stage { resource: from.index() * PER_NODE + UPLINK, pace: self.node(from).access[OUT].pace, latency: 0 },
+            Stage { resource: to.index() * PER_NODE + DOWNLINK, pace: self.node(to).access[IN].pace, latency },
         ]
     }
 
@@ -119,8 +114,8 @@ impl Network<'_> {
     #[inline]
     pub fn each_stage(&self, from: NodeId, to: NodeId, mut visit: impl FnMut(Stage)) {
         let (sender, receiver) = (self.node(from), self.node(to));
-        visit(Stage { resource: from.index() * PER_NODE + UPLINK, pace: sender.pace_out, latency: 0 });
-        let mut flown = sender.latency_out + self.hop;
+        visit(Stage { resource: from.index() * PER_NODE + UPLINK, pace: sender.access[OUT].pace, latency: 0 });
+        let mut flown = sender.access[OUT].latency + self.hop;
         let mut pass = |resource: usize, pace: u64, latency_after: u64| {
             if pace != 0 {
                 visit(Stage { resource, pace, latency: core::mem::take(&mut flown) });
@@ -154,13 +149,13 @@ impl Network<'_> {
                 pass(resource, pace, 0);
             }
         }
-        let latency = flown + receiver.latency_in;
-        visit(Stage { resource: to.index() * PER_NODE + DOWNLINK, pace: receiver.pace_in, latency });
+        let latency = flown + receiver.access[IN].latency;
+        visit(Stage { resource: to.index() * PER_NODE + DOWNLINK, pace: receiver.access[IN].pace, latency });
     }
 
     /// A path at least as slow as any real one.
     pub(super) fn worst_path(&self) -> Path {
-        let nodes = self.nodes.iter().map(|n| (n.latency_in.max(n.latency_out), n.pace_in.max(n.pace_out)));
+        let nodes = self.nodes.iter().flat_map(|node| node.access).map(|access| (access.latency, access.pace));
         let sites = self.sites.iter().flat_map(|site| site.pace).map(|pace| (0, pace));
         let hops = self.hops.iter().map(|hop| (hop.latency, hop.pace));
         let routes = self.routes.iter().map(|route| (route.latency, route.pace));

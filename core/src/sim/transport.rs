@@ -9,7 +9,7 @@ use super::agenda::Kind;
 use super::message::Lineage;
 use crate::fixed::{MBIT_PER_BYTE, PS_PER_S, nanos, scale};
 use crate::problem::graph::Edge;
-use crate::problem::network::{DOWNLINK, PER_NODE};
+use crate::problem::network::{DOWNLINK, IN, PER_NODE};
 use crate::problem::routes::Stage;
 use crate::NodeId;
 
@@ -55,7 +55,7 @@ impl Simulation<'_> {
         let to = self.ledger.at[usize::from(self.pool[message].receiver)];
         let downlink = to.index() * PER_NODE + DOWNLINK;
         if passed == AT_DOWNLINK {
-            let (_, tail) = self.occupy(downlink, network.node(to).pace_in, message);
+            let (_, tail) = self.occupy(downlink, network.node(to).access[IN].pace, message);
             return self.agenda.push(tail, Kind::Arrive, message);
         }
         let [here, next] = if network.has_shared_limits {
