@@ -8,14 +8,18 @@ use std::time::Duration;
 /// Places the operators of a stream application on a cluster, for the lowest latency that
 /// overloads no CPU or link.
 #[derive(Parser)]
-#[command(name = "edgedag", version, after_help = "\
+#[command(
+    name = "edgedag",
+    version,
+    after_help = "\
 Exit status: 0 done; 2 bad input or usage; 3 no feasible plan found, or the given plan breaks a limit.
 
 Examples:
   edgedag place examples/riotbench/stats.yaml
   edgedag place problem.yaml --json > plan.json
   edgedag simulate problem.yaml plan.json
-  edgedag generate --preset fog --operators 200 --nodes 100 | edgedag compare -")]
+  edgedag generate --preset fog --operators 200 --nodes 100 | edgedag compare -"
+)]
 pub struct Args {
     #[command(subcommand)]
     pub command: Command,
@@ -129,11 +133,17 @@ pub enum Algorithm {
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().ok().filter(|&seconds: &f64| seconds > 0.0);
-    seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).ok_or("it must be a number of seconds above 0")
+    seconds
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("it must be a number of seconds above 0")
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {
-    text.trim_end_matches('%').parse().ok().filter(|percent| (0.0..=100.0).contains(percent)).ok_or("it must be a number from 0 to 100")
+    text.trim_end_matches('%')
+        .parse()
+        .ok()
+        .filter(|percent| (0.0..=100.0).contains(percent))
+        .ok_or("it must be a number from 0 to 100")
 }
 
 impl Common {
@@ -143,7 +153,8 @@ impl Common {
             Model::Queued => edgedag_host::Model::Queued,
             Model::Thesis => edgedag_host::Model::Thesis,
         };
-        (settings.seed, settings.events, settings.precision) = (self.seed, self.events, self.precision / 100.0);
+        (settings.seed, settings.events, settings.precision) =
+            (self.seed, self.events, self.precision / 100.0);
         settings
     }
 }
@@ -161,7 +172,8 @@ impl Search {
         (settings.time_limit, settings.evaluations) = (self.time_limit, self.evaluations);
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         settings.threads = self.threads.map_or_else(cores, usize::from);
-        (settings.wolves, settings.rounds, settings.simulations) = (self.wolves, self.rounds, self.simulations);
+        (settings.wolves, settings.rounds, settings.simulations) =
+            (self.wolves, self.rounds, self.simulations);
         settings
     }
 }

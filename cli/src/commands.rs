@@ -7,10 +7,15 @@ use clap::ValueEnum;
 use edgedag_host::{Error, Plan, Problem, Source};
 use std::path::Path;
 
-pub fn load(path: &Path) -> Result<Problem, Error> {
-    let problem = Problem::read(&Source::open(path)?)?;
+fn read(path: &Path) -> Result<Problem, Error> {
+    Problem::read(&Source::open(path)?)
+}
+
+/// Comes after all reading, so that Ctrl-C still ends a wait for input.
+fn begin(problem: &Problem) -> Console {
+    let console = Console::start();
     problem.warnings().iter().for_each(|warning| console::note(format_args!("warning: {warning}")));
-    Ok(problem)
+    console
 }
 
 fn applies(algorithm: Algorithm, problem: &Problem) -> bool {
@@ -26,38 +31,55 @@ fn show(problem: &Problem, plan: &Plan, baselines: &[Plan], json: bool) -> Resul
 }
 
 pub fn place(args: &args::Place) -> Result<bool, Error> {
-    let problem = load(&args.common.problem)?;
+    let problem = read(&args.common.problem)?;
     if !applies(args.algorithm, &problem) {
         let file = &args.common.problem;
-        return Err(Error::new(format!("{file:?}: `--algorithm cloud` needs nodes whose `site` is \"cloud\"")));
+        return Err(Error::new(format!(
+            "{file:?}: `--algorithm cloud` needs nodes whose `site` is \"cloud\""
+        )));
     }
-    let console = Console::start();
+    let console = begin(&problem);
     let place = |algorithm| problem.place(&args.search.settings(&args.common, algorithm), &console);
     let plan = place(args.algorithm)?;
-    let wanted = |&baseline: &Algorithm| !args.common.json && baseline != args.algorithm && applies(baseline, &problem) && !console.is_interrupted();
-    let baselines = [Algorithm::RoundRobin, Algorithm::Cloud].into_iter().filter(wanted).map(place).collect::<Result<Vec<_>, _>>()?;
+    let wanted = |&baseline: &Algorithm| {
+        !args.common.json
+            && baseline != args.algorithm
+            && applies(baseline, &problem)
+            && !console.is_interrupted()
+    };
+    let baselines = [Algorithm::RoundRobin, Algorithm::Cloud]
+        .into_iter()
+        .filter(wanted)
+        .map(place)
+        .collect::<Result<Vec<_>, _>>()?;
     drop(console);
     show(&problem, &plan, &baselines, args.common.json)
 }
 
 pub fn simulate(args: &args::Simulate) -> Result<bool, Error> {
-    let problem = load(&args.common.problem)?;
+    let problem = read(&args.common.problem)?;
     let placement = problem.read_placement(&Source::open(&args.plan)?)?;
-    let plan = problem.simulate(&placement, &args.common.settings(), &Console::start())?;
+    let plan = problem.simulate(&placement, &args.common.settings(), &begin(&problem))?;
     show(&problem, &plan, &[], args.common.json)
 }
 
 pub fn compare(args: &args::Compare) -> Result<bool, Error> {
-    let problem = load(&args.common.problem)?;
-    let console = Console::start();
+    let problem = read(&args.common.problem)?;
+    let console = begin(&problem);
     let mut plans = Vec::new();
-    for &algorithm in Algorithm::value_variants().iter().filter(|&&algorithm| applies(algorithm, &problem)) {
+    for &algorithm in
+        Algorithm::value_variants().iter().filter(|&&algorithm| applies(algorithm, &problem))
+    {
         plans.push(problem.place(&args.search.settings(&args.common, algorithm), &console)?);
         if console.is_interrupted() {
             break;
         }
     }
     drop(console);
-    console::print(if args.common.json { Plan::list_to_json(&plans) } else { tables::comparison(&plans.iter().collect::<Vec<_>>()) })?;
+    console::print(if args.common.json {
+        Plan::list_to_json(&plans)
+    } else {
+        tables::comparison(&plans.iter().collect::<Vec<_>>())
+    })?;
     Ok(plans.iter().any(|plan| plan.feasible))
 }

@@ -21,7 +21,9 @@ pub fn note(line: std::fmt::Arguments) {
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Error> {
     let mut out = std::io::stdout().lock();
     match out.write_all(bytes.as_ref()).and_then(|()| out.flush()) {
-        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => Err(Error::new(format!("cannot write the result: {cause}"))),
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::new(format!("cannot write the result: {cause}")))
+        }
         _ => Ok(()),
     }
 }
@@ -45,7 +47,10 @@ impl Console {
             note(format_args!("warning: Ctrl-C will not print the best plan so far: {cause}"));
         }
         let bar = ProgressBar::with_draw_target(Some(TICKS as u64), ProgressDrawTarget::stderr());
-        bar.set_style(ProgressStyle::with_template("{prefix:10} {bar:30} {percent:>3}% {msg}").unwrap_or_else(|_| ProgressStyle::default_bar()));
+        bar.set_style(
+            ProgressStyle::with_template("{prefix:10} {bar:30} {percent:>3}% {msg}")
+                .unwrap_or_else(|_| ProgressStyle::default_bar()),
+        );
         Self { bar, started: Instant::now(), searched: AtomicBool::new(false) }
     }
 
@@ -70,7 +75,9 @@ impl Drop for Console {
 
 impl Observer for Console {
     fn searching(&self, progress: f32, cost_ms: Option<f64>) {
-        self.show("searching", progress, || cost_ms.map_or("no feasible plan yet".into(), |cost| format!("best cost {cost:.3} ms")));
+        self.show("searching", progress, || {
+            cost_ms.map_or("no feasible plan yet".into(), |cost| format!("best cost {cost:.3} ms"))
+        });
     }
 
     fn simulating(&self, progress: f32) {

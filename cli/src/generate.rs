@@ -6,7 +6,9 @@ use edgedag_host::{Error, Format, Recipe, Span, write_atomically};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
-#[command(after_help = "A range is LOW..HIGH, or one number. What is not given comes from the preset.")]
+#[command(
+    after_help = "A range is LOW..HIGH, or one number. What is not given comes from the preset."
+)]
 pub struct Generate {
     /// The family to start from
     #[arg(long, value_enum, default_value_t)]
@@ -72,24 +74,40 @@ enum Preset {
 
 fn span(text: &str) -> Result<Span, &'static str> {
     let (low, high) = text.split_once("..").unwrap_or((text, text));
-    low.parse().and_then(|low| Ok(Span(low, high.parse()?))).map_err(|_| "it must be LOW..HIGH, or one number")
+    low.parse()
+        .and_then(|low| Ok(Span(low, high.parse()?)))
+        .map_err(|_| "it must be LOW..HIGH, or one number")
 }
 
 impl Generate {
     fn recipe(&self) -> Result<Recipe, Error> {
         let mut recipe = match self.preset {
             Preset::Thesis => Recipe::thesis(self.graph.unwrap_or(3), self.setting.unwrap_or(1))?,
-            Preset::Fog if self.graph.or(self.setting).is_some() => return Err(Error::new("--graph and --setting belong to --preset thesis")),
+            Preset::Fog if self.graph.or(self.setting).is_some() => {
+                return Err(Error::new("--graph and --setting belong to --preset thesis"));
+            }
             Preset::Fog => Recipe::fog(50, 30),
         };
         if let Some(operators) = self.operators {
             (recipe.operators, recipe.streams) = (operators, Recipe::usual_streams(operators));
-            recipe.nodes = recipe.nodes.max(if matches!(self.preset, Preset::Thesis) { operators } else { operators / 5 * 3 });
+            recipe.nodes = recipe.nodes.max(if matches!(self.preset, Preset::Thesis) {
+                operators
+            } else {
+                operators / 5 * 3
+            });
         }
         macro_rules! given {
             ($($field:ident),*) => { $(recipe.$field = self.$field.unwrap_or(recipe.$field);)* };
         }
-        given!(streams, nodes, instructions_m, message_bytes, rate_per_s, bandwidth_mbps, latency_ms);
+        given!(
+            streams,
+            nodes,
+            instructions_m,
+            message_bytes,
+            rate_per_s,
+            bandwidth_mbps,
+            latency_ms
+        );
         given!(batching_share, most_in_out, pin_ends);
         (recipe.seed, recipe.cloud_latency_ms) = (self.seed, self.cloud);
         Ok(recipe)

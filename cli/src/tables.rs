@@ -11,7 +11,11 @@ fn table(header: &[&str], names: usize, rows: impl IntoIterator<Item = Vec<Strin
     table.load_preset(presets::NOTHING).set_header(header).add_rows(rows);
     for (index, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));
-        column.set_cell_alignment(if index < names { CellAlignment::Left } else { CellAlignment::Right });
+        column.set_cell_alignment(if index < names {
+            CellAlignment::Left
+        } else {
+            CellAlignment::Right
+        });
     }
     if table.is_empty() { String::new() } else { table.trim_fmt() + "\n" }
 }
@@ -26,7 +30,13 @@ fn or_dash(value: Option<String>) -> String {
 
 fn latency_cells(latency: Option<Latency>) -> [String; 5] {
     let cell = |pick: fn(Latency) -> Option<f64>| or_dash(latency.and_then(pick).map(ms));
-    [cell(|l| Some(l.mean)), cell(|l| l.ci95), cell(|l| Some(l.p50)), cell(|l| Some(l.p95)), cell(|l| Some(l.p99))]
+    [
+        cell(|l| Some(l.mean)),
+        cell(|l| l.ci95),
+        cell(|l| Some(l.p50)),
+        cell(|l| Some(l.p95)),
+        cell(|l| Some(l.p99)),
+    ]
 }
 
 pub fn plan(problem: &Problem, plan: &Plan, baselines: &[Plan]) -> String {
@@ -52,10 +62,16 @@ fn placement(plan: &Plan) -> String {
     let rows = plan.placement.iter().map(|(operator, nodes)| {
         let mut sorted: Vec<_> = nodes.iter().collect();
         sorted.sort();
-        let counted = |same: &[&String]| if same.len() == 1 { same[0].clone() } else { format!("{} x{}", same[0], same.len()) };
+        let counted = |same: &[&String]| {
+            if same.len() == 1 { same[0].clone() } else { format!("{} x{}", same[0], same.len()) }
+        };
         let nodes: Vec<_> = sorted.chunk_by(|a, b| a == b).map(counted).collect();
         let lines: Vec<_> = nodes.chunks(6).map(|line| line.join(", ")).collect();
-        vec![operator.clone(), lines.join(",\n"), or_dash(busiest.get(&Some(operator)).map(|&busy| percent(busy)))]
+        vec![
+            operator.clone(),
+            lines.join(",\n"),
+            or_dash(busiest.get(&Some(operator)).map(|&busy| percent(busy))),
+        ]
     });
     table(&["Operator", "Node", "Busy"], 2, rows)
 }
@@ -66,14 +82,22 @@ fn percent(fraction: f64) -> String {
 
 fn nodes(problem: &Problem, plan: &Plan) -> String {
     let of_nodes = plan.utilisation.iter().filter(|usage| usage.operator.is_none());
-    let usage: HashMap<_, _> = of_nodes.filter_map(|usage| Some(((usage.node.as_deref()?, usage.resource), usage))).collect();
+    let usage: HashMap<_, _> = of_nodes
+        .filter_map(|usage| Some(((usage.node.as_deref()?, usage.resource), usage)))
+        .collect();
     let rows = problem.document().nodes.iter().filter_map(|node| {
         let of = |resource| usage.get(&(node.name.as_str(), resource));
         let shares = ["mips", "memory_mb", "bandwidth_in_mbps", "bandwidth_out_mbps"].map(of);
         let replicas = of("max_operators").map(|usage| usage.needed.to_string());
         let used = replicas.is_some() || shares.iter().any(Option::is_some);
-        let shares = shares.map(|usage| or_dash(usage.and_then(|usage| usage.utilisation).map(percent)));
-        used.then(|| [node.name.clone(), or_dash(node.site.clone()), or_dash(replicas)].into_iter().chain(shares).collect())
+        let shares =
+            shares.map(|usage| or_dash(usage.and_then(|usage| usage.utilisation).map(percent)));
+        used.then(|| {
+            [node.name.clone(), or_dash(node.site.clone()), or_dash(replicas)]
+                .into_iter()
+                .chain(shares)
+                .collect()
+        })
     });
     table(&["Node", "Site", "Replicas", "CPU", "Memory", "Downlink", "Uplink"], 2, rows)
 }
@@ -82,7 +106,10 @@ fn shared_limits(plan: &Plan) -> String {
     let row = |usage: &Usage| {
         let name = match (&usage.link, &usage.site) {
             (Some(link), _) => format!("{} -> {}", link.from, link.to),
-            (_, Some(site)) => format!("{site} {}", usage.resource.trim_start_matches("bandwidth_").trim_end_matches("_mbps")),
+            (_, Some(site)) => format!(
+                "{site} {}",
+                usage.resource.trim_start_matches("bandwidth_").trim_end_matches("_mbps")
+            ),
             _ => return None,
         };
         Some(vec![name, format!("{:.3}", usage.needed), or_dash(usage.utilisation.map(percent))])
@@ -96,28 +123,40 @@ fn sinks(plan: &Plan) -> String {
     }
     let each = plan.sinks.iter().map(|(name, latency)| (name.as_str(), *latency));
     let all = (plan.sinks.len() > 1).then_some(("(all sinks)", plan.latency_ms));
-    let rows = each.chain(all).map(|(name, latency)| [name.to_owned()].into_iter().chain(latency_cells(latency)).collect());
+    let rows = each.chain(all).map(|(name, latency)| {
+        [name.to_owned()].into_iter().chain(latency_cells(latency)).collect()
+    });
     table(&["Latency (ms) at", "Mean", "+/-", "p50", "p95", "p99"], 1, rows)
 }
 
 fn verdict(plan: &Plan) -> String {
     let mut lines = Vec::new();
     if let Some((latency, parts)) = plan.latency_ms.zip(plan.breakdown_ms) {
-        let [mean, running, waiting, wire, windows] = [latency.mean, parts.running, parts.waiting, parts.wire, parts.windows].map(ms);
+        let [mean, running, waiting, wire, windows] =
+            [latency.mean, parts.running, parts.waiting, parts.wire, parts.windows].map(ms);
         lines.push(format!("Predicted mean latency: {mean} ms ({running} running, {waiting} waiting, {wire} on the wire, {windows} in windows)."));
     }
     let ran = format!("Simulated {} events under the {} model", plan.simulation.events, plan.model);
     lines.push(match plan.simulation.ended {
         Ending::Saturated => "The plan cannot keep up, so it has no latency.".into(),
-        Ending::WorkspaceTooSmall => "No latency: the workspace is too small for so many messages in flight.".into(),
+        Ending::WorkspaceTooSmall => {
+            "No latency: the workspace is too small for so many messages in flight.".into()
+        }
         Ending::Converged => format!("{ran}, until the 95% confidence interval was narrow enough."),
         Ending::Interrupted => format!("{ran}, until interrupted."),
-        _ if plan.latency_ms.is_none() => format!("{ran}, and nothing reached a sink: raise --events."),
+        _ if plan.latency_ms.is_none() => {
+            format!("{ran}, and nothing reached a sink: raise --events.")
+        }
         _ => format!("{ran}, until the event budget ended (see --events)."),
     });
     if let Some(cost) = plan.cost_ms.filter(|_| plan.feasible) {
-        let bound = plan.lower_bound_ms.map_or(String::new(), |bound| format!("; no plan costs less than {bound:.3} ms"));
-        lines.push(format!("Closed-form cost: {cost:.3} ms{}.", if plan.optimal { ", proven optimal" } else { &bound }));
+        let bound = plan
+            .lower_bound_ms
+            .map_or(String::new(), |bound| format!("; no plan costs less than {bound:.3} ms"));
+        lines.push(format!(
+            "Closed-form cost: {cost:.3} ms{}.",
+            if plan.optimal { ", proven optimal" } else { &bound }
+        ));
     }
     if plan.search.as_ref().is_some_and(|search| search.interrupted) {
         lines.push("The search was interrupted: this is the best plan so far.".into());
@@ -146,10 +185,22 @@ pub fn comparison(plans: &[&Plan]) -> String {
             (broken, _) => format!("{broken} broken"),
         };
         let algorithm = plan.search.as_ref().map_or("given", |search| search.algorithm);
-        let ratio = first.zip(plan.latency_ms).map(|(first, latency)| format!("{:.2}x", latency.mean / first));
-        let cost = plan.cost_ms.filter(|_| plan.model == "thesis" || plan.simulation.ended != Ending::Saturated);
+        let ratio = first
+            .zip(plan.latency_ms)
+            .map(|(first, latency)| format!("{:.2}x", latency.mean / first));
+        let cost = plan
+            .cost_ms
+            .filter(|_| plan.model == "thesis" || plan.simulation.ended != Ending::Saturated);
         let last = [or_dash(cost.map(ms)), or_dash(ratio)];
-        [algorithm.into(), limits].into_iter().chain(latency_cells(plan.latency_ms)).chain(last).collect()
+        [algorithm.into(), limits]
+            .into_iter()
+            .chain(latency_cells(plan.latency_ms))
+            .chain(last)
+            .collect()
     });
-    table(&["Algorithm", "Limits", "Mean (ms)", "+/-", "p50", "p95", "p99", "Cost", "Relative"], 2, rows)
+    table(
+        &["Algorithm", "Limits", "Mean (ms)", "+/-", "p50", "p95", "p99", "Cost", "Relative"],
+        2,
+        rows,
+    )
 }

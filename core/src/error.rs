@@ -111,9 +111,10 @@ impl Error {
             | Self::Overflow(item) => Some(item),
             Self::DuplicateLink(index) => Some(Item::Link(index)),
             Self::MissingSite(node) => Some(Item::Node(node)),
-            Self::Unfed(id) | Self::FedSource(id) | Self::UnpinnedExternal(id) | Self::Cycle(id) => {
-                Some(Item::Operator(id))
-            }
+            Self::Unfed(id)
+            | Self::FedSource(id)
+            | Self::UnpinnedExternal(id)
+            | Self::Cycle(id) => Some(Item::Operator(id)),
             _ => None,
         }
     }
@@ -143,7 +144,9 @@ impl fmt::Display for Error {
             Self::FedSource(_) => "`rate_per_s` is for sources only, but a data stream feeds it",
             Self::UnpinnedExternal(_) => "an external operator must be pinned with `nodes`",
             Self::Cycle(_) => "it lies on a cycle",
-            Self::Overflow(_) => "its rate, load or time is too extreme to compute; check the units",
+            Self::Overflow(_) => {
+                "its rate, load or time is too extreme to compute; check the units"
+            }
             Self::NoCloud => "the cloud baseline needs nodes at a site named `cloud`",
             Self::Saturated => "the placement cannot keep up, so it has no latency",
         })

@@ -4,7 +4,9 @@ use crate::diagnostic::{Diagnostic, Error, Place, quoted, suggestion};
 use crate::document::{self, Document};
 use crate::names::{Faults, Names};
 use edgedag_core::spec::{self, Ends};
-use edgedag_core::{self as core, Builder, Item, Model, NodeId, OperatorId, SiteId, Sizes, StreamId};
+use edgedag_core::{
+    self as core, Builder, Item, Model, NodeId, OperatorId, SiteId, Sizes, StreamId,
+};
 use std::collections::VecDeque;
 
 /// A problem in the engine's terms.
@@ -42,8 +44,16 @@ impl Specs {
         document.sites.iter().for_each(|site| compiler.site(site));
         document.nodes.iter().enumerate().for_each(|(index, node)| compiler.node(index, node));
         document.links.iter().enumerate().for_each(|(index, link)| compiler.link(index, link));
-        document.operators.iter().enumerate().for_each(|(index, operator)| compiler.operator(index, operator));
-        document.streams.iter().enumerate().for_each(|(index, stream)| compiler.stream(index, stream));
+        document
+            .operators
+            .iter()
+            .enumerate()
+            .for_each(|(index, operator)| compiler.operator(index, operator));
+        document
+            .streams
+            .iter()
+            .enumerate()
+            .for_each(|(index, stream)| compiler.stream(index, stream));
         if let Some(runtime) = &document.runtime {
             given!(runtime => compiler.specs.runtime; hop_ms, local_hop_ms, frame_bytes, worker_memory_mb);
             compiler.check(compiler.specs.runtime.check());
@@ -53,16 +63,29 @@ impl Specs {
 
     pub fn sizes(&self) -> Sizes {
         let count = |count: usize| u32::try_from(count).unwrap_or(u32::MAX);
-        let mut sizes = Sizes::new(count(self.nodes.len()), count(self.operators.len()), count(self.streams.len()));
+        let mut sizes = Sizes::new(
+            count(self.nodes.len()),
+            count(self.operators.len()),
+            count(self.streams.len()),
+        );
         sizes.sites = count(self.sites.len());
-        sizes.node_links = count(self.links.iter().filter(|link| matches!(link.ends, Ends::Nodes(..))).count());
+        sizes.node_links =
+            count(self.links.iter().filter(|link| matches!(link.ends, Ends::Nodes(..))).count());
         sizes.site_links = count(self.links.len()) - sizes.node_links;
-        sizes.extra_replicas = self.operators.iter().map(|operator| operator.replicas - 1).fold(0, u32::saturating_add);
+        sizes.extra_replicas = self
+            .operators
+            .iter()
+            .map(|operator| operator.replicas - 1)
+            .fold(0, u32::saturating_add);
         sizes.with_pins(count(self.pins.len()))
     }
 
     /// Builds the engine's problem in `memory`.
-    pub fn build<'m>(&self, model: Model, memory: &'m mut Vec<u64>) -> Result<core::Problem<'m>, core::Error> {
+    pub fn build<'m>(
+        &self,
+        model: Model,
+        memory: &'m mut Vec<u64>,
+    ) -> Result<core::Problem<'m>, core::Error> {
         let sizes = self.sizes();
         *memory = vec![0; sizes.problem_words()?];
         let mut builder = Builder::new(sizes, memory)?;
@@ -79,9 +102,14 @@ impl Specs {
     /// The streams of a shortest cycle through `start`, in order.
     fn cycle_through(&self, start: OperatorId) -> Vec<usize> {
         let mut outgoing = vec![Vec::new(); self.operators.len()];
-        let data = self.streams.iter().enumerate().filter(|(_, stream)| stream.control_rate_per_s.is_none());
+        let data = self
+            .streams
+            .iter()
+            .enumerate()
+            .filter(|(_, stream)| stream.control_rate_per_s.is_none());
         data.for_each(|(index, stream)| outgoing[stream.from.index()].push(index));
-        let (mut reached_by, mut queue) = (vec![None; self.operators.len()], VecDeque::from([start]));
+        let (mut reached_by, mut queue) =
+            (vec![None; self.operators.len()], VecDeque::from([start]));
         while let Some(operator) = queue.pop_front() {
             for &stream in &outgoing[operator.index()] {
                 let to = self.streams[stream].to;
@@ -91,7 +119,11 @@ impl Specs {
                 }
             }
         }
-        let earlier = |&stream: &usize| Some(self.streams[stream].from).filter(|&from| from != start).and_then(|from| reached_by[from.index()]);
+        let earlier = |&stream: &usize| {
+            Some(self.streams[stream].from)
+                .filter(|&from| from != start)
+                .and_then(|from| reached_by[from.index()])
+        };
         let mut cycle: Vec<_> = std::iter::successors(reached_by[start.index()], earlier).collect();
         cycle.reverse();
         cycle
@@ -99,12 +131,21 @@ impl Specs {
 
     /// Words an error of the engine in the document's terms.
     pub fn explain(&self, error: core::Error, document: &Document, names: &Names) -> Error {
-        let core::Error::Cycle(start) = error else { return explain(error, document, names).into() };
+        let core::Error::Cycle(start) = error else {
+            return explain(error, document, names).into();
+        };
         let cycle = self.cycle_through(start);
-        let stops = std::iter::once(start).chain(cycle.iter().map(|&stream| self.streams[stream].to));
+        let stops =
+            std::iter::once(start).chain(cycle.iter().map(|&stream| self.streams[stream].to));
         let stops: Vec<_> = stops.map(|operator| names.operators.name(operator.index())).collect();
-        let place = Place::record("streams", cycle.iter().copied().max().unwrap_or(0), String::new());
-        place.fault(format!("the streams form a cycle: {}. Only a stream with `control: true` may close one", stops.join(" -> "))).into()
+        let place =
+            Place::record("streams", cycle.iter().copied().max().unwrap_or(0), String::new());
+        place
+            .fault(format!(
+                "the streams form a cycle: {}. Only a stream with `control: true` may close one",
+                stops.join(" -> ")
+            ))
+            .into()
     }
 }
 
@@ -118,7 +159,10 @@ fn explain(error: core::Error, document: &Document, names: &Names) -> Diagnostic
         Some(Item::Site(id)) => {
             let name = names.sites.name(id.index());
             let listed = document.sites.iter().position(|site| site.name == name);
-            listed.map_or_else(|| Place { label: document::named("site", name), ..Place::default() }, |index| document.site_place(index))
+            listed.map_or_else(
+                || Place { label: document::named("site", name), ..Place::default() },
+                |index| document.site_place(index),
+            )
         }
         _ => Place::default(),
     };
@@ -171,15 +215,21 @@ impl Compiler<'_> {
             return Some(Ends::Sites(SiteId(from), SiteId(to)));
         }
         let place = || self.document.link_place(index);
-        let unknown = [("from", &link.from), ("to", &link.to)].into_iter().filter(|(_, name)| nodes.find(name).or(sites.find(name)).is_none());
+        let unknown = [("from", &link.from), ("to", &link.to)]
+            .into_iter()
+            .filter(|(_, name)| nodes.find(name).or(sites.find(name)).is_none());
         let mut mixed = true;
         for (key, name) in unknown {
             let hint = || suggestion(name, sites.iter().chain(nodes.iter()));
-            self.faults.add(|| place().key(key).fault(format!("unknown node or site {}{}", quoted(name), hint())));
+            self.faults.add(|| {
+                place().key(key).fault(format!("unknown node or site {}{}", quoted(name), hint()))
+            });
             mixed = false;
         }
         if mixed {
-            self.faults.add(|| place().fault("a link joins two nodes or two sites, not a node and a site"));
+            self.faults.add(|| {
+                place().fault("a link joins two nodes or two sites, not a node and a site")
+            });
         }
         None
     }
@@ -194,7 +244,8 @@ impl Compiler<'_> {
             self.faults.add(|| place().key("nodes").fault("`nodes` is empty, so it could run nowhere; leave the key out to allow every node"));
         }
         for (nth, name) in operator.nodes.iter().flatten().enumerate() {
-            let node = self.names.nodes.resolve(name, || place().key("nodes").index(nth), self.faults);
+            let node =
+                self.names.nodes.resolve(name, || place().key("nodes").index(nth), self.faults);
             self.specs.pins.extend(node.map(|node| (id, NodeId(node))));
         }
         self.check(spec.check(Item::Operator(id)));
@@ -203,13 +254,26 @@ impl Compiler<'_> {
 
     fn stream(&mut self, index: usize, stream: &document::Stream) {
         let place = || self.document.stream_place(index);
-        let mut end = |key, name| OperatorId(self.names.operators.resolve(name, || place().key(key), self.faults).unwrap_or_default());
+        let mut end = |key, name| {
+            OperatorId(
+                self.names
+                    .operators
+                    .resolve(name, || place().key(key), self.faults)
+                    .unwrap_or_default(),
+            )
+        };
         let mut spec = spec::Stream::new(end("from", &stream.from), end("to", &stream.to));
         given!(stream => spec; weight, message_bytes, grouping);
         spec.control_rate_per_s = stream.rate_per_s;
         match (stream.is_control(), stream.rate_per_s) {
-            (true, None) => self.faults.add(|| place().fault("a control stream needs a `rate_per_s`")),
-            (false, Some(_)) => self.faults.add(|| place().key("rate_per_s").fault("only a stream with `control: true` has a rate of its own")),
+            (true, None) => {
+                self.faults.add(|| place().fault("a control stream needs a `rate_per_s`"))
+            }
+            (false, Some(_)) => self.faults.add(|| {
+                place()
+                    .key("rate_per_s")
+                    .fault("only a stream with `control: true` has a rate of its own")
+            }),
             _ => {}
         }
         self.check(spec.check(Item::Stream(StreamId(index as u32))));

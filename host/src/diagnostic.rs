@@ -36,7 +36,11 @@ impl Place {
     }
 
     pub fn fault(self, cause: impl fmt::Display) -> Diagnostic {
-        let message = if self.label.is_empty() { cause.to_string() } else { format!("{}: {cause}", self.label) };
+        let message = if self.label.is_empty() {
+            cause.to_string()
+        } else {
+            format!("{}: {cause}", self.label)
+        };
         Diagnostic { steps: self.steps, ..Diagnostic::new(message) }
     }
 }
@@ -91,7 +95,9 @@ impl Error {
     pub(crate) fn check(mut faults: Vec<Diagnostic>) -> Result<(), Self> {
         if faults.len() > MOST_DIAGNOSTICS {
             faults.truncate(MOST_DIAGNOSTICS);
-            faults.push(Diagnostic::new(format!("there are more faults than these {MOST_DIAGNOSTICS}")));
+            faults.push(Diagnostic::new(format!(
+                "there are more faults than these {MOST_DIAGNOSTICS}"
+            )));
         }
         if faults.is_empty() { Ok(()) } else { Err(Self { faults }) }
     }
@@ -128,8 +134,13 @@ pub(crate) fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str
         let candidate = fold(candidate);
         let (short, long) = (word.len().min(candidate.len()), word.len().max(candidate.len()));
         let edits = strsim::osa_distance(&word, &candidate);
-        let cut_short = short >= 3 && (candidate.starts_with(&word) || word.starts_with(&candidate));
-        (1.0 - edits as f64 / long.max(1) as f64).max(if cut_short || edits == 1 { 0.5 } else { 0.0 })
+        let cut_short =
+            short >= 3 && (candidate.starts_with(&word) || word.starts_with(&candidate));
+        (1.0 - edits as f64 / long.max(1) as f64).max(if cut_short || edits == 1 {
+            0.5
+        } else {
+            0.0
+        })
     };
     let mut nearest = (0.39, None);
     for candidate in known {

@@ -254,7 +254,11 @@ impl Document {
     }
 
     pub(crate) fn link_place(&self, index: usize) -> Place {
-        Place::record("links", index, joining("link", &self.links[index].from, &self.links[index].to))
+        Place::record(
+            "links",
+            index,
+            joining("link", &self.links[index].from, &self.links[index].to),
+        )
     }
 
     pub(crate) fn operator_place(&self, index: usize) -> Place {
@@ -262,6 +266,10 @@ impl Document {
     }
 
     pub(crate) fn stream_place(&self, index: usize) -> Place {
-        Place::record("streams", index, joining("stream", &self.streams[index].from, &self.streams[index].to))
+        Place::record(
+            "streams",
+            index,
+            joining("stream", &self.streams[index].from, &self.streams[index].to),
+        )
     }
 }

@@ -57,8 +57,10 @@ impl Recipe {
     pub fn thesis(graph: usize, setting: usize) -> Result<Self, Error> {
         let sizes = [(5, 5), (5, 10), (15, 20), (15, 45), (25, 35), (25, 60)];
         let size = sizes.get(graph.wrapping_sub(1)).filter(|_| (1..=6).contains(&setting));
-        let &(operators, streams) = size.ok_or_else(|| Error::new("the thesis has graphs 1 to 6 and settings 1 to 6"))?;
-        let work = |least_ms: f64, most_ms: f64| Span(least_ms * PI_MIPS / 1e3, most_ms * PI_MIPS / 1e3);
+        let &(operators, streams) =
+            size.ok_or_else(|| Error::new("the thesis has graphs 1 to 6 and settings 1 to 6"))?;
+        let work =
+            |least_ms: f64, most_ms: f64| Span(least_ms * PI_MIPS / 1e3, most_ms * PI_MIPS / 1e3);
         Ok(Self {
             seed: 1,
             operators,
@@ -116,18 +118,27 @@ impl Recipe {
     }
 
     fn check(&self) -> Result<(), Error> {
-        let (least, most) = (self.operators.saturating_sub(1), pairs(self.operators).min(1_000_000));
-        let spans = [self.instructions_m, self.message_bytes, self.rate_per_s, self.bandwidth_mbps, self.latency_ms];
+        let (least, most) =
+            (self.operators.saturating_sub(1), pairs(self.operators).min(1_000_000));
+        let spans = [
+            self.instructions_m,
+            self.message_bytes,
+            self.rate_per_s,
+            self.bandwidth_mbps,
+            self.latency_ms,
+        ];
         let fault: String = if !(2..=65_535).contains(&self.operators) {
             "the number of operators must be from 2 to 65535".into()
         } else if !(1..=60_000).contains(&self.nodes) {
             "the number of nodes must be from 1 to 60000".into()
         } else if !(least..=most).contains(&self.streams) {
             format!("{} operators need from {least} to {most} streams", self.operators)
-        } else if !spans.iter().all(|span| 0.0 <= span.0 && span.0 <= span.1 && span.1.is_finite()) {
+        } else if !spans.iter().all(|span| 0.0 <= span.0 && span.0 <= span.1 && span.1.is_finite())
+        {
             "a range must run from its lower to its higher number, neither negative".into()
         } else if !(0.0..=1.0).contains(&self.batching_share) || self.most_in_out < 2 {
-            "the batching share must be from 0 to 1, and the most for `in` and `out` at least 2".into()
+            "the batching share must be from 0 to 1, and the most for `in` and `out` at least 2"
+                .into()
         } else {
             return Ok(());
         };
@@ -138,18 +149,37 @@ impl Recipe {
     fn cluster(&self, draw: &mut Draw, document: &mut Document) -> usize {
         let own_cloud = if self.fog && self.nodes > 1 { (self.nodes / 20).max(1) } else { 0 };
         let edge_nodes = self.nodes - own_cloud;
-        let clouds = if own_cloud == 0 && self.cloud_latency_ms.is_some() { self.operators.div_ceil(16) } else { own_cloud };
-        let sites = if self.fog { ((self.nodes as f64).sqrt() / 2.0).round().clamp(1.0, edge_nodes as f64) as usize } else { 1 };
+        let clouds = if own_cloud == 0 && self.cloud_latency_ms.is_some() {
+            self.operators.div_ceil(16)
+        } else {
+            own_cloud
+        };
+        let sites = if self.fog {
+            ((self.nodes as f64).sqrt() / 2.0).round().clamp(1.0, edge_nodes as f64) as usize
+        } else {
+            1
+        };
         let site_name = |site: usize| if self.fog { format!("s{site}") } else { "edge".into() };
         for index in 0..edge_nodes {
-            let mut node = Node { name: format!("pi{index}"), mips: PI_MIPS, cores: Some(4), max_operators: Some(1), ..Node::default() };
+            let mut node = Node {
+                name: format!("pi{index}"),
+                mips: PI_MIPS,
+                cores: Some(4),
+                max_operators: Some(1),
+                ..Node::default()
+            };
             if self.fog {
                 (node.name, node.max_operators) = (format!("edge{index}"), None);
-                (node.mips, node.cores) = (draw.one_of(&[1200.0, PI_MIPS, PI_MIPS, 6000.0]), Some(draw.one_of(&[1, 2, 4])));
+                (node.mips, node.cores) = (
+                    draw.one_of(&[1200.0, PI_MIPS, PI_MIPS, 6000.0]),
+                    Some(draw.one_of(&[1, 2, 4])),
+                );
                 node.memory_mb = Some(draw.one_of(&[512.0, 1024.0, 2048.0]));
             }
-            (node.bandwidth_in_mbps, node.bandwidth_out_mbps) = (draw.round(self.bandwidth_mbps), draw.round(self.bandwidth_mbps));
-            (node.latency_in_ms, node.latency_out_ms) = (Some(draw.round(self.latency_ms)), Some(draw.round(self.latency_ms)));
+            (node.bandwidth_in_mbps, node.bandwidth_out_mbps) =
+                (draw.round(self.bandwidth_mbps), draw.round(self.bandwidth_mbps));
+            (node.latency_in_ms, node.latency_out_ms) =
+                (Some(draw.round(self.latency_ms)), Some(draw.round(self.latency_ms)));
             node.site = (self.fog || clouds > 0).then(|| site_name(index % sites));
             document.nodes.push(node);
         }
@@ -163,11 +193,19 @@ impl Recipe {
             site: Some("cloud".into()),
             ..Node::default()
         }));
-        let mut link = |from, to, latency_ms| document.links.push(Link { from, to, latency_ms: Some(latency_ms), ..Link::default() });
+        let mut link = |from, to, latency_ms| {
+            document.links.push(Link { from, to, latency_ms: Some(latency_ms), ..Link::default() })
+        };
         for site in 0..sites {
-            (0..site).for_each(|other| link(site_name(site), site_name(other), draw.round(Span(5.0, 40.0))));
+            (0..site).for_each(|other| {
+                link(site_name(site), site_name(other), draw.round(Span(5.0, 40.0)))
+            });
             if clouds > 0 {
-                link(site_name(site), "cloud".into(), self.cloud_latency_ms.unwrap_or_else(|| draw.round(Span(20.0, 45.0))));
+                link(
+                    site_name(site),
+                    "cloud".into(),
+                    self.cloud_latency_ms.unwrap_or_else(|| draw.round(Span(20.0, 45.0))),
+                );
             }
         }
         edge_nodes
@@ -176,7 +214,8 @@ impl Recipe {
     /// A random spanning tree, so that the graph is in one piece, and then random further pairs.
     fn pairs(&self, draw: &mut Draw) -> BTreeSet<(usize, usize)> {
         let count = self.operators;
-        let reach = if self.fog { NEIGHBOURHOOD.max(4 * self.streams / count).min(count) } else { count };
+        let reach =
+            if self.fog { NEIGHBOURHOOD.max(4 * self.streams / count).min(count) } else { count };
         let mut pairs = BTreeSet::new();
         let mut order: Vec<_> = (0..count).collect();
         for at in 0..count {
@@ -198,7 +237,12 @@ impl Recipe {
         for (from, to) in self.pairs(draw) {
             (feeds[from], fed[to]) = (true, true);
             let weight = Some(draw.decimals(Span(0.05, 1.0), 2));
-            document.streams.push(Stream { from: format!("v{from}"), to: format!("v{to}"), weight, ..Stream::default() });
+            document.streams.push(Stream {
+                from: format!("v{from}"),
+                to: format!("v{to}"),
+                weight,
+                ..Stream::default()
+            });
         }
         let mut unused_hosts = Vec::new();
         for index in 0..self.operators {
@@ -234,19 +278,29 @@ impl Recipe {
         let mut needs = vec![[0.0; 3]; specs.operators.len()];
         for (index, stream) in specs.streams.iter().enumerate() {
             let rate = engine.stream_rate_per_s(StreamId(index as u32)).unwrap_or_default();
-            let (sender, receiver) = (&specs.operators[stream.from.index()], &specs.operators[stream.to.index()]);
-            needs[stream.to.index()][0] += rate / f64::from(receiver.inputs) * receiver.instructions_m;
+            let (sender, receiver) =
+                (&specs.operators[stream.from.index()], &specs.operators[stream.to.index()]);
+            needs[stream.to.index()][0] +=
+                rate / f64::from(receiver.inputs) * receiver.instructions_m;
             needs[stream.to.index()][1] += rate * sender.message_bytes * 8e-6;
             needs[stream.from.index()][2] += rate * sender.message_bytes * 8e-6;
         }
         let good_mbps = (self.bandwidth_mbps.0 + self.bandwidth_mbps.1) / 2.0;
-        let mut has = vec![[if self.fog { 6000.0 } else { PI_MIPS }, good_mbps, good_mbps]; needs.len()];
+        let mut has =
+            vec![[if self.fog { 6000.0 } else { PI_MIPS }, good_mbps, good_mbps]; needs.len()];
         for &(operator, node) in &specs.pins {
             let node = &specs.nodes[node.index()];
             has[operator.index()] = [node.mips, node.bandwidth_in_mbps, node.bandwidth_out_mbps];
         }
-        let busiest = needs.iter().flatten().zip(has.iter().flatten()).map(|(need, has)| need / has).fold(0.8, f64::max);
-        for rate in document.operators.iter_mut().filter_map(|operator| operator.rate_per_s.as_mut()) {
+        let busiest = needs
+            .iter()
+            .flatten()
+            .zip(has.iter().flatten())
+            .map(|(need, has)| need / has)
+            .fold(0.8, f64::max);
+        for rate in
+            document.operators.iter_mut().filter_map(|operator| operator.rate_per_s.as_mut())
+        {
             *rate = significant(*rate * 0.8 / busiest).max(1e-6);
         }
         Ok(())

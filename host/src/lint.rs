@@ -9,25 +9,39 @@ use std::collections::HashSet;
 const MOST_WARNINGS: usize = 10;
 
 pub(crate) fn warnings(document: &Document, specs: &Specs, sinks: &[usize]) -> Vec<Diagnostic> {
-    let all = unpinned_ends(document, sinks).into_iter().chain(unmet_tags(document)).chain(unused_keys(document, specs));
+    let all = unpinned_ends(document, sinks)
+        .into_iter()
+        .chain(unmet_tags(document))
+        .chain(unused_keys(document, specs));
     all.take(MOST_WARNINGS).collect()
 }
 
 fn unpinned_ends(document: &Document, sinks: &[usize]) -> Option<Diagnostic> {
     let operators = document.operators.iter().enumerate();
-    let ends = operators.filter(|(index, operator)| operator.rate_per_s.is_some() || sinks.binary_search(index).is_ok());
-    let loose: Vec<_> = ends.filter(|(_, operator)| operator.nodes.is_none() && operator.tags.is_none()).collect();
+    let ends = operators.filter(|(index, operator)| {
+        operator.rate_per_s.is_some() || sinks.binary_search(index).is_ok()
+    });
+    let loose: Vec<_> =
+        ends.filter(|(_, operator)| operator.nodes.is_none() && operator.tags.is_none()).collect();
     let names: Vec<_> = loose.iter().take(5).map(|(_, operator)| quoted(&operator.name)).collect();
-    let more = if loose.len() > names.len() { format!(" and {} more", loose.len() - names.len()) } else { String::new() };
+    let more = if loose.len() > names.len() {
+        format!(" and {} more", loose.len() - names.len())
+    } else {
+        String::new()
+    };
     let place = Place::record("operators", loose.first()?.0, String::new());
     let names = names.join(", ");
     Some(place.fault(format!("sources and sinks that are not pinned with `nodes` may all end up on one machine: {names}{more}")))
 }
 
 fn unmet_tags(document: &Document) -> impl Iterator<Item = Diagnostic> {
-    let offered = || document.nodes.iter().flat_map(|node| node.tags.iter().flatten()).map(String::as_str);
+    let offered =
+        || document.nodes.iter().flat_map(|node| node.tags.iter().flatten()).map(String::as_str);
     let known: HashSet<_> = offered().collect();
-    let wanted = document.operators.iter().enumerate().flat_map(|(index, operator)| operator.tags.iter().flatten().map(move |tag| (index, tag)));
+    let wanted =
+        document.operators.iter().enumerate().flat_map(|(index, operator)| {
+            operator.tags.iter().flatten().map(move |tag| (index, tag))
+        });
     wanted.filter(move |(_, tag)| !known.contains(tag.as_str())).map(move |(index, tag)| {
         let cause = format!("no node has the tag {}{}", quoted(tag), suggestion(tag, offered()));
         document.operator_place(index).key("tags").fault(cause)
@@ -39,15 +53,25 @@ fn unused_keys(document: &Document, specs: &Specs) -> impl Iterator<Item = Diagn
         let (key, why) = match operator.window_ms {
             Some(_) if operator.inputs > 1 => ("in", "with `window_ms`"),
             Some(_) if operator.join => ("join", "with `window_ms`"),
-            _ if operator.rate_per_s.is_none() && document.operators[index].arrivals.is_some() => ("arrivals", "without `rate_per_s`"),
+            _ if operator.rate_per_s.is_none() && document.operators[index].arrivals.is_some() => {
+                ("arrivals", "without `rate_per_s`")
+            }
             _ => return None,
         };
         Some(document.operator_place(index).key(key).fault(format!("`{key}` has no effect {why}")))
     });
     let on_streams = specs.streams.iter().enumerate().filter_map(|(index, stream)| {
-        let weighted = matches!(specs.operators[stream.from.index()].routing, Routing::Split | Routing::Broadcast);
+        let weighted = matches!(
+            specs.operators[stream.from.index()].routing,
+            Routing::Split | Routing::Broadcast
+        );
         let unused = stream.weight != 1.0 && (!weighted || stream.control_rate_per_s.is_some());
-        unused.then(|| document.stream_place(index).key("weight").fault("`weight` counts only for data under `split` or `broadcast` routing"))
+        unused.then(|| {
+            document
+                .stream_place(index)
+                .key("weight")
+                .fault("`weight` counts only for data under `split` or `broadcast` routing")
+        })
     });
     on_operators.chain(on_streams)
 }

@@ -27,12 +27,21 @@ pub(crate) struct Namespace {
 }
 
 impl Namespace {
-    fn declare<'a>(kind: &'static str, names: impl Iterator<Item = &'a String>, place: impl Fn(usize) -> Place, faults: &mut Faults) -> Self {
+    fn declare<'a>(
+        kind: &'static str,
+        names: impl Iterator<Item = &'a String>,
+        place: impl Fn(usize) -> Place,
+        faults: &mut Faults,
+    ) -> Self {
         let mut known = IndexSet::new();
         for (index, name) in names.enumerate() {
             check_spelling(name, || place(index).key("name"), faults);
             if !known.insert(name.clone()) {
-                faults.add(|| place(index).key("name").fault(format!("duplicate name: an earlier {kind} has it too")));
+                faults.add(|| {
+                    place(index)
+                        .key("name")
+                        .fault(format!("duplicate name: an earlier {kind} has it too"))
+                });
             }
         }
         Self { kind, names: known }
@@ -55,23 +64,39 @@ impl Namespace {
     }
 
     /// The number of `name`, or a fault at `place`.
-    pub fn resolve(&self, name: &str, place: impl FnOnce() -> Place, faults: &mut Faults) -> Option<u32> {
+    pub fn resolve(
+        &self,
+        name: &str,
+        place: impl FnOnce() -> Place,
+        faults: &mut Faults,
+    ) -> Option<u32> {
         let found = self.find(name);
         if found.is_none() {
-            faults.add(|| place().fault(format!("unknown {} {}{}", self.kind, quoted(name), suggestion(name, self.iter()))));
+            faults.add(|| {
+                place().fault(format!(
+                    "unknown {} {}{}",
+                    self.kind,
+                    quoted(name),
+                    suggestion(name, self.iter())
+                ))
+            });
         }
         found
     }
 }
 
 fn check_spelling(name: &str, place: impl FnOnce() -> Place, faults: &mut Faults) {
-    let unprintable = |c: char| c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    let unprintable = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    };
     if name.trim().is_empty() {
         faults.add(|| place().fault("a name cannot be empty"));
     } else if name.chars().count() > LONGEST_NAME {
         faults.add(|| place().fault(format!("a name has at most {LONGEST_NAME} characters")));
     } else if name.chars().any(unprintable) {
-        faults.add(|| place().fault(format!("the name {} holds a control character", quoted(name))));
+        faults
+            .add(|| place().fault(format!("the name {} holds a control character", quoted(name))));
     }
 }
 
@@ -87,8 +112,18 @@ pub(crate) struct Names {
 
 impl Names {
     pub fn of(document: &Document, faults: &mut Faults) -> Self {
-        let nodes = Namespace::declare("node", document.nodes.iter().map(|node| &node.name), |index| document.node_place(index), faults);
-        let mut sites = Namespace::declare("site", document.sites.iter().map(|site| &site.name), |index| document.site_place(index), faults);
+        let nodes = Namespace::declare(
+            "node",
+            document.nodes.iter().map(|node| &node.name),
+            |index| document.node_place(index),
+            faults,
+        );
+        let mut sites = Namespace::declare(
+            "site",
+            document.sites.iter().map(|site| &site.name),
+            |index| document.site_place(index),
+            faults,
+        );
         for (index, node) in document.nodes.iter().enumerate() {
             if let Some(site) = &node.site {
                 check_spelling(site, || document.node_place(index).key("site"), faults);
@@ -97,14 +132,23 @@ impl Names {
         }
         sites.names.sort();
         let operators = document.operators.iter().map(|operator| &operator.name);
-        let operators = Namespace::declare("operator", operators, |index| document.operator_place(index), faults);
+        let operators = Namespace::declare(
+            "operator",
+            operators,
+            |index| document.operator_place(index),
+            faults,
+        );
         let mut tags = Namespace { kind: "tag", names: IndexSet::new() };
         for (index, operator) in document.operators.iter().enumerate() {
             let place = || document.operator_place(index).key("tags");
             for tag in operator.tags.iter().flatten() {
                 check_spelling(tag, place, faults);
                 if tags.names.insert(tag.clone()) && tags.len() == MOST_TAGS + 1 {
-                    faults.add(|| place().fault(format!("operators ask for more than {MOST_TAGS} different tags")));
+                    faults.add(|| {
+                        place().fault(format!(
+                            "operators ask for more than {MOST_TAGS} different tags"
+                        ))
+                    });
                 }
             }
         }

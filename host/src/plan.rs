@@ -184,6 +184,8 @@ impl Plan {
 
     /// Several plans as one JSON object, under the key `plans`.
     pub fn list_to_json(plans: &[Self]) -> String {
-        crate::write::json(&serde_json::json!({"version": crate::document::VERSION, "plans": plans}))
+        crate::write::json(
+            &serde_json::json!({"version": crate::document::VERSION, "plans": plans}),
+        )
     }
 }

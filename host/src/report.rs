@@ -34,14 +34,35 @@ fn rounded(value: f64) -> f64 {
 }
 
 impl Plan {
-    pub(crate) fn record(&mut self, problem: &Problem, simulation: &core::Simulation, ended: Ending) {
+    pub(crate) fn record(
+        &mut self,
+        problem: &Problem,
+        simulation: &core::Simulation,
+        ended: Ending,
+    ) {
         let summary = simulation.summary();
-        self.simulation = plan::Simulation { ended, events: summary.events, simulated_s: rounded(summary.simulated_s) };
+        self.simulation = plan::Simulation {
+            ended,
+            events: summary.events,
+            simulated_s: rounded(summary.simulated_s),
+        };
         self.latency_ms = summary.latency.map(latency);
-        let core::Breakdown { running_ms: running, waiting_ms: waiting, wire_ms: wire, windows_ms: windows, .. } = summary.breakdown;
-        self.breakdown_ms = summary.latency.map(|_| plan::Breakdown { running, waiting, wire, windows });
+        let core::Breakdown {
+            running_ms: running,
+            waiting_ms: waiting,
+            wire_ms: wire,
+            windows_ms: windows,
+            ..
+        } = summary.breakdown;
+        self.breakdown_ms =
+            summary.latency.map(|_| plan::Breakdown { running, waiting, wire, windows });
         for (name, at_sink) in &mut self.sinks {
-            *at_sink = problem.names.operators.find(name).and_then(|sink| simulation.sink_latency(OperatorId(sink))).map(latency);
+            *at_sink = problem
+                .names
+                .operators
+                .find(name)
+                .and_then(|sink| simulation.sink_latency(OperatorId(sink)))
+                .map(latency);
         }
     }
 }
@@ -49,13 +70,20 @@ impl Plan {
 impl Problem {
     /// All of a plan that needs no simulation.
     pub(crate) fn closed_form_plan(&self, engine: &core::Problem, ledger: &Ledger) -> Plan {
-        let mut nodes = ledger.placement().iter().map(|node| self.names.nodes.name(node.index()).to_owned());
+        let mut nodes =
+            ledger.placement().iter().map(|node| self.names.nodes.name(node.index()).to_owned());
         let operators = self.names.operators.iter().zip(&self.specs.operators);
-        let measured = |usage: &core::Usage| !matches!(usage.resource, Resource::Pin | Resource::Tags | Resource::Route);
+        let measured = |usage: &core::Usage| {
+            !matches!(usage.resource, Resource::Pin | Resource::Tags | Resource::Route)
+        };
         Plan {
             version: VERSION,
             feasible: ledger.is_feasible(),
-            placement: operators.map(|(name, spec)| (name.into(), nodes.by_ref().take(spec.replicas as usize).collect())).collect(),
+            placement: operators
+                .map(|(name, spec)| {
+                    (name.into(), nodes.by_ref().take(spec.replicas as usize).collect())
+                })
+                .collect(),
             latency_ms: None,
             cost_ms: finite(ledger.cost_ms()),
             lower_bound_ms: None,
@@ -66,7 +94,10 @@ impl Problem {
             search: None,
             simulation: plan::Simulation { ended: Ending::Saturated, events: 0, simulated_s: 0.0 },
             breakdown_ms: None,
-            sinks: engine.sinks().map(|sink| (self.names.operators.name(sink.index()).into(), None)).collect(),
+            sinks: engine
+                .sinks()
+                .map(|sink| (self.names.operators.name(sink.index()).into(), None))
+                .collect(),
             utilisation: ledger.usage().filter(measured).map(|usage| self.usage(usage)).collect(),
         }
     }
@@ -79,16 +110,22 @@ impl Problem {
             resource: usage.resource.key(),
             needed: usage.needed,
             available: finite(usage.available),
-            utilisation: finite(usage.available).and_then(|available| finite(rounded(usage.needed / available))),
+            utilisation: finite(usage.available)
+                .and_then(|available| finite(rounded(usage.needed / available))),
             ..Default::default()
         };
         match usage.subject {
             Subject::Node(id) => named.node = Some(node(id)),
             Subject::Site(id) => named.site = Some(site(id)),
-            Subject::Link(Ends::Nodes(from, to)) => named.link = Some(Between { from: node(from), to: node(to) }),
-            Subject::Link(Ends::Sites(from, to)) => named.link = Some(Between { from: site(from), to: site(to) }),
+            Subject::Link(Ends::Nodes(from, to)) => {
+                named.link = Some(Between { from: node(from), to: node(to) })
+            }
+            Subject::Link(Ends::Sites(from, to)) => {
+                named.link = Some(Between { from: site(from), to: site(to) })
+            }
             Subject::Replica { operator: id, replica, node: at } => {
-                (named.operator, named.replica, named.node) = (Some(operator(id)), Some(replica), Some(node(at)));
+                (named.operator, named.replica, named.node) =
+                    (Some(operator(id)), Some(replica), Some(node(at)));
             }
             Subject::Stream { stream, from, to } => {
                 let spec = &self.specs.streams[stream.index()];
@@ -104,8 +141,15 @@ impl Problem {
         let named = self.usage(usage);
         let replicated = matches!(usage.subject, Subject::Replica { operator, .. } if self.specs.operators[operator.index()].replicas > 1);
         let who = match &named {
-            plan::Usage { stream: Some(stream), .. } => format!("stream {} -> {}", stream.from, stream.to),
-            plan::Usage { operator: Some(operator), replica: Some(replica), node: Some(node), .. } => match replicated {
+            plan::Usage { stream: Some(stream), .. } => {
+                format!("stream {} -> {}", stream.from, stream.to)
+            }
+            plan::Usage {
+                operator: Some(operator),
+                replica: Some(replica),
+                node: Some(node),
+                ..
+            } => match replicated {
                 true => format!("replica {replica} of operator {operator} on {node}"),
                 false => format!("operator {operator} on {node}"),
             },
@@ -123,12 +167,15 @@ fn shortage(usage: &core::Usage, named: &plan::Usage) -> String {
         Resource::Pin => return "its `nodes` do not allow that node".into(),
         Resource::Tags => return "that node lacks one of its `tags`".into(),
         Resource::Route => {
-            let ends = named.link.as_ref().map(|link| format!(" from {} to {}", link.from, link.to));
+            let ends =
+                named.link.as_ref().map(|link| format!(" from {} to {}", link.from, link.to));
             return format!("no chain of links leads{}", ends.unwrap_or_default());
         }
         Resource::Busy => {
             let percent = (needed * 1e4).round() / 1e2;
-            return format!("it saturates, needing {percent}% of its time; it wants more replicas or a faster core");
+            return format!(
+                "it saturates, needing {percent}% of its time; it wants more replicas or a faster core"
+            );
         }
         Resource::Cpu => "MIPS",
         Resource::Memory => "MB of memory",
@@ -139,7 +186,9 @@ fn shortage(usage: &core::Usage, named: &plan::Usage) -> String {
         _ => "Mbit/s",
     };
     match rounded(needed - available) {
-        short if short > 0.0 => format!("it needs {needed} {unit} and has {available}, {short} short"),
+        short if short > 0.0 => {
+            format!("it needs {needed} {unit} and has {available}, {short} short")
+        }
         _ => format!("it needs all of its {available} {unit}, and at 100% its queue never drains"),
     }
 }

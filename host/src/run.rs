@@ -97,7 +97,10 @@ impl Observer for () {}
 
 fn workspace(words: usize) -> Result<Vec<u64>, Error> {
     if words > MOST_WORKSPACE_BYTES / 8 {
-        return Err(Error::new(format!("this needs more than the limit of {} MiB of working memory", MOST_WORKSPACE_BYTES >> 20)));
+        return Err(Error::new(format!(
+            "this needs more than the limit of {} MiB of working memory",
+            MOST_WORKSPACE_BYTES >> 20
+        )));
     }
     Ok(vec![0; words])
 }
@@ -113,7 +116,9 @@ struct Driver<'a> {
 
 impl Driver<'_> {
     fn time_used(&self) -> f32 {
-        self.time_limit.map_or(0.0, |limit| self.started.elapsed().as_secs_f32() / limit.as_secs_f32().max(1e-9))
+        self.time_limit.map_or(0.0, |limit| {
+            self.started.elapsed().as_secs_f32() / limit.as_secs_f32().max(1e-9)
+        })
     }
 
     fn search(&self, solver: &mut Solver, reports: bool) -> Result<(), core::Error> {
@@ -135,7 +140,10 @@ impl Driver<'_> {
 
     /// Finalists with more messages in flight than there is room for are left to the closed form.
     fn judge(&self, solver: &mut Solver) {
-        while !self.observer.stops_search() && self.time_used() < 1.0 && solver.step(STEP) == Ok(Step::Running) {}
+        while !self.observer.stops_search()
+            && self.time_used() < 1.0
+            && solver.step(STEP) == Ok(Step::Running)
+        {}
         solver.stop();
     }
 }
@@ -146,17 +154,26 @@ impl Problem {
         let started = Instant::now();
         let mut tables = Vec::new();
         let engine = self.build(settings.model, &mut tables)?;
-        let lanes = if settings.algorithm == Algorithm::Auto { settings.threads.clamp(1, MOST_THREADS) } else { 1 };
+        let lanes = if settings.algorithm == Algorithm::Auto {
+            settings.threads.clamp(1, MOST_THREADS)
+        } else {
+            1
+        };
         let options: Vec<_> = (0..lanes).map(|lane| self.options(settings, lane, lanes)).collect();
         options[0].check(&engine).map_err(|error| self.explain(error))?;
-        let memories = options.iter().map(|options| workspace(Solver::words(&engine, options, SEARCH_MESSAGES)));
+        let memories = options
+            .iter()
+            .map(|options| workspace(Solver::words(&engine, options, SEARCH_MESSAGES)));
         let mut memories = memories.collect::<Result<Vec<_>, _>>()?;
         let search_share = if settings.model == Model::Queued { 0.85 } else { 0.99 };
         let driver = Driver { started, time_limit: settings.time_limit, search_share, observer };
-        let solver = solve(&engine, &options, &mut memories, settings, &driver).map_err(|error| self.explain(error))?;
+        let solver = solve(&engine, &options, &mut memories, settings, &driver)
+            .map_err(|error| self.explain(error))?;
         let best = solver.best().ok_or_else(|| Error::new("the search ended without a plan"))?;
 
-        let events = settings.events.unwrap_or((4_000 * engine.replica_count() as u64).clamp(250_000, 4_000_000));
+        let events = settings
+            .events
+            .unwrap_or((4_000 * engine.replica_count() as u64).clamp(160_000, 4_000_000));
         let mut plan = self.evaluate(&engine, best.placement, settings, events, observer)?;
         plan.lower_bound_ms = Some(best.lower_bound_ms);
         plan.optimal = best.verdict == Verdict::Optimal;
@@ -166,13 +183,24 @@ impl Problem {
             Verdict::NoneFound => Status::NoneFound,
             _ => Status::Feasible,
         };
-        let (algorithm, interrupted) = (crate::report::algorithm_name(settings.algorithm), observer.stops_search());
-        plan.search = Some(Search { algorithm, seed: settings.seed, evaluations: solver.evaluations(), interrupted });
+        let (algorithm, interrupted) =
+            (crate::report::algorithm_name(settings.algorithm), observer.stops_search());
+        plan.search = Some(Search {
+            algorithm,
+            seed: settings.seed,
+            evaluations: solver.evaluations(),
+            interrupted,
+        });
         Ok(plan)
     }
 
     /// Checks and simulates a given placement.
-    pub fn simulate(&self, placement: &Placement, settings: &Settings, observer: &dyn Observer) -> Result<Plan, Error> {
+    pub fn simulate(
+        &self,
+        placement: &Placement,
+        settings: &Settings,
+        observer: &dyn Observer,
+    ) -> Result<Plan, Error> {
         let mut tables = Vec::new();
         let engine = self.build(settings.model, &mut tables)?;
         let events = settings.events.unwrap_or(core::SimulationOptions::default().events);
@@ -181,7 +209,8 @@ impl Problem {
 
     /// Whether the `cloud` baseline applies.
     pub fn has_cloud(&self) -> bool {
-        self.cloud().is_some_and(|cloud| self.specs.nodes.iter().any(|node| node.site == Some(cloud)))
+        self.cloud()
+            .is_some_and(|cloud| self.specs.nodes.iter().any(|node| node.site == Some(cloud)))
     }
 
     fn cloud(&self) -> Option<SiteId> {
@@ -189,34 +218,56 @@ impl Problem {
     }
 
     fn options(&self, settings: &Settings, lane: usize, lanes: usize) -> core::Options {
-        let fills = settings.time_limit.is_some() && settings.fill_time_limit && settings.algorithm == Algorithm::Auto;
+        let fills = settings.time_limit.is_some()
+            && settings.fill_time_limit
+            && settings.algorithm == Algorithm::Auto;
         let mut options = core::Options::default();
-        (options.algorithm, options.seed, options.cloud) = (settings.algorithm, settings.seed, self.cloud());
+        (options.algorithm, options.seed, options.cloud) =
+            (settings.algorithm, settings.seed, self.cloud());
         options.evaluations = settings.evaluations.or(fills.then_some(u64::MAX));
-        (options.wolves, options.rounds, options.simulations) = (settings.wolves, settings.rounds, settings.simulations);
+        (options.wolves, options.rounds, options.simulations) =
+            (settings.wolves, settings.rounds, settings.simulations);
         (options.lane, options.lanes) = (lane as u32, lanes as u32);
         options
     }
 
-    fn evaluate(&self, engine: &core::Problem, placement: &[NodeId], settings: &Settings, events: u64, observer: &dyn Observer) -> Result<Plan, Error> {
+    fn evaluate(
+        &self,
+        engine: &core::Problem,
+        placement: &[NodeId],
+        settings: &Settings,
+        events: u64,
+        observer: &dyn Observer,
+    ) -> Result<Plan, Error> {
         let started = Instant::now();
         let mut memory = workspace(Ledger::words(engine))?;
-        let ledger = Ledger::new(engine, placement, &mut memory).map_err(|_| Error::new("the placement does not give each replica of this problem a node"))?;
+        let ledger = Ledger::new(engine, placement, &mut memory).map_err(|_| {
+            Error::new("the placement does not give each replica of this problem a node")
+        })?;
         let mut plan = self.closed_form_plan(engine, &ledger);
         let mut options = core::SimulationOptions::default();
-        (options.seed, options.events, options.precision) = (settings.seed, events, settings.precision);
+        (options.seed, options.events, options.precision) =
+            (settings.seed, events, settings.precision);
         options.most_events = if settings.events.is_some() { 0 } else { 100_000_000 };
-        let stops = || observer.stops_simulation() || settings.simulation_time_limit.is_some_and(|limit| started.elapsed() > limit);
+        let stops = || {
+            observer.stops_simulation()
+                || settings.simulation_time_limit.is_some_and(|limit| started.elapsed() > limit)
+        };
         for messages in MESSAGES {
-            let mut memory = workspace(core::Simulation::words(engine, messages + 4 * placement.len()))?;
-            let outcome = core::Simulation::new(engine, placement, &options, &mut memory).and_then(|mut simulation| {
-                let ended = run_simulation(&mut simulation, observer, &stops)?;
-                plan.record(self, &simulation, ended);
-                Ok(())
-            });
+            let mut memory =
+                workspace(core::Simulation::words(engine, messages + 4 * placement.len()))?;
+            let outcome = core::Simulation::new(engine, placement, &options, &mut memory).and_then(
+                |mut simulation| {
+                    let ended = run_simulation(&mut simulation, observer, &stops)?;
+                    plan.record(self, &simulation, ended);
+                    Ok(())
+                },
+            );
             match outcome {
                 Ok(()) | Err(core::Error::Saturated) => break,
-                Err(core::Error::WorkspaceTooSmall { .. }) => plan.simulation.ended = Ending::WorkspaceTooSmall,
+                Err(core::Error::WorkspaceTooSmall { .. }) => {
+                    plan.simulation.ended = Ending::WorkspaceTooSmall
+                }
                 Err(error) => return Err(self.explain(error)),
             }
         }
@@ -224,7 +275,11 @@ impl Problem {
     }
 }
 
-fn run_simulation(simulation: &mut core::Simulation, observer: &dyn Observer, stops: &dyn Fn() -> bool) -> Result<Ending, core::Error> {
+fn run_simulation(
+    simulation: &mut core::Simulation,
+    observer: &dyn Observer,
+    stops: &dyn Fn() -> bool,
+) -> Result<Ending, core::Error> {
     while simulation.step(STEP)? == Step::Running {
         if stops() {
             return Ok(Ending::Interrupted);
@@ -250,9 +305,12 @@ fn solve<'a>(
     }
     let mut first = solvers.remove(0);
     std::thread::scope(|scope| {
-        let others: Vec<_> = solvers.iter_mut().map(|solver| scope.spawn(|| driver.search(solver, false))).collect();
+        let others: Vec<_> =
+            solvers.iter_mut().map(|solver| scope.spawn(|| driver.search(solver, false))).collect();
         driver.search(&mut first, true)?;
-        others.into_iter().try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        others.into_iter().try_for_each(|thread| {
+            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
     })?;
     solvers.iter().for_each(|lane| first.absorb(lane));
     driver.judge(&mut first);

@@ -20,7 +20,12 @@ pub enum Format {
 impl Format {
     /// The format that a file's ending names.
     pub fn of(path: &Path) -> Result<Self, Error> {
-        match path.extension().map(|ending| ending.to_ascii_lowercase()).as_ref().and_then(|ending| ending.to_str()) {
+        match path
+            .extension()
+            .map(|ending| ending.to_ascii_lowercase())
+            .as_ref()
+            .and_then(|ending| ending.to_str())
+        {
             Some("json") => Ok(Self::Json),
             Some("yaml" | "yml") => Ok(Self::Yaml),
             _ => Err(Error::new(format!("{path:?}: the name must end in .json or .yaml"))),
@@ -44,7 +49,13 @@ impl Document {
     /// The document as YAML text. Names are always quoted, so none is taken for a number.
     fn to_yaml(&self) -> String {
         let line = |(key, value): (String, Value)| match value {
-            Value::Array(items) => format!("{key}:\n{}", items.iter().map(|item| format!("  - {}\n", inline(item, false))).collect::<String>()),
+            Value::Array(items) => format!(
+                "{key}:\n{}",
+                items
+                    .iter()
+                    .map(|item| format!("  - {}\n", inline(item, false)))
+                    .collect::<String>()
+            ),
             _ => format!("{key}: {}\n", inline(&value, false)),
         };
         entries(&Versioned { version: VERSION, document: self }).into_iter().map(line).collect()
@@ -70,7 +81,10 @@ fn entries(value: &impl Serialize) -> serde_json::Map<String, Value> {
 
 fn inline(value: &Value, quote_keys: bool) -> String {
     match value {
-        Value::Array(items) => format!("[{}]", items.iter().map(|item| inline(item, quote_keys)).collect::<Vec<_>>().join(", ")),
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(|item| inline(item, quote_keys)).collect::<Vec<_>>().join(", ")
+        ),
         Value::Object(entries) => {
             let entry = |(key, value): (&String, &Value)| match quote_keys {
                 true => format!("{}: {}", Value::from(key.as_str()), inline(value, true)),
@@ -85,12 +99,20 @@ fn inline(value: &Value, quote_keys: bool) -> String {
 }
 
 pub(crate) fn json(value: &impl Serialize) -> String {
-    let block = |lines: Vec<String>, open: char, close: char| format!("{open}\n    {}\n  {close}", lines.join(",\n    "));
+    let block = |lines: Vec<String>, open: char, close: char| {
+        format!("{open}\n    {}\n  {close}", lines.join(",\n    "))
+    };
     let entry = |(key, value): (String, Value)| {
         let text = match &value {
-            Value::Array(items) if !items.is_empty() => block(items.iter().map(|item| inline(item, true)).collect(), '[', ']'),
-            Value::Object(entries) if entries.values().any(|value| value.is_array() || value.is_object()) => {
-                let line = |(key, value): (&String, &Value)| format!("{}: {}", Value::from(key.as_str()), inline(value, true));
+            Value::Array(items) if !items.is_empty() => {
+                block(items.iter().map(|item| inline(item, true)).collect(), '[', ']')
+            }
+            Value::Object(entries)
+                if entries.values().any(|value| value.is_array() || value.is_object()) =>
+            {
+                let line = |(key, value): (&String, &Value)| {
+                    format!("{}: {}", Value::from(key.as_str()), inline(value, true))
+                };
                 block(entries.iter().map(line).collect(), '{', '}')
             }
             _ => inline(&value, true),
@@ -109,8 +131,12 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Error> {
             return std::fs::write(path, bytes);
         }
         let target = std::fs::canonicalize(path).unwrap_or_else(|_| path.into());
-        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        let folder = target
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
+        let mut file =
+            tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
         if let Some(existing) = existing {
             file.as_file().set_permissions(existing.permissions())?;
         }

@@ -1,12 +1,12 @@
 //! The running totals: cost, the load on each resource, and by how much limits are broken.
 
 use super::waiting::Queue;
+use crate::Problem;
 use crate::arena::Arena;
 use crate::fixed::{self, UNIT};
 use crate::problem::Scales;
 use crate::problem::network::{CPU, DOWNLINK, MEMORY, PER_NODE, SLOTS, UPLINK};
 use crate::worklist::Worklist;
-use crate::Problem;
 use bytemuck::{Pod, Zeroable};
 
 // Kinds of excess, after the five of a node's resources.
@@ -95,7 +95,11 @@ impl<'a> Accounts<'a> {
     #[inline(always)]
     pub fn limit(&self, resource: usize, kind: usize) -> i64 {
         let room = self.room[resource];
-        if kind == MEMORY || kind == SLOTS { room } else { (room - self.margin * (1 + (room >> 24))).max(0) }
+        if kind == MEMORY || kind == SLOTS {
+            room
+        } else {
+            (room - self.margin * (1 + (room >> 24))).max(0)
+        }
     }
 
     #[inline(always)]

@@ -55,7 +55,11 @@ impl<'a> Ledger<'a> {
     }
 
     /// Prices `placement`.
-    pub fn new(problem: &'a Problem<'a>, placement: &[NodeId], memory: &'a mut [u64]) -> Result<Self, Error> {
+    pub fn new(
+        problem: &'a Problem<'a>,
+        placement: &[NodeId],
+        memory: &'a mut [u64],
+    ) -> Result<Self, Error> {
         let mut arena = Arena::new(memory);
         let mut ledger = Self::carve(&mut arena, problem);
         arena.check()?;
@@ -87,13 +91,32 @@ impl<'a> Ledger<'a> {
 
     /// Moves one replica, in time proportional to the number of replicas that it talks to.
     pub fn relocate(&mut self, replica: usize, to: NodeId) -> Result<(), Error> {
-        self.problem.network.check_node(to)?;
-        if replica >= self.at.len() {
-            return Err(Error::Unknown(Item::Replica(replica as u32)));
-        }
+        self.check_move(replica, to)?;
         self.shift(replica, to);
         self.settle();
         Ok(())
+    }
+
+    /// By how much [`Self::relocate`] would change the cost, in milliseconds.
+    #[inline]
+    pub fn price(&mut self, replica: usize, to: NodeId) -> Result<f64, Error> {
+        self.check_move(replica, to)?;
+        if !self.problem.is_queued() && !self.problem.graph.op_of(replica).steers() {
+            return Ok(self.quote(replica, to) as f64 / fixed::PS_PER_MS);
+        }
+        let (from, before) = (self.at[replica], self.accounts.cost());
+        self.relocate(replica, to)?;
+        let change = self.accounts.cost() - before;
+        self.relocate(replica, from)?;
+        Ok(change as f64 / fixed::PS_PER_MS)
+    }
+
+    #[inline]
+    fn check_move(&self, replica: usize, to: NodeId) -> Result<(), Error> {
+        if replica >= self.at.len() {
+            return Err(Error::Unknown(Item::Replica(replica as u32)));
+        }
+        self.problem.network.check_node(to)
     }
 
     /// The node of each replica.
@@ -204,7 +227,10 @@ impl<'a> Ledger<'a> {
             let op = graph.op_of(replica);
             for sign in [-1, 1] {
                 self.post_work(op, replica, sign);
-                graph.outgoing_data(op).iter().for_each(|&stream| self.post_sender(stream, replica, sign));
+                graph
+                    .outgoing_data(op)
+                    .iter()
+                    .for_each(|&stream| self.post_sender(stream, replica, sign));
                 if sign < 0 {
                     self.adopt_inflow(replica);
                 }

@@ -3,10 +3,10 @@
 use super::accounts::{BUSY, MISPLACED, SHARED, UNROUTED};
 use super::waiting::Customer;
 use super::{Ledger, waiting};
+use crate::NodeId;
 use crate::fixed::{ONE, UNIT, scale};
 use crate::problem::graph::{Edge, Op, Parts};
 use crate::problem::network::{CPU, DOWNLINK, MEMORY, PER_NODE, SLOTS, UPLINK};
-use crate::NodeId;
 
 /// What one replica costs on one node.
 pub(super) struct Run {
@@ -42,7 +42,8 @@ impl Ledger<'_> {
         let pace = self.problem.network.node(node).cpu_pace;
         let cpu = scale(op.cpu, parts.rate) + scale(op.upkeep, parts.upkeep);
         let busy = (scale(cpu, pace) + scale(op.blocked, parts.rate)) as i64;
-        let mut cost = scale(scale(op.work, pace) + op.blocking, scale(op.share, parts.share)) as i64;
+        let mut cost =
+            scale(scale(op.work, pace) + op.blocking, scale(op.share, parts.share)) as i64;
         if self.problem.is_queued() {
             cost += waiting::at_replica(op, cost, busy, self.problem.scales.wait_cap);
         }
@@ -90,7 +91,10 @@ impl Ledger<'_> {
             self.accounts.fault(BUSY, busy - self.accounts.busy_limit(), sign);
         }
         if self.problem.is_queued() {
-            let computing = scale(scale(op.work, self.problem.network.node(node).cpu_pace), scale(op.share, parts.share));
+            let computing = scale(
+                scale(op.work, self.problem.network.node(node).cpu_pace),
+                scale(op.share, parts.share),
+            );
             self.accounts.enqueue(resource, &Customer::at_cpu(computing, cpu), sign);
         }
     }
@@ -106,12 +110,16 @@ impl Ledger<'_> {
             return;
         }
         let path = network.path(from, to);
-        self.accounts.latency += sign * scale(path.latency + scale(edge.size, path.pace), share) as i64;
+        self.accounts.latency +=
+            sign * scale(path.latency + scale(edge.size, path.pace), share) as i64;
         if !path.exists && portion.rate > 0 {
             self.accounts.fault(UNROUTED, 1, sign);
         }
         let traffic = scale(edge.traffic, portion.rate);
-        let customer = self.problem.is_queued().then(|| Customer::on_wire(&self.problem.scales, edge, share, traffic));
+        let customer = self
+            .problem
+            .is_queued()
+            .then(|| Customer::on_wire(&self.problem.scales, edge, share, traffic));
         let accounts = &mut self.accounts;
         let mut pass = |resource: usize, kind: usize| {
             accounts.charge(resource, kind, sign * traffic as i64);
@@ -130,12 +138,24 @@ impl Ledger<'_> {
         }
     }
 
-    fn post_delivery(&mut self, stream: u32, from: NodeId, receiver: usize, portion: Portion, sign: i64) {
+    fn post_delivery(
+        &mut self,
+        stream: u32,
+        from: NodeId,
+        receiver: usize,
+        portion: Portion,
+        sign: i64,
+    ) {
         let graph = &self.problem.graph;
         let edge = graph.edge(stream);
         self.post_pair(edge, from, self.at[receiver], portion, sign);
         if edge.is_local() {
-            self.flows[receiver].inflow.add(&graph.inflows[stream as usize], portion.rate, portion.share, sign);
+            self.flows[receiver].inflow.add(
+                &graph.inflows[stream as usize],
+                portion.rate,
+                portion.share,
+                sign,
+            );
             self.unsettled.push(receiver);
         }
     }
@@ -157,7 +177,8 @@ impl Ledger<'_> {
             return;
         }
         if local == 0 {
-            return targets.for_each(|receiver| self.post_delivery(stream, from, receiver, portion, sign));
+            return targets
+                .for_each(|receiver| self.post_delivery(stream, from, receiver, portion, sign));
         }
         let mut next = self.residents.first(from);
         while let Some(resident) = next {
@@ -178,7 +199,10 @@ impl Ledger<'_> {
         self.post_work(op, replica, sign);
         if op.is_simple() {
             for edge in graph.around(op).iter().map(|&stream| graph.edge(stream)) {
-                let (from, to) = (self.at[usize::from(edge.first_sender)], self.at[usize::from(edge.first_receiver)]);
+                let (from, to) = (
+                    self.at[usize::from(edge.first_sender)],
+                    self.at[usize::from(edge.first_receiver)],
+                );
                 self.post_pair(edge, from, to, Portion::ALL, sign);
             }
             return;

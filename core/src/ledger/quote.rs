@@ -1,12 +1,12 @@
 //! Prices a move without making it. Most moves are refused on this quote alone.
 
-use super::accounts::{Accounts, SHARED};
 use super::Ledger;
+use super::accounts::{Accounts, SHARED};
+use crate::NodeId;
 use crate::fixed::scale;
 use crate::problem::graph::{Edge, Op};
+use crate::problem::network::{Access, CPU, DOWNLINK, IN, OUT, PER_NODE, UPLINK};
 use core::hint::select_unpredictable;
-use crate::problem::network::{Access, IN, OUT, CPU, DOWNLINK, PER_NODE, UPLINK};
-use crate::NodeId;
 
 impl Ledger<'_> {
     /// The change in running and transfer costs if `replica` moved to `to`. It is right to a few
@@ -25,7 +25,12 @@ impl Ledger<'_> {
             return change + self.quote_replicated(op, replica, to);
         }
         self.effort += graph.around(op).len() as u64 + 1;
-        change + if network.is_plain() { self.quote_plain(op, replica, to) } else { self.quote_linked(op, replica, to) }
+        change
+            + if network.is_plain() {
+                self.quote_plain(op, replica, to)
+            } else {
+                self.quote_linked(op, replica, to)
+            }
     }
 
     /// Where only access links count. Directions and co-location are picked without a branch: they
@@ -39,8 +44,12 @@ impl Ledger<'_> {
             let (peer, mine) = self.other_end(edge, replica);
             let theirs = &network.node(peer).access[1 - mine];
             let way = |id: NodeId, access: &Access| {
-                let remote = (access.latency + theirs.latency + network.hop, access.pace.max(theirs.pace));
-                (select_unpredictable(id == peer, network.local_hop, remote.0), select_unpredictable(id == peer, 0, remote.1))
+                let remote =
+                    (access.latency + theirs.latency + network.hop, access.pace.max(theirs.pace));
+                (
+                    select_unpredictable(id == peer, network.local_hop, remote.0),
+                    select_unpredictable(id == peer, 0, remote.1),
+                )
             };
             change += difference(edge, way(from, &old.access[mine]), way(to, &new.access[mine]));
         }
@@ -54,8 +63,14 @@ impl Ledger<'_> {
         for edge in graph.around(op).iter().map(|&stream| graph.edge(stream)) {
             let (peer, mine) = self.other_end(edge, replica);
             let way = |node: NodeId| {
-                let path = network.path(select_unpredictable(mine == OUT, node, peer), select_unpredictable(mine == OUT, peer, node));
-                (select_unpredictable(node == peer, network.local_hop, path.latency), select_unpredictable(node == peer, 0, path.pace))
+                let path = network.path(
+                    select_unpredictable(mine == OUT, node, peer),
+                    select_unpredictable(mine == OUT, peer, node),
+                );
+                (
+                    select_unpredictable(node == peer, network.local_hop, path.latency),
+                    select_unpredictable(node == peer, 0, path.pace),
+                )
             };
             change += difference(edge, way(from), way(to));
         }
@@ -78,7 +93,8 @@ impl Ledger<'_> {
             let senders = graph.sender(edge).replicas();
             self.effort += senders.len() as u64;
             for sender in senders {
-                let share = scale(edge.share, self.portion(edge, sender, edge.targets(op).len()).share);
+                let share =
+                    scale(edge.share, self.portion(edge, sender, edge.targets(op).len()).share);
                 change += scale(network.transfer(edge.size, self.at[sender], to), share) as i64;
                 change -= scale(network.transfer(edge.size, self.at[sender], from), share) as i64;
             }
@@ -99,7 +115,13 @@ impl Ledger<'_> {
     #[inline]
     pub(crate) fn waiting_at(&self, node: NodeId) -> i64 {
         let queues = self.accounts.queues.get(node.index() * PER_NODE..);
-        queues.map_or(0, |queues| [CPU, UPLINK, DOWNLINK].iter().filter_map(|&kind| queues.get(kind)).map(|queue| queue.wait).sum())
+        queues.map_or(0, |queues| {
+            [CPU, UPLINK, DOWNLINK]
+                .iter()
+                .filter_map(|&kind| queues.get(kind))
+                .map(|queue| queue.wait)
+                .sum()
+        })
     }
 
     pub(crate) fn waiting_elsewhere(&self) -> i64 {
@@ -111,7 +133,10 @@ impl Ledger<'_> {
     pub(crate) fn overload_at(&self, node: NodeId) -> (f32, i64) {
         (0..PER_NODE).fold((0.0, 0), |(overload, broken), kind| {
             let over = self.accounts.over(node.index() * PER_NODE + kind, kind);
-            (overload + Accounts::weigh(&self.problem.scales, kind, over), broken + i64::from(over > 0))
+            (
+                overload + Accounts::weigh(&self.problem.scales, kind, over),
+                broken + i64::from(over > 0),
+            )
         })
     }
 

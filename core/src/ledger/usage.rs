@@ -121,7 +121,8 @@ impl Ledger<'_> {
     /// Every resource that the placement uses or lacks: of nodes, sites, links, replicas and
     /// streams, in that order.
     pub fn usage(&self) -> impl Iterator<Item = Usage> {
-        let places = self.accounts.load.len() + self.at.len() * PER_REPLICA + self.problem.graph.edges.len();
+        let places =
+            self.accounts.load.len() + self.at.len() * PER_REPLICA + self.problem.graph.edges.len();
         (0..places).filter_map(|place| self.usage_at(place))
     }
 
@@ -133,7 +134,9 @@ impl Ledger<'_> {
     /// Whether something gets more work than it can do, so that queues grow without end.
     pub fn is_saturated(&self) -> bool {
         use crate::problem::network::{CPU, DOWNLINK, UPLINK};
-        [CPU, UPLINK, DOWNLINK, SHARED, BUSY, UNROUTED].iter().any(|&kind| self.accounts.excess[kind] > 0)
+        [CPU, UPLINK, DOWNLINK, SHARED, BUSY, UNROUTED]
+            .iter()
+            .any(|&kind| self.accounts.excess[kind] > 0)
     }
 
     fn usage_at(&self, place: usize) -> Option<Usage> {
@@ -150,30 +153,55 @@ impl Ledger<'_> {
         use Resource::*;
         let network = &self.problem.network;
         let load = Some(self.accounts.load[index]).filter(|&load| load > 0)?;
-        let (subject, resource, kind) = if let Some(hop) = index.checked_sub(network.first_hop_resource) {
-            (Subject::Link(network.hops[hop].ends()), Bandwidth, SHARED)
-        } else if let Some(at) = index.checked_sub(network.first_site_resource) {
-            (Subject::Site(SiteId::at(at / PER_SITE)), [BandwidthIn, BandwidthOut, Medium][at % PER_SITE], SHARED)
-        } else {
-            let kind = index % PER_NODE;
-            (Subject::Node(NodeId::at(index / PER_NODE)), [Cpu, BandwidthOut, BandwidthIn, Memory, Operators][kind], kind)
-        };
-        Some(Usage::of(subject, resource, load, network.room[index], self.accounts.over(index, kind) > 0))
+        let (subject, resource, kind) =
+            if let Some(hop) = index.checked_sub(network.first_hop_resource) {
+                (Subject::Link(network.hops[hop].ends()), Bandwidth, SHARED)
+            } else if let Some(at) = index.checked_sub(network.first_site_resource) {
+                (
+                    Subject::Site(SiteId::at(at / PER_SITE)),
+                    [BandwidthIn, BandwidthOut, Medium][at % PER_SITE],
+                    SHARED,
+                )
+            } else {
+                let kind = index % PER_NODE;
+                (
+                    Subject::Node(NodeId::at(index / PER_NODE)),
+                    [Cpu, BandwidthOut, BandwidthIn, Memory, Operators][kind],
+                    kind,
+                )
+            };
+        Some(Usage::of(
+            subject,
+            resource,
+            load,
+            network.room[index],
+            self.accounts.over(index, kind) > 0,
+        ))
     }
 
     fn replica_usage(&self, replica: usize, which: usize) -> Option<Usage> {
         let graph = &self.problem.graph;
         let (op, node) = (graph.op_of(replica), self.at[replica]);
         let operator = OperatorId(graph.owner[replica].into());
-        let subject = Subject::Replica { operator, replica: (replica - op.replicas().start) as u32, node };
+        let subject =
+            Subject::Replica { operator, replica: (replica - op.replicas().start) as u32, node };
         match which {
             0 => {
                 let busy = self.run(op, &self.parts(replica), node).busy;
-                (busy > 0).then(|| Usage::of(subject, Resource::Busy, busy, UNIT, busy > self.accounts.busy_limit()))
+                (busy > 0).then(|| {
+                    Usage::of(
+                        subject,
+                        Resource::Busy,
+                        busy,
+                        UNIT,
+                        busy > self.accounts.busy_limit(),
+                    )
+                })
             }
             _ if self.accounts.excess[MISPLACED] == 0 => None,
             1 => (!graph.pin_allows(op, node)).then(|| Usage::missing(subject, Resource::Pin)),
-            _ => (!self.problem.network.node(node).offers(op.tags)).then(|| Usage::missing(subject, Resource::Tags)),
+            _ => (!self.problem.network.node(node).offers(op.tags))
+                .then(|| Usage::missing(subject, Resource::Tags)),
         }
     }
 
@@ -183,8 +211,12 @@ impl Ledger<'_> {
         }
         let graph = &self.problem.graph;
         let edge = &graph.edges[stream];
-        let (from, to) = graph.sender(edge).replicas().find_map(|sender| self.unrouted_pair(edge, sender))?;
-        Some(Usage::missing(Subject::Stream { stream: StreamId::at(stream), from, to }, Resource::Route))
+        let (from, to) =
+            graph.sender(edge).replicas().find_map(|sender| self.unrouted_pair(edge, sender))?;
+        Some(Usage::missing(
+            Subject::Stream { stream: StreamId::at(stream), from, to },
+            Resource::Route,
+        ))
     }
 
     fn unrouted_pair(&self, edge: &Edge, sender: usize) -> Option<(NodeId, NodeId)> {
@@ -193,7 +225,9 @@ impl Ledger<'_> {
         if stays_local || self.portion(edge, sender, targets.len()).rate == 0 {
             return None;
         }
-        let unreached = self.at[targets].iter().find(|&&to| to != from && !self.problem.network.path(from, to).exists);
+        let unreached = self.at[targets]
+            .iter()
+            .find(|&&to| to != from && !self.problem.network.path(from, to).exists);
         unreached.map(|&to| (from, to))
     }
 }

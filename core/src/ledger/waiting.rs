@@ -6,11 +6,11 @@
 
 use super::Ledger;
 use super::accounts::Accounts;
+use crate::NodeId;
 use crate::fixed::{self, MBIT_PER_BYTE, ONE, PS_PER_S, UNIT, scale};
 use crate::problem::Scales;
 use crate::problem::graph::{Edge, Op};
 use crate::problem::network::{CPU, PER_NODE};
-use crate::NodeId;
 use bytemuck::{Pod, Zeroable};
 
 /// Beyond this utilisation waiting stops growing, and the penalty for overload takes over.
@@ -92,7 +92,11 @@ impl Ledger<'_> {
         let network = &self.problem.network;
         while let Some(resource) = self.accounts.stale.pop() {
             let shared = resource >= network.first_site_resource;
-            let wait = if !shared && resource % PER_NODE == CPU { self.at_cores(resource) } else { self.at_link(resource) };
+            let wait = if !shared && resource % PER_NODE == CPU {
+                self.at_cores(resource)
+            } else {
+                self.at_link(resource)
+            };
             let wait = wait.clamp(0.0, self.problem.scales.wait_cap) as i64;
             let change = wait - core::mem::replace(&mut self.accounts.queues[resource].wait, wait);
             self.accounts.waiting += change;
@@ -101,11 +105,14 @@ impl Ledger<'_> {
     }
 
     fn at_link(&self, resource: usize) -> f32 {
-        let (queue, room) = (&self.accounts.queues[resource], self.problem.network.room[resource].max(1));
+        let (queue, room) =
+            (&self.accounts.queues[resource], self.problem.network.room[resource].max(1));
         let busy = utilisation(self.accounts.load[resource], room);
         let weight = fixed::real(queue.weight as u64) * (1 << SHARE_SHIFT) as f32;
         let met = weight * queue.demand as f32 - queue.own as f32 * spared(busy);
-        let largest_time = self.problem.scales.largest_bytes * (MBIT_PER_BYTE * PS_PER_S * UNIT as f64) as f32 / room as f32;
+        let largest_time = self.problem.scales.largest_bytes
+            * (MBIT_PER_BYTE * PS_PER_S * UNIT as f64) as f32
+            / room as f32;
         met / room as f32 * largest_time / (2.0 * (1.0 - busy))
     }
 
@@ -115,10 +122,12 @@ impl Ledger<'_> {
         if self.residents.count(node) <= cores as usize {
             return 0.0;
         }
-        let (queue, room) = (&self.accounts.queues[resource], self.problem.network.room[resource].max(1));
+        let (queue, room) =
+            (&self.accounts.queues[resource], self.problem.network.room[resource].max(1));
         let busy = utilisation(queue.demand, room);
         let others_busy = power(busy, cores - 1);
-        let met = queue.weight as f32 * queue.demand as f32 - queue.own as f32 * (1u64 << 40) as f32;
+        let met =
+            queue.weight as f32 * queue.demand as f32 - queue.own as f32 * (1u64 << 40) as f32;
         met / (room.max(queue.demand)) as f32 * others_busy / (1.0 - others_busy * busy)
     }
 }

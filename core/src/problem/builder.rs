@@ -35,9 +35,17 @@ impl<'a> Builder<'a> {
     pub fn new(sizes: Sizes, memory: &'a mut [u64]) -> Result<Self, Error> {
         sizes.check()?;
         let mut arena = Arena::new(memory);
-        let (network, graph) = (Network::carve(&mut arena, &sizes), Graph::carve(&mut arena, &sizes));
+        let (network, graph) =
+            (Network::carve(&mut arena, &sizes), Graph::carve(&mut arena, &sizes));
         arena.check()?;
-        Ok(Self { network, graph, runtime: Default::default(), room: sizes, added: Sizes::default(), hops: 0 })
+        Ok(Self {
+            network,
+            graph,
+            runtime: Default::default(),
+            room: sizes,
+            added: Sizes::default(),
+            hops: 0,
+        })
     }
 
     /// Sets the engine's overheads.
@@ -129,7 +137,8 @@ impl<'a> Builder<'a> {
     pub fn add_pin(&mut self, operator: OperatorId, node: NodeId) -> Result<(), Error> {
         self.check_operator(operator).and(self.check_node(node))?;
         check_room("pins", self.added.pins + 1, self.room.pins)?;
-        self.graph.pins[self.added.pins as usize] = Pin { operator: operator.0 as u16, node: node.0 as u16 };
+        self.graph.pins[self.added.pins as usize] =
+            Pin { operator: operator.0 as u16, node: node.0 as u16 };
         self.added.pins += 1;
         Ok(())
     }
@@ -144,7 +153,8 @@ impl<'a> Builder<'a> {
         if control && stream.from == stream.to {
             return Err(Error::SelfLoop(Item::Stream(id)));
         }
-        let (sender, receiver) = (&self.graph.ops[stream.from.index()], &self.graph.ops[stream.to.index()]);
+        let (sender, receiver) =
+            (&self.graph.ops[stream.from.index()], &self.graph.ops[stream.to.index()]);
         let weighted = matches!(sender.routing(), Routing::Split | Routing::Broadcast);
         self.graph.edges[id.index()] = Edge {
             weight: stream.control_rate_per_s.unwrap_or(if weighted { stream.weight } else { 1.0 }),
@@ -153,7 +163,8 @@ impl<'a> Builder<'a> {
             to: stream.to.0 as u16,
             first_sender: sender.first_replica,
             first_receiver: receiver.first_replica,
-            grouping: if receiver.replica_count == 1 { Grouping::Shuffle } else { stream.grouping } as u8,
+            grouping: if receiver.replica_count == 1 { Grouping::Shuffle } else { stream.grouping }
+                as u8,
             control: control.into(),
             ..Edge::zeroed()
         };

@@ -37,7 +37,11 @@ impl Op {
 impl Graph<'_> {
     /// Copies that `grouping` makes of each message.
     fn fan_out(&self, edge: &Edge) -> f64 {
-        if edge.grouping() == Grouping::All { self.receiver(edge).replica_count.into() } else { 1.0 }
+        if edge.grouping() == Grouping::All {
+            self.receiver(edge).replica_count.into()
+        } else {
+            1.0
+        }
     }
 
     /// Messages on a data stream for each firing of its sender, before grouping.
@@ -48,7 +52,11 @@ impl Graph<'_> {
 
     /// Messages a second.
     pub fn rate(&self, edge: &Edge) -> f64 {
-        let sent = if edge.is_control() { edge.weight } else { self.sender(edge).firings * self.copies(edge) };
+        let sent = if edge.is_control() {
+            edge.weight
+        } else {
+            self.sender(edge).firings * self.copies(edge)
+        };
         sent * self.fan_out(edge)
     }
 
@@ -84,7 +92,8 @@ impl Graph<'_> {
 
     /// Replicas that get data.
     fn active_replicas(&self, op: &Op) -> f64 {
-        let global = !op.is_source() && self.incoming_data(op).all(|edge| edge.grouping() == Grouping::Global);
+        let global = !op.is_source()
+            && self.incoming_data(op).all(|edge| edge.grouping() == Grouping::Global);
         if global { 1.0 } else { op.replica_count.into() }
     }
 
@@ -110,7 +119,11 @@ impl Graph<'_> {
             self.derive_firings(index);
             let op = &self.ops[index];
             let brought = |edge: &Edge| self.sender(edge).origins() * self.passed_on(edge);
-            let origins = if op.is_source() { op.arrivals } else { self.incoming_data(op).map(brought).sum() };
+            let origins = if op.is_source() {
+                op.arrivals
+            } else {
+                self.incoming_data(op).map(brought).sum()
+            };
             let has_data = op.is_sink() || !self.outgoing_data(op).is_empty();
             if has_data && !(sane(origins) && sane(op.firings) && op.arrivals < 1e12) {
                 return overflow(index);
@@ -122,7 +135,8 @@ impl Graph<'_> {
             let index = self.ordered(position);
             let op = &self.ops[index];
             let edges = self.outgoing_data(op).iter().map(|&stream| self.edge(stream));
-            let onward: f64 = edges.map(|edge| self.passed_on(edge) * self.receiver(edge).reach()).sum();
+            let onward: f64 =
+                edges.map(|edge| self.passed_on(edge) * self.receiver(edge).reach()).sum();
             let reach = if op.is_sink() { 1.0 } else { onward };
             if !reach.is_finite() {
                 return overflow(index);
@@ -144,7 +158,8 @@ impl Graph<'_> {
         let (sender, receiver) = (self.sender(edge), self.receiver(edge));
         let origins = sender.origins() * self.passed_on(edge);
         let rate = fixed::fraction(self.rate(edge) / receiver.arrivals);
-        let inflow = Parts { rate, share: fixed::fraction(origins / receiver.origins()), upkeep: 0 };
+        let inflow =
+            Parts { rate, share: fixed::fraction(origins / receiver.origins()), upkeep: 0 };
         let share = fixed::fraction(origins * receiver.reach() / delivered);
         let regularity = sender.firing_regularity();
         self.edges[stream].share = share;
@@ -157,7 +172,8 @@ impl Graph<'_> {
     fn derive_firings(&mut self, index: usize) {
         let op = &self.ops[index];
         let edges = || self.incoming_data(op);
-        let arrivals = if op.is_source() { op.arrivals } else { edges().map(|edge| self.rate(edge)).sum() };
+        let arrivals =
+            if op.is_source() { op.arrivals } else { edges().map(|edge| self.rate(edge)).sum() };
         let periodic = if op.is_source() && !op.is_poisson() { 1.0 } else { 0.0 };
         let (mut regularity, mut steadiness, mut groups) = (periodic, periodic, 0.0);
         for edge in edges() {
@@ -165,7 +181,11 @@ impl Graph<'_> {
             // Flows from several senders interleave at random, however even each one is.
             let same_flow = (part * part) as f32 / f32::from(sender.replica_count);
             regularity += same_flow * sender.firing_regularity();
-            let thinning = if sender.routing() == Routing::RoundRobin { sender.outputs.into() } else { self.copies(edge) };
+            let thinning = if sender.routing() == Routing::RoundRobin {
+                sender.outputs.into()
+            } else {
+                self.copies(edge)
+            };
             steadiness += same_flow * sender.steadiness * thinning.min(1.0) as f32;
             groups += self.rate(edge) / (1.0 + 2.0 * self.burst_ahead(edge));
         }

@@ -258,7 +258,8 @@ impl<'a> Graph<'a> {
 
     #[inline]
     pub fn pin_allows(&self, op: &Op, node: NodeId) -> bool {
-        op.pin_count == 0 || self.pins_of(op).binary_search_by_key(&node.0, |pin| pin.node.into()).is_ok()
+        op.pin_count == 0
+            || self.pins_of(op).binary_search_by_key(&node.0, |pin| pin.node.into()).is_ok()
     }
 
     /// Builds the indexes and checks the shape.
@@ -346,14 +347,18 @@ impl<'a> Graph<'a> {
             }
             visited += 1;
         }
-        self.ops.iter().position(|op| op.share != 0).map_or(Ok(()), |stuck| Err(self.cycle_above(stuck)))
+        self.ops
+            .iter()
+            .position(|op| op.share != 0)
+            .map_or(Ok(()), |stuck| Err(self.cycle_above(stuck)))
     }
 
     /// Walks up through unsorted senders, marking each, until one comes round again.
     fn cycle_above(&mut self, mut stuck: usize) -> Error {
         while self.ops[stuck].share != u64::MAX {
             self.ops[stuck].share = u64::MAX;
-            let mut senders = self.incoming_data(&self.ops[stuck]).map(|edge| usize::from(edge.from));
+            let mut senders =
+                self.incoming_data(&self.ops[stuck]).map(|edge| usize::from(edge.from));
             stuck = senders.find(|&sender| self.ops[sender].share != 0).unwrap_or(stuck);
         }
         Error::Cycle(OperatorId::at(stuck))
@@ -376,13 +381,16 @@ impl<'a> Graph<'a> {
             crate::spec::OUT.check(crate::Item::Operator(id), "out", op.copies_per_weight)?;
         }
         let edges = || self.around(op).iter().map(|&stream| self.edge(stream));
-        let single = |edge: &Edge| self.sender(edge).replica_count == 1 && self.receiver(edge).replica_count == 1;
+        let single = |edge: &Edge| {
+            self.sender(edge).replica_count == 1 && self.receiver(edge).replica_count == 1
+        };
         let flag = |flag: u8, set: bool| if set { flag } else { 0 };
         let flags = flag(SINK, (fed || op.is_source()) && !passes_on)
             | flag(STEERS, edges().any(Edge::is_local))
             | flag(SIMPLE, op.replica_count == 1 && edges().all(single));
         let weights = self.outgoing_data(op).iter().map(|&stream| self.edge(stream).weight);
-        let total = if op.routing() == Routing::Broadcast || !passes_on { 1.0 } else { weights.sum() };
+        let total =
+            if op.routing() == Routing::Broadcast || !passes_on { 1.0 } else { weights.sum() };
         let op = &mut self.ops[index];
         op.flags = (op.flags | flags) & !flag(JOIN, !fed);
         op.copies_per_weight /= total;
@@ -395,7 +403,11 @@ impl<'a> Graph<'a> {
             let pins = self.pins_of(op);
             let pool = if pins.is_empty() { network.nodes.len() } else { pins.len() };
             let node = |at: usize| &network.nodes[pins.get(at).map_or(at, |pin| pin.node.into())];
-            let tagged = if op.tags == 0 { pool } else { (0..pool).filter(|&at| node(at).offers(op.tags)).count() };
+            let tagged = if op.tags == 0 {
+                pool
+            } else {
+                (0..pool).filter(|&at| node(at).offers(op.tags)).count()
+            };
             let op = &mut self.ops[index];
             op.flags = op.flags & !UNMET_TAGS | if tagged == 0 { UNMET_TAGS } else { 0 };
             op.choices = if tagged == 0 { pool } else { tagged } as u16;

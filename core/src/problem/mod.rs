@@ -71,6 +71,11 @@ impl Problem<'_> {
         ops.filter(|(_, op)| op.is_sink()).map(|(index, _)| OperatorId::at(index))
     }
 
+    /// How often an operator fires, over all its replicas.
+    pub fn firings_per_s(&self, operator: OperatorId) -> Option<f64> {
+        self.graph.ops.get(operator.index()).map(|op| op.firings)
+    }
+
     /// The messages a second on a stream, with every copy counted.
     pub fn stream_rate_per_s(&self, stream: StreamId) -> Option<f64> {
         self.graph.edges.get(stream.index()).map(|edge| self.graph.rate(edge))
@@ -195,4 +200,3 @@ impl Problem<'_> {
         self.choices_from(op, start).next().unwrap_or_default()
     }
 }
-

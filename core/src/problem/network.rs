@@ -165,7 +165,10 @@ impl<'a> Network<'a> {
         node.site.map_or(Ok(()), |site| self.check_site(site))?;
         let access = |ms, mbps| Access { latency: fixed::picos(ms), pace: fixed::pace(mbps) };
         let record = Node {
-            access: [access(node.latency_in_ms, node.bandwidth_in_mbps), access(node.latency_out_ms, node.bandwidth_out_mbps)],
+            access: [
+                access(node.latency_in_ms, node.bandwidth_in_mbps),
+                access(node.latency_out_ms, node.bandwidth_out_mbps),
+            ],
             cpu_pace: fixed::pace(node.mips),
             tags: node.tags,
             cores: node.cores,
@@ -219,7 +222,7 @@ impl<'a> Network<'a> {
     fn slot_of(&self, from: u32, to: u32) -> usize {
         let mask = self.hop_index.len() - 1;
         // Odd multipliers: a problem that lists all pairs gets a table without collisions.
-        let pair = from.wrapping_mul(self.first_site_resource as u32 / PER_NODE as u32 | 1);
+        let pair = from.wrapping_mul((self.first_site_resource / PER_NODE) as u32 | 1);
         let mut slot = pair.wrapping_add(to).wrapping_mul(0x9e37_79b1) as usize & mask;
         while let Some(index) = self.hop_index[slot].checked_sub(1) {
             let hop = &self.hops[index as usize];
@@ -249,7 +252,12 @@ impl<'a> Network<'a> {
     }
 
     /// Records both directions of a link whose ends exist. `used` counts the hops so far.
-    pub(super) fn add_link(&mut self, number: u32, link: &spec::Link, used: &mut usize) -> Result<(), Error> {
+    pub(super) fn add_link(
+        &mut self,
+        number: u32,
+        link: &spec::Link,
+        used: &mut usize,
+    ) -> Result<(), Error> {
         link.check(Item::Link(number))?;
         let (from, to) = Self::end_numbers(link.ends);
         if self.find(from, to).is_some_and(|hop| self.hops[hop].given_as != IMPLIED) {
@@ -289,7 +297,8 @@ impl<'a> Network<'a> {
         let shared = both.iter().flatten().any(|&hop| self.hops[hop].given_as == IMPLIED);
         [both[0], both[1].filter(|_| shared)].map(|index| {
             let index = index?;
-            let (hop, room) = (&mut self.hops[index], &mut self.room[self.first_hop_resource + index]);
+            let (hop, room) =
+                (&mut self.hops[index], &mut self.room[self.first_hop_resource + index]);
             let saved = (index, *hop, *room);
             hop.latency = fixed::picos(link.latency_ms);
             hop.pace = fixed::pace(link.bandwidth_mbps);

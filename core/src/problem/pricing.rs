@@ -1,9 +1,9 @@
 //! Turns flows into the integer work and loads that a placement is charged, under one model, and
 //! proves that no placement can overflow them.
 
+use super::Model;
 use super::graph::{Graph, Op, Parts};
 use super::network::Network;
-use super::Model;
 use crate::fixed::{self, MBIT_PER_BYTE, ONE, PS_PER_S, UNIT};
 use crate::{Error, Item, OperatorId, StreamId, spec};
 
@@ -55,9 +55,15 @@ impl Graph<'_> {
     }
 }
 
-pub(super) fn derive(graph: &mut Graph, network: &Network, model: Model, runtime: &spec::Runtime) -> Result<Scales, Error> {
+pub(super) fn derive(
+    graph: &mut Graph,
+    network: &Network,
+    model: Model,
+    runtime: &spec::Runtime,
+) -> Result<Scales, Error> {
     let mut worst = Worst::default();
-    let slowest = network.nodes.iter().map(|node| node.cpu_pace).max().unwrap_or(0) as f64 / ONE as f64;
+    let slowest =
+        network.nodes.iter().map(|node| node.cpu_pace).max().unwrap_or(0) as f64 / ONE as f64;
     for index in 0..graph.ops.len() {
         price_operator(graph, index, model, runtime, slowest, &mut worst)?;
     }
@@ -77,12 +83,14 @@ pub(super) fn derive(graph: &mut Graph, network: &Network, model: Model, runtime
                 Model::Thesis => (bytes + mean_input) / 2.0,
                 Model::Queued => bytes * (1.0 + graph.burst_ahead(edge)),
             };
-            let (size, mbps) = (met * MBIT_PER_BYTE * PS_PER_S, graph.rate(edge) * bytes * MBIT_PER_BYTE);
+            let (size, mbps) =
+                (met * MBIT_PER_BYTE * PS_PER_S, graph.rate(edge) * bytes * MBIT_PER_BYTE);
             traffic += mbps * UNIT as f64;
             worst.traffic = traffic * stages as f64;
             largest_bytes = largest_bytes.max(bytes as f32);
             let longest = size.max(bytes * MBIT_PER_BYTE * PS_PER_S);
-            let time = path.latency as f64 + longest * (path.pace as f64 / ONE as f64).max(1.0 / 64.0);
+            let time =
+                path.latency as f64 + longest * (path.pace as f64 / ONE as f64).max(1.0 / 64.0);
             worst.add_time(edge.share, time, Item::Stream(StreamId(stream)))?;
             let edge = &mut graph.edges[stream as usize];
             (edge.size, edge.traffic) = ((size + 0.5) as u64, fixed::load(mbps));
@@ -92,7 +100,11 @@ pub(super) fn derive(graph: &mut Graph, network: &Network, model: Model, runtime
     let per_typical = |total: f64, count: f64| (count.max(1.0) / total.max(1.0)) as f32;
     Ok(Scales {
         worker_memory: fixed::load(runtime.worker_memory_mb) as i64,
-        wait_cap: (MAX_TOTAL / (network.nodes.len() * 3 + network.sites.len() * 3 + network.hops.len() + graph.owner.len()) as f64) as f32,
+        wait_cap: (MAX_TOTAL
+            / (network.nodes.len() * 3
+                + network.sites.len() * 3
+                + network.hops.len()
+                + graph.owner.len()) as f64) as f32,
         frame_bytes: runtime.frame_bytes as f32,
         largest_bytes,
         per_cpu: per_typical(worst.cpu, replicas),
@@ -110,13 +122,16 @@ fn price_operator(
     worst: &mut Worst,
 ) -> Result<(), Error> {
     let op = graph.ops[index];
-    let inputs = if op.firings > 0.0 { op.inputs_per_firing(graph.incoming_data(&op).count()) } else { 0.0 };
+    let inputs =
+        if op.firings > 0.0 { op.inputs_per_firing(graph.incoming_data(&op).count()) } else { 0.0 };
     let instructions = op.instructions + op.per_input * inputs;
     let edges = || graph.incoming(&op).iter().map(|&stream| graph.edge(stream));
-    let control_rate: f64 = edges().filter(|edge| edge.is_control()).map(|edge| graph.rate(edge)).sum();
+    let control_rate: f64 =
+        edges().filter(|edge| edge.is_control()).map(|edge| graph.rate(edge)).sum();
     let ahead = match (model, op.window, op.is_join()) {
         (Model::Queued, 0, false) if op.arrivals > 0.0 => {
-            let bursts = graph.incoming_data(&op).map(|edge| graph.rate(edge) * graph.burst_ahead(edge));
+            let bursts =
+                graph.incoming_data(&op).map(|edge| graph.rate(edge) * graph.burst_ahead(edge));
             bursts.sum::<f64>() / op.arrivals / f64::from(op.inputs) / f64::from(op.replica_count)
         }
         _ => 0.0,
@@ -126,7 +141,8 @@ fn price_operator(
     let blocked = op.firings * op.blocking as f64 / PS_PER_S;
     worst.cpu += (cpu + upkeep) * UNIT as f64;
     worst.busy += ((cpu + upkeep) * slowest + blocked) * UNIT as f64;
-    worst.memory += (op.memory as f64 + runtime.worker_memory_mb * UNIT as f64) * f64::from(op.replica_count);
+    worst.memory +=
+        (op.memory as f64 + runtime.worker_memory_mb * UNIT as f64) * f64::from(op.replica_count);
     let time = work * slowest.max(1.0 / 64.0) + op.blocking as f64;
     worst.add_time(op.share, time, Item::Operator(OperatorId::at(index)))?;
     for at in 0..graph.incoming(&op).len() {

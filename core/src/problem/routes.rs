@@ -48,7 +48,11 @@ impl Network<'_> {
     pub fn path(&self, from: NodeId, to: NodeId) -> Path {
         let (sender, receiver) = (self.node(from), self.node(to));
         let (up, down) = (&sender.access[OUT], &receiver.access[IN]);
-        let mut path = Path { latency: up.latency + down.latency + self.hop, pace: up.pace.max(down.pace), exists: true };
+        let mut path = Path {
+            latency: up.latency + down.latency + self.hop,
+            pace: up.pace.max(down.pace),
+            exists: true,
+        };
         if let Some(hop) = self.node_hop(from, to) {
             path.latency += self.hops[hop].latency;
             path.pace = path.pace.max(self.hops[hop].pace);
@@ -79,13 +83,23 @@ impl Network<'_> {
     pub fn access_stages(&self, from: NodeId, to: NodeId) -> [Stage; 2] {
         let latency = self.path(from, to).latency;
         [
-            Stage { resource: from.index() * PER_NODE + UPLINK, pace: self.node(from).access[OUT].pace, latency: 0 },
-            Stage { resource: to.index() * PER_NODE + DOWNLINK, pace: self.node(to).access[IN].pace, latency },
+            Stage {
+                resource: from.index() * PER_NODE + UPLINK,
+                pace: self.node(from).access[OUT].pace,
+                latency: 0,
+            },
+            Stage {
+                resource: to.index() * PER_NODE + DOWNLINK,
+                pace: self.node(to).access[IN].pace,
+                latency,
+            },
         ]
     }
 
     fn site_pace(&self, from: u16, to: u16) -> u64 {
-        let pace = |site: u16, kind: usize| self.sites.get(usize::from(site)).map_or(0, |site| site.pace[kind]);
+        let pace = |site: u16, kind: usize| {
+            self.sites.get(usize::from(site)).map_or(0, |site| site.pace[kind])
+        };
         let media = pace(from, MEDIUM).max(pace(to, MEDIUM));
         if from == to { media } else { media.max(pace(from, SITE_OUT)).max(pace(to, SITE_IN)) }
     }
@@ -114,7 +128,11 @@ impl Network<'_> {
     #[inline]
     pub fn each_stage(&self, from: NodeId, to: NodeId, mut visit: impl FnMut(Stage)) {
         let (sender, receiver) = (self.node(from), self.node(to));
-        visit(Stage { resource: from.index() * PER_NODE + UPLINK, pace: sender.access[OUT].pace, latency: 0 });
+        visit(Stage {
+            resource: from.index() * PER_NODE + UPLINK,
+            pace: sender.access[OUT].pace,
+            latency: 0,
+        });
         let mut flown = sender.access[OUT].latency + self.hop;
         let mut pass = |resource: usize, pace: u64, latency_after: u64| {
             if pace != 0 {
@@ -133,7 +151,9 @@ impl Network<'_> {
         }
         let mut cross = |hop: usize, transit: Option<usize>| {
             pass(self.first_hop_resource + hop, self.hops[hop].pace, self.hops[hop].latency);
-            for (site, kind) in transit.into_iter().flat_map(|site| [(site, SITE_IN), (site, SITE_OUT)]) {
+            for (site, kind) in
+                transit.into_iter().flat_map(|site| [(site, SITE_IN), (site, SITE_OUT)])
+            {
                 let (resource, pace) = site_limit(site, kind);
                 pass(resource, pace, 0);
             }
@@ -150,18 +170,31 @@ impl Network<'_> {
             }
         }
         let latency = flown + receiver.access[IN].latency;
-        visit(Stage { resource: to.index() * PER_NODE + DOWNLINK, pace: receiver.access[IN].pace, latency });
+        visit(Stage {
+            resource: to.index() * PER_NODE + DOWNLINK,
+            pace: receiver.access[IN].pace,
+            latency,
+        });
     }
 
     /// A path at least as slow as any real one.
     pub(super) fn worst_path(&self) -> Path {
-        let nodes = self.nodes.iter().flat_map(|node| node.access).map(|access| (access.latency, access.pace));
+        let nodes = self
+            .nodes
+            .iter()
+            .flat_map(|node| node.access)
+            .map(|access| (access.latency, access.pace));
         let sites = self.sites.iter().flat_map(|site| site.pace).map(|pace| (0, pace));
         let hops = self.hops.iter().map(|hop| (hop.latency, hop.pace));
         let routes = self.routes.iter().map(|route| (route.latency, route.pace));
         let all = nodes.chain(sites).chain(hops).chain(routes);
-        let (latency, pace) = all.fold((0, 0), |worst, one| (one.0.max(worst.0), one.1.max(worst.1)));
-        Path { latency: latency.saturating_mul(3).saturating_add(self.hop + self.local_hop), pace, exists: true }
+        let (latency, pace) =
+            all.fold((0, 0), |worst, one| (one.0.max(worst.0), one.1.max(worst.1)));
+        Path {
+            latency: latency.saturating_mul(3).saturating_add(self.hop + self.local_hop),
+            pace,
+            exists: true,
+        }
     }
 
     pub(super) fn derive_routes(&mut self) -> Result<(), Error> {
@@ -200,8 +233,10 @@ impl Network<'_> {
         self.routes.fill(Route { latency: 0, pace: 0, direct: NO_HOP, chain: NO_HOP });
         for (index, hop) in self.hops.iter().enumerate() {
             if let Ends::Sites(from, to) = hop.ends() {
-                let (direct, chain) = (index as u32, if from == to { NO_HOP } else { index as u32 });
-                self.routes[from.index() * count + to.index()] = Route { latency: hop.latency, pace: 0, direct, chain };
+                let (direct, chain) =
+                    (index as u32, if from == to { NO_HOP } else { index as u32 });
+                self.routes[from.index() * count + to.index()] =
+                    Route { latency: hop.latency, pace: 0, direct, chain };
             }
         }
         for (via, from) in (0..count).flat_map(|via| (0..count).map(move |from| (via, from))) {

@@ -29,7 +29,16 @@ pub struct Sizes {
 impl Sizes {
     /// Room for a problem with one replica of each operator, and no sites, links or pins.
     pub const fn new(nodes: u32, operators: u32, streams: u32) -> Self {
-        Self { nodes, sites: 0, node_links: 0, site_links: 0, operators, extra_replicas: 0, streams, pins: 0 }
+        Self {
+            nodes,
+            sites: 0,
+            node_links: 0,
+            site_links: 0,
+            operators,
+            extra_replicas: 0,
+            streams,
+            pins: 0,
+        }
     }
 
     /// The same, with room for this many pins.

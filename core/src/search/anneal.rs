@@ -7,7 +7,7 @@ use crate::arena::Arena;
 use crate::ledger::Rank;
 use crate::rng::Rng;
 use crate::worklist::Worklist;
-use crate::NodeId;
+use crate::{NodeId, fixed};
 
 /// What a limit costs for being broken at all, in typical replicas of overload.
 const BREACH: f32 = 0.2;
@@ -23,6 +23,8 @@ pub(super) struct Annealer<'a> {
     /// Replicas that have moved since `best` was brought up to date.
     moved: Worklist<'a>,
     penalty: f32,
+    /// The inverse of the operators' mean share.
+    per_share: f32,
 }
 
 impl<'a> Annealer<'a> {
@@ -36,6 +38,7 @@ impl<'a> Annealer<'a> {
             best: arena.take(replicas),
             moved: Worklist::carve(arena, replicas),
             penalty: 0.0,
+            per_share: 0.0,
         }
     }
 
@@ -45,13 +48,17 @@ impl<'a> Annealer<'a> {
         self.best.copy_from_slice(space.ledger.at);
         self.best_rank = space.ledger.rank();
         self.penalty = penalty(space);
+        let ops = &space.problem().graph.ops;
+        self.per_share = ops.len() as f32 / ops.iter().map(|op| fixed::real(op.share)).sum::<f32>();
     }
 
     /// The change in running and transfer costs, or `None` if only making the move can tell.
     #[inline(always)]
     pub fn quote(&self, space: &mut Space) -> Option<i64> {
         let (graph, shifts) = (&space.problem().graph, self.candidate.shifts());
-        if graph.is_replicated() && shifts.iter().any(|shift| graph.op_of(shift.replica.into()).steers()) {
+        if graph.is_replicated()
+            && shifts.iter().any(|shift| graph.op_of(shift.replica.into()).steers())
+        {
             return None;
         }
         let mut change = 0;
@@ -79,12 +86,16 @@ impl<'a> Annealer<'a> {
         let nodes = [first.from, first.to].into_iter().chain(third).map(|node| NodeId(node.into()));
         let mut relief = 0.0;
         if queued {
-            relief += (nodes.clone().map(|node| ledger.waiting_at(node)).sum::<i64>() + ledger.waiting_elsewhere()) as f32;
+            relief += (nodes.clone().map(|node| ledger.waiting_at(node)).sum::<i64>()
+                + ledger.waiting_elsewhere()) as f32;
         }
         if broken {
-            let at_nodes = nodes.map(|node| ledger.overload_at(node)).map(|(overload, broken)| overload + BREACH * broken as f32);
+            let at_nodes = nodes
+                .map(|node| ledger.overload_at(node))
+                .map(|(overload, broken)| overload + BREACH * broken as f32);
             let elsewhere = ledger.overload_elsewhere();
-            relief += self.price * (at_nodes.sum::<f32>() + if elsewhere > 0.0 { elsewhere + BREACH } else { 0.0 });
+            relief += self.price
+                * (at_nodes.sum::<f32>() + if elsewhere > 0.0 { elsewhere + BREACH } else { 0.0 });
         }
         relief
     }
@@ -96,7 +107,12 @@ impl<'a> Annealer<'a> {
         if !self.candidate.propose(space, &mut self.rng) {
             return;
         }
-        let allowance = self.temperature * self.rng.rough_exponential();
+        // An operator that few messages pass changes the cost little. At the common temperature it
+        // would wander until the very end, and each of its steps would be made and paid for.
+        let share = space.problem().graph.op_of(self.candidate.shifts()[0].replica.into()).share;
+        let allowance = self.temperature
+            * rough_sqrt(fixed::real(share) * self.per_share)
+            * self.rng.rough_exponential();
         if self.quote(space).is_none_or(|change| change as f32 <= allowance + self.relief(space)) {
             self.make(space, allowance);
         }
@@ -124,10 +140,19 @@ impl<'a> Annealer<'a> {
 
     fn apply(&self, space: &mut Space, forwards: bool) {
         for shift in self.candidate.shifts() {
-            space.ledger.shift(shift.replica.into(), NodeId(if forwards { shift.to } else { shift.from }.into()));
+            space.ledger.shift(
+                shift.replica.into(),
+                NodeId(if forwards { shift.to } else { shift.from }.into()),
+            );
         }
         space.ledger.settle();
     }
+}
+
+/// Halves the exponent, which is within 6% of the root.
+#[inline(always)]
+fn rough_sqrt(value: f32) -> f32 {
+    f32::from_bits((value.to_bits() + 1f32.to_bits()) / 2)
 }
 
 #[inline]

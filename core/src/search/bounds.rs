@@ -10,9 +10,13 @@ use crate::{NodeId, Problem};
 fn best_pace(space: &Space, op: &Op, fastest: u64) -> u64 {
     let problem = space.problem();
     let pace = |node: NodeId| problem.network.node(node).cpu_pace;
-    let kept = op.replicas().filter(|&replica| space.is_fixed(replica)).map(|replica| pace(space.ledger.at[replica]));
+    let kept = op
+        .replicas()
+        .filter(|&replica| space.is_fixed(replica))
+        .map(|replica| pace(space.ledger.at[replica]));
     let pinned = problem.graph.pins_of(op).iter().map(|pin| pace(NodeId(pin.node.into()))).min();
-    let open = op.replicas().any(|replica| !space.is_fixed(replica)).then(|| pinned.unwrap_or(fastest));
+    let open =
+        op.replicas().any(|replica| !space.is_fixed(replica)).then(|| pinned.unwrap_or(fastest));
     kept.chain(open).min().unwrap_or(fastest)
 }
 
@@ -24,16 +28,26 @@ fn fastest(problem: &Problem) -> u64 {
 pub(super) fn lower_bound(space: &mut Space) -> i64 {
     let problem = space.problem();
     let (graph, fastest) = (&problem.graph, fastest(problem));
-    space.ledger.effort += (graph.edges.len() + graph.owner.len() + graph.pins.len() + problem.node_count()) as u64;
+    space.ledger.effort +=
+        (graph.edges.len() + graph.owner.len() + graph.pins.len() + problem.node_count()) as u64;
     let running = graph.ops.iter().map(|op| {
         let cost = scale(scale(op.work, best_pace(space, op, fastest)) + op.blocking, op.share);
         // The replicas' parts are rounded, and may add up to a little less than the whole.
-        if op.replica_count == 1 { cost } else { (cost - (cost >> 14)).saturating_sub(op.replica_count.into()) }
+        if op.replica_count == 1 {
+            cost
+        } else {
+            (cost - (cost >> 14)).saturating_sub(op.replica_count.into())
+        }
     });
-    let settled = |op: &Op| Some(op.replicas().start).filter(|&first| op.replica_count == 1 && space.is_fixed(first));
+    let settled = |op: &Op| {
+        Some(op.replicas().start).filter(|&first| op.replica_count == 1 && space.is_fixed(first))
+    };
     let transfers = graph.edges.iter().filter_map(|edge| {
         let (from, to) = (settled(graph.sender(edge))?, settled(graph.receiver(edge))?);
-        Some(scale(problem.network.transfer(edge.size, space.ledger.at[from], space.ledger.at[to]), edge.share))
+        Some(scale(
+            problem.network.transfer(edge.size, space.ledger.at[from], space.ledger.at[to]),
+            edge.share,
+        ))
     });
     running.chain(transfers).sum::<u64>() as i64
 }
@@ -42,7 +56,10 @@ pub(super) fn lower_bound(space: &mut Space) -> i64 {
 /// cluster has. The margins cover the rounding of each replica's part.
 pub(super) fn is_hopeless(space: &mut Space) -> bool {
     let problem = space.problem();
-    let room = |kind: usize| (0..problem.node_count()).map(move |node| problem.network.room[node * PER_NODE + kind] as u64);
+    let room = |kind: usize| {
+        (0..problem.node_count())
+            .map(move |node| problem.network.room[node * PER_NODE + kind] as u64)
+    };
     let [most_cpu, most_memory] = [CPU, MEMORY].map(|kind| room(kind).max().unwrap_or(0));
     let exceeds = |needed: u64, room: u64| needed - (needed >> 14) > room.saturating_add(1 << 16);
     let fastest = fastest(problem);
@@ -50,7 +67,10 @@ pub(super) fn is_hopeless(space: &mut Space) -> bool {
         let replicas = u64::from(op.replica_count);
         let cpu = (op.cpu + op.upkeep) / replicas;
         let busy = scale(cpu, best_pace(space, op, fastest)) + op.blocked / replicas;
-        op.has_unmet_tags() || exceeds(busy, UNIT as u64) || exceeds(cpu, most_cpu) || op.memory > most_memory
+        op.has_unmet_tags()
+            || exceeds(busy, UNIT as u64)
+            || exceeds(cpu, most_cpu)
+            || op.memory > most_memory
     };
     let total = |kind: usize, each: fn(&Op) -> u64| {
         exceeds(problem.graph.ops.iter().map(each).sum(), room(kind).fold(0, u64::saturating_add))
@@ -58,5 +78,7 @@ pub(super) fn is_hopeless(space: &mut Space) -> bool {
     problem.graph.ops.iter().any(fits_nowhere)
         || total(CPU, |op| op.cpu + op.upkeep)
         || total(MEMORY, |op| op.memory * u64::from(op.replica_count))
-        || total(SLOTS, |op| if op.is_external() { 0 } else { u64::from(op.replica_count) * UNIT as u64 })
+        || total(SLOTS, |op| {
+            if op.is_external() { 0 } else { u64::from(op.replica_count) * UNIT as u64 }
+        })
 }

@@ -13,8 +13,13 @@ pub(super) struct Exhaustive {
 
 impl Exhaustive {
     pub fn if_small(space: &Space, evaluations: u64) -> Option<Self> {
-        let mut choices = space.movable().iter().map(|&replica| space.problem().graph.op_of(replica.into()).choices);
-        let count = choices.try_fold(1, |count: u64, choices| Some(count * u64::from(choices)).filter(|&count| count <= MOST_PLACEMENTS));
+        let mut choices = space
+            .movable()
+            .iter()
+            .map(|&replica| space.problem().graph.op_of(replica.into()).choices);
+        let count = choices.try_fold(1, |count: u64, choices| {
+            Some(count * u64::from(choices)).filter(|&count| count <= MOST_PLACEMENTS)
+        });
         count.filter(|&count| count <= evaluations.max(1)).map(|count| Self { tried: 1, count })
     }
 
@@ -36,11 +41,22 @@ impl Exhaustive {
                 rest /= choices;
                 !carries
             };
-            let replica = space.movable().iter().map(|&replica| usize::from(replica)).find(turns).unwrap_or(0);
+            let replica = space
+                .movable()
+                .iter()
+                .map(|&replica| usize::from(replica))
+                .find(turns)
+                .unwrap_or(0);
             let (op, node) = (problem.graph.op_of(replica), space.ledger.at[replica]);
             let pins = problem.graph.pins_of(op);
-            let position = if pins.is_empty() { node.index() } else { pins.partition_point(|pin| u32::from(pin.node) < node.0) };
-            space.ledger.shift(replica, problem.choice_from(op, (position + 1) % problem.pool_size(op)));
+            let position = if pins.is_empty() {
+                node.index()
+            } else {
+                pins.partition_point(|pin| u32::from(pin.node) < node.0)
+            };
+            space
+                .ledger
+                .shift(replica, problem.choice_from(op, (position + 1) % problem.pool_size(op)));
             space.ledger.settle();
             finalists.offer(space.ledger.rank(), space.ledger.at);
             self.tried += 1;

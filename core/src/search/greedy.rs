@@ -18,6 +18,8 @@ const MOST_PEERS: usize = 4;
 
 #[derive(Default)]
 pub(super) struct Greedy {
+    /// The site for all that is not pinned.
+    hub: Option<SiteId>,
     begun: bool,
     rushed: bool,
     position: usize,
@@ -30,6 +32,10 @@ pub(super) struct Greedy {
 type Score = (f32, f32, u64);
 
 impl Greedy {
+    pub fn new(hub: Option<SiteId>) -> Self {
+        Self { hub, ..Self::default() }
+    }
+
     /// Places the rest without looking.
     pub fn rush(&mut self) {
         self.rushed = true;
@@ -48,7 +54,7 @@ impl Greedy {
             let replica = op.replicas().start + self.nth;
             space.ledger.effort += 1;
             if space.ledger.at[replica] == NodeId::NONE {
-                space.ledger.at[replica] = self.choose(space, replica, options);
+                space.ledger.at[replica] = self.choose(space, replica);
                 charge(space, replica);
             }
             self.nth = (self.nth + 1) % usize::from(op.replica_count);
@@ -66,15 +72,12 @@ impl Greedy {
             if space.ledger.at[replica] != NodeId::NONE {
                 charge(space, replica);
             } else if options.algorithm == Algorithm::RoundRobin {
-                let start = if op.pin_count == 0 { self.cursor } else { replica - op.replicas().start };
-                let node = problem.choice_from(op, start % problem.pool_size(op));
-                self.cursor = if op.pin_count == 0 { node.index() + 1 } else { self.cursor };
-                space.ledger.at[replica] = node;
+                space.ledger.at[replica] = problem.choice_from(op, replica % problem.pool_size(op));
             }
         }
     }
 
-    fn choose(&mut self, space: &mut Space, replica: usize, options: &Options) -> NodeId {
+    fn choose(&mut self, space: &mut Space, replica: usize) -> NodeId {
         let problem = space.problem();
         let op = problem.graph.op_of(replica);
         let pool = problem.pool_size(op);
@@ -84,13 +87,17 @@ impl Greedy {
             return problem.choice_from(op, start);
         }
         let mut best = Candidate { space, replica, best: None, priced: 0 };
-        let cloud = options.cloud.filter(|_| options.algorithm == Algorithm::Cloud && op.pin_count == 0);
-        if let Some(cloud) = cloud {
-            best.try_site(cloud, self.cursor, usize::MAX);
+        if let Some(hub) = self.hub.filter(|_| op.pin_count == 0) {
+            best.try_near_peers(self.cursor, Some(hub));
+            best.try_site(
+                hub,
+                self.cursor,
+                if best.has_room() { MOST_CANDIDATES } else { 16 * MOST_CANDIDATES },
+            );
         }
         if best.best.is_none() {
             if pool > MOST_CANDIDATES {
-                best.try_near_peers(self.cursor);
+                best.try_near_peers(self.cursor, None);
                 self.cursor += MOST_CANDIDATES / 2;
             }
             let looked_at = if pool > MOST_CANDIDATES { MOST_CANDIDATES / 2 } else { pool };
@@ -123,12 +130,15 @@ fn peers<'a>(space: &'a Space, replica: usize) -> impl Iterator<Item = Peer<'a>>
     let (nth, count) = (replica - op.replicas().start, usize::from(op.replica_count));
     graph.around(op).iter().map(|&stream| graph.edge(stream)).flat_map(move |edge| {
         let sends = edge.to == graph.owner[replica];
-        let others = if sends { graph.sender(edge).replicas() } else { edge.targets(graph.receiver(edge)) };
+        let others =
+            if sends { graph.sender(edge).replicas() } else { edge.targets(graph.receiver(edge)) };
         let sampled = if edge.is_local() { 1 } else { others.len().min(MOST_PEERS) };
         let portion = if count * sampled == 1 { ONE } else { ONE / (count * sampled) as u64 };
         (0..sampled).filter_map(move |sample| {
-            let peer = others.start + (nth * others.len() / count + sample * others.len() / sampled) % others.len();
-            Some(Peer { edge, node: space.ledger.at[peer], sends, portion }).filter(|peer| peer.node != NodeId::NONE)
+            let peer = others.start
+                + (nth * others.len() / count + sample * others.len() / sampled) % others.len();
+            Some(Peer { edge, node: space.ledger.at[peer], sends, portion })
+                .filter(|peer| peer.node != NodeId::NONE)
         })
     })
 }
@@ -137,19 +147,25 @@ fn peers<'a>(space: &'a Space, replica: usize) -> impl Iterator<Item = Peer<'a>>
 fn demand(space: &Space, replica: usize, node: NodeId) -> [i64; PER_NODE] {
     let problem = space.problem();
     let op = problem.graph.op_of(replica);
-    let unused = space.ledger.accounts.load[node.index() * PER_NODE + SLOTS] == 0 && !op.is_external();
+    let unused =
+        space.ledger.accounts.load[node.index() * PER_NODE + SLOTS] == 0 && !op.is_external();
     let mut demand = [0; PER_NODE];
     demand[CPU] = cpu_each(op) as i64;
     demand[MEMORY] = op.memory as i64 + if unused { problem.scales.worker_memory } else { 0 };
     demand[SLOTS] = if op.is_external() { 0 } else { UNIT };
     for peer in peers(space, replica).filter(|peer| peer.node != node) {
-        demand[if peer.sends { DOWNLINK } else { UPLINK }] += scale(peer.edge.traffic, peer.portion) as i64;
+        demand[if peer.sends { DOWNLINK } else { UPLINK }] +=
+            scale(peer.edge.traffic, peer.portion) as i64;
     }
     demand
 }
 
 fn cpu_each(op: &Op) -> u64 {
-    if op.replica_count == 1 { op.cpu + op.upkeep } else { (op.cpu + op.upkeep) / u64::from(op.replica_count) }
+    if op.replica_count == 1 {
+        op.cpu + op.upkeep
+    } else {
+        (op.cpu + op.upkeep) / u64::from(op.replica_count)
+    }
 }
 
 fn charge(space: &mut Space, replica: usize) {
@@ -171,13 +187,20 @@ impl Candidate<'_, '_> {
         self.best.is_some_and(|(score, _)| score.0 == 0.0)
     }
 
-    fn try_near_peers(&mut self, start: usize) {
+    fn try_near_peers(&mut self, start: usize, only_at: Option<SiteId>) {
         let network = &self.space.problem().network;
-        let peers = || peers(self.space, self.replica).filter(|peer| !peer.edge.is_control()).take(16);
+        let peers =
+            || peers(self.space, self.replica).filter(|peer| !peer.edge.is_control()).take(16);
         let heaviest = peers().max_by_key(|peer| scale(peer.edge.share, peer.portion));
-        peers().for_each(|peer| self.try_node(peer.node));
-        let site = heaviest.map(|peer| SiteId(network.node(peer.node).site.into()));
-        if let Some(site) = site.filter(|site| site.index() < network.sites.len()) {
+        let site_of = |peer: &Peer| SiteId(network.node(peer.node).site.into());
+        peers()
+            .filter(|peer| only_at.is_none_or(|site| site == site_of(peer)))
+            .for_each(|peer| self.try_node(peer.node));
+        if let Some(site) = heaviest
+            .as_ref()
+            .map(site_of)
+            .filter(|site| only_at.is_none() && site.index() < network.sites.len())
+        {
             self.try_site(site, start, MOST_CANDIDATES / 2);
         }
     }
@@ -186,7 +209,8 @@ impl Candidate<'_, '_> {
         let network = &self.space.problem().network;
         let site = &network.sites[site.index()];
         let members = site.members as usize;
-        (0..members.min(most)).for_each(|nth| self.try_node(network.member(site, (start + nth) % members)));
+        (0..members.min(most))
+            .for_each(|nth| self.try_node(network.member(site, (start + nth) % members)));
     }
 
     fn try_node(&mut self, node: NodeId) {
@@ -208,7 +232,11 @@ impl Candidate<'_, '_> {
             let (after, limit) = (accounts.load[resource] + amount, accounts.limit(resource, kind));
             overload += Accounts::weigh(&problem.scales, kind, (after - limit).clamp(0, amount));
             if problem.is_queued() && kind != MEMORY && kind != SLOTS {
-                crowding += Accounts::weigh(&problem.scales, kind, (after - (limit - limit / 4)).clamp(0, amount));
+                crowding += Accounts::weigh(
+                    &problem.scales,
+                    kind,
+                    (after - (limit - limit / 4)).clamp(0, amount),
+                );
             }
         }
         let (pace, replicas) = (network.node(node).cpu_pace, u64::from(op.replica_count));
@@ -218,8 +246,15 @@ impl Candidate<'_, '_> {
         let mut cost = scale(scale(op.work, pace), op.share / replicas);
         for peer in peers(self.space, self.replica) {
             let (from, to) = if peer.sends { (peer.node, node) } else { (node, peer.node) };
-            cost += scale(network.transfer(peer.edge.size, from, to), scale(peer.edge.share, peer.portion));
-            overload += if network.has_site_links && from != to && !network.path(from, to).exists { 16.0 } else { 0.0 };
+            cost += scale(
+                network.transfer(peer.edge.size, from, to),
+                scale(peer.edge.share, peer.portion),
+            );
+            overload += if network.has_site_links && from != to && !network.path(from, to).exists {
+                16.0
+            } else {
+                0.0
+            };
         }
         (overload, crowding, cost)
     }

@@ -116,7 +116,8 @@ impl<'a> Gwo<'a> {
     fn decode(&self, space: &mut Space, wolf: usize) {
         let problem = space.problem();
         let slots = |node: NodeId| node.index() * PER_NODE + SLOTS;
-        let place = |replica: usize| if problem.graph.op_of(replica).is_external() { 0 } else { UNIT };
+        let place =
+            |replica: usize| if problem.graph.op_of(replica).is_external() { 0 } else { UNIT };
         space.ledger.accounts.load.fill(0);
         for replica in 0..self.alpha.len() {
             if space.is_fixed(replica) {
@@ -126,11 +127,14 @@ impl<'a> Gwo<'a> {
         for at in 0..space.movable().len() {
             let replica = usize::from(space.movable()[at]);
             let op = problem.graph.op_of(replica);
-            let nth = (self.wolves[wolf * self.alpha.len() + replica] as usize).min(usize::from(op.choices) - 1);
+            let nth = (self.wolves[wolf * self.alpha.len() + replica] as usize)
+                .min(usize::from(op.choices) - 1);
             let skipped = if op.sought_tags() == 0 { 0 } else { nth };
             let choices = || problem.choices_from(op, nth - skipped);
             let load = &mut *space.ledger.accounts.load;
-            let has_place = |&node: &NodeId| load[slots(node)] + place(replica) <= problem.network.room[slots(node)];
+            let has_place = |&node: &NodeId| {
+                load[slots(node)] + place(replica) <= problem.network.room[slots(node)]
+            };
             let in_order = || choices().skip(skipped).chain(choices().take(skipped));
             let node = in_order().find(has_place).or_else(|| in_order().next()).unwrap_or_default();
             load[slots(node)] += place(replica);
@@ -140,13 +144,22 @@ impl<'a> Gwo<'a> {
     }
 
     /// The mean over all runs in picoseconds, once they have ended.
-    fn simulate(&mut self, space: &Space, simulation: &mut Simulation, options: &Options, budget: u64) -> Result<Option<i64>, Error> {
+    fn simulate(
+        &mut self,
+        space: &Space,
+        simulation: &mut Simulation,
+        options: &Options,
+        budget: u64,
+    ) -> Result<Option<i64>, Error> {
         let (runs, sum) = match self.trials {
             None => (0, 0.0),
             Some(_) if simulation.step(budget)? == Step::Running => return Ok(None),
-            Some((runs, sum)) => {
-                (runs + 1, sum + simulation.trial_result().map_or(space.ledger.rank().cost as f64, |nanos| nanos * 1e3))
-            }
+            Some((runs, sum)) => (
+                runs + 1,
+                sum + simulation
+                    .trial_result()
+                    .map_or(space.ledger.rank().cost as f64, |nanos| nanos * 1e3),
+            ),
         };
         if runs == options.simulations {
             self.trials = None;
@@ -169,7 +182,8 @@ impl<'a> Gwo<'a> {
         self.leaders.copy_within(place * length..(LEADERS - 1) * length, (place + 1) * length);
         self.scores[place] = score;
         for leader in place..if first { LEADERS } else { place + 1 } {
-            self.leaders[leader * length..][..length].copy_from_slice(&self.wolves[wolf * length..][..length]);
+            self.leaders[leader * length..][..length]
+                .copy_from_slice(&self.wolves[wolf * length..][..length]);
         }
         if place == 0 {
             self.alpha.copy_from_slice(space.ledger.at);

@@ -18,7 +18,8 @@ mod space;
 pub use options::{Algorithm, Options};
 
 use crate::arena::Arena;
-use crate::{Error, Ledger, NodeId, Problem, Simulation, Step, fixed};
+use crate::problem::network::{CPU, PER_NODE};
+use crate::{Error, Ledger, NodeId, Problem, Simulation, SiteId, Step, fixed};
 use exhaustive::Exhaustive;
 use greedy::Greedy;
 use gwo::Gwo;
@@ -67,6 +68,8 @@ pub struct Best<'a> {
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
     Build,
+    /// Builds a second start, with all that can move at one site.
+    Centralise,
     Enumerate,
     Hunt,
     Wolves,
@@ -100,11 +103,16 @@ impl<'a> Solver<'a> {
     /// model or with joins, that includes room for `messages` in flight or queued at once.
     pub fn words(problem: &Problem, options: &Options, messages: usize) -> usize {
         let messages = if options.simulates(problem) { messages } else { 0 };
-        Arena::measure(|arena| Solver::carve(arena, problem, options)).saturating_add(Simulation::message_words(messages))
+        Arena::measure(|arena| Solver::carve(arena, problem, options))
+            .saturating_add(Simulation::message_words(messages))
     }
 
     /// Starts a search. Spare memory holds simulated messages, and never changes the result.
-    pub fn new(problem: &'a Problem<'a>, options: &Options, memory: &'a mut [u64]) -> Result<Self, Error> {
+    pub fn new(
+        problem: &'a Problem<'a>,
+        options: &Options,
+        memory: &'a mut [u64],
+    ) -> Result<Self, Error> {
         options.check(problem)?;
         let mut arena = Arena::new(memory);
         let mut solver = Self::carve(&mut arena, problem, options);
@@ -123,11 +131,13 @@ impl<'a> Solver<'a> {
             options: *options,
             space: Space::new(Ledger::carve(arena, problem), arena),
             finalists: Shortlist::carve(arena, FINALISTS, replicas),
-            greedy: Greedy::default(),
+            greedy: Greedy::new(options.cloud.filter(|_| options.algorithm == Algorithm::Cloud)),
             exhaustive: None,
             pack: Pack::carve(arena, for_algorithm(Algorithm::Auto)),
             gwo: Gwo::carve(arena, for_algorithm(Algorithm::Gwo), options),
-            simulation: options.simulates(problem).then(|| Simulation::carve(arena, problem, false)),
+            simulation: options
+                .simulates(problem)
+                .then(|| Simulation::carve(arena, problem, false)),
             judge: Judge::default(),
             budget: Budget::default(),
             phase: Phase::Build,
@@ -181,11 +191,25 @@ impl<'a> Solver<'a> {
                 self.begin();
                 Step::Running
             }
-            (Phase::Build, ..) => self.greedy.step(&mut self.space, &self.options, stop),
-            (Phase::Enumerate, Some(exhaustive), _) => exhaustive.step(&mut self.space, &mut self.finalists, stop),
-            (Phase::Hunt, ..) => self.pack.step(&mut self.space, &mut self.finalists, &self.budget, stop),
-            (Phase::Wolves, _, simulation) => self.gwo.step(&mut self.space, simulation.as_mut(), &self.options, self.budget.clock, budget)?,
-            (Phase::Judge, _, Some(simulation)) => self.judge.step(simulation, &self.finalists, &self.options, budget)?,
+            (Phase::Build | Phase::Centralise, ..) => {
+                self.greedy.step(&mut self.space, &self.options, stop)
+            }
+            (Phase::Enumerate, Some(exhaustive), _) => {
+                exhaustive.step(&mut self.space, &mut self.finalists, stop)
+            }
+            (Phase::Hunt, ..) => {
+                self.pack.step(&mut self.space, &mut self.finalists, &self.budget, stop)
+            }
+            (Phase::Wolves, _, simulation) => self.gwo.step(
+                &mut self.space,
+                simulation.as_mut(),
+                &self.options,
+                self.budget.clock,
+                budget,
+            )?,
+            (Phase::Judge, _, Some(simulation)) => {
+                self.judge.step(simulation, &self.finalists, &self.pack, &self.options, budget)?
+            }
             _ => Step::Done,
         };
         if step == Step::Done {
@@ -212,7 +236,12 @@ impl<'a> Solver<'a> {
                 self.finalists.offer(self.space.ledger.rank(), self.space.ledger.at);
                 self.exhaustive = Exhaustive::if_small(&self.space, self.budget.evaluations);
                 self.pack.prepare(&self.space, &self.options);
-                if self.exhaustive.is_some() { Phase::Enumerate } else { Phase::Hunt }
+                if self.exhaustive.is_some() { Phase::Enumerate } else { self.centralise() }
+            }
+            (Phase::Centralise, _) => {
+                self.finalists.offer(self.space.ledger.rank(), self.space.ledger.at);
+                self.pack.add_origin(&self.space);
+                Phase::Hunt
             }
             (Phase::Build, _) => {
                 self.finalists.offer(self.space.ledger.rank(), self.space.ledger.at);
@@ -228,6 +257,21 @@ impl<'a> Solver<'a> {
         }
     }
 
+    /// Small moves seldom carry a whole application to the strongest site, even where it belongs
+    /// there, so half of the packs start from there.
+    fn centralise(&mut self) -> Phase {
+        let network = &self.space.problem().network;
+        let strongest =
+            (0..network.nodes.len()).max_by_key(|node| network.room[node * PER_NODE + CPU]);
+        let hub = strongest.map(|node| SiteId(network.nodes[node].site.into()));
+        if !network.has_site_links || self.space.warm {
+            return Phase::Hunt;
+        }
+        self.space.lift_movable();
+        self.greedy = Greedy::new(hub);
+        Phase::Centralise
+    }
+
     /// The plan that a pack or the wolves hold but have not handed in.
     fn in_hand(&self) -> Option<(crate::ledger::Rank, &[NodeId])> {
         match self.phase {
@@ -238,7 +282,8 @@ impl<'a> Solver<'a> {
     }
 
     fn close_search(&mut self) {
-        let in_hand = if self.phase == Phase::Wolves { self.gwo.alpha() } else { self.pack.in_hand() };
+        let in_hand =
+            if self.phase == Phase::Wolves { self.gwo.alpha() } else { self.pack.in_hand() };
         if let Some((rank, placement)) = in_hand {
             self.finalists.offer(rank, placement);
         }
@@ -252,8 +297,11 @@ impl<'a> Solver<'a> {
 
     /// Takes in the finalists of another lane of the same search.
     pub fn absorb(&mut self, lane: &Solver) {
-        if self.phase == Phase::Searched && lane.space.ledger.at.len() == self.space.ledger.at.len() {
-            lane.finalists.iter().for_each(|(rank, placement)| self.finalists.offer(rank, placement));
+        if self.phase == Phase::Searched && lane.space.ledger.at.len() == self.space.ledger.at.len()
+        {
+            lane.finalists
+                .iter()
+                .for_each(|(rank, placement)| self.finalists.offer(rank, placement));
             self.pack.evaluations += lane.pack.evaluations;
         }
     }
@@ -286,8 +334,9 @@ impl<'a> Solver<'a> {
 
     /// The best plan so far. There is none during the first steps.
     pub fn best(&self) -> Option<Best<'_>> {
-        let chosen = self.finalists.get(self.judge.winner());
-        let (rank, placement) = [chosen, self.in_hand()].into_iter().flatten().min_by_key(|(rank, _)| *rank)?;
+        let chosen = self.judge.winner(&self.finalists, &self.pack);
+        let (rank, placement) =
+            [chosen, self.in_hand()].into_iter().flatten().min_by_key(|(rank, _)| *rank)?;
         let proven = self.finalists.get(0).filter(|(rank, _)| self.exhausted && rank.is_feasible());
         let bound = proven.map_or(self.lower_bound, |(rank, _)| rank.cost);
         let verdict = match rank.is_feasible() {
@@ -296,18 +345,25 @@ impl<'a> Solver<'a> {
             false if self.hopeless || self.exhausted => Verdict::Infeasible,
             false => Verdict::NoneFound,
         };
-        Some(Best { placement, cost_ms: rank.cost_ms(), lower_bound_ms: fixed::millis(bound), verdict })
+        Some(Best {
+            placement,
+            cost_ms: rank.cost_ms(),
+            lower_bound_ms: fixed::millis(bound),
+            verdict,
+        })
     }
 
     /// Moves and whole placements priced so far.
     pub fn evaluations(&self) -> u64 {
-        self.pack.evaluations + self.gwo.evaluations() + self.exhaustive.as_ref().map_or(0, Exhaustive::evaluations)
+        self.pack.evaluations
+            + self.gwo.evaluations()
+            + self.exhaustive.as_ref().map_or(0, Exhaustive::evaluations)
     }
 
     /// How far along the search is, from 0 to 1.
     pub fn progress(&self) -> f32 {
         match self.phase {
-            Phase::Build | Phase::Enumerate => 0.0,
+            Phase::Build | Phase::Centralise | Phase::Enumerate => 0.0,
             Phase::Hunt => self.pack.progress(&self.space, &self.budget),
             Phase::Wolves => self.gwo.progress(&self.options).max(self.budget.clock),
             _ => 1.0,

@@ -1,11 +1,11 @@
 //! Proposes moves: relocate a replica, swap two, move a connected group, or exchange two nodes.
 
 use super::space::Space;
+use crate::NodeId;
 use crate::fixed::UNIT;
 use crate::problem::graph::Op;
 use crate::problem::network::{CPU, MEMORY, PER_NODE, SLOTS};
 use crate::rng::Rng;
-use crate::NodeId;
 
 const MOST_SHIFTS: usize = 24;
 
@@ -34,7 +34,11 @@ impl Move {
     /// Adds a shift, if it is allowed and there is room.
     #[inline(always)]
     fn add(&mut self, space: &Space, replica: usize, to: NodeId) -> bool {
-        let shift = Shift { replica: replica as u16, from: space.ledger.at[replica].0 as u16, to: to.0 as u16 };
+        let shift = Shift {
+            replica: replica as u16,
+            from: space.ledger.at[replica].0 as u16,
+            to: to.0 as u16,
+        };
         space.may_move(replica, to) && self.shifts.push(shift).is_ok()
     }
 
@@ -51,7 +55,11 @@ impl Move {
             return false;
         }
         if self.shared_nodes && kind < 48 && space.ledger.residents.count(from) > 1 {
-            if kind < 16 { self.exchange_nodes(space, replica, from, to) } else { self.gather(space, from, to, kind) }
+            if kind < 16 {
+                self.exchange_nodes(space, replica, from, to)
+            } else {
+                self.gather(space, from, to, kind)
+            }
         } else if !has_room(space, op, to) || kind >= 216 {
             self.displace(space, from, to, (dice >> 16) as u8, rng);
         }
@@ -82,7 +90,11 @@ impl Move {
         let nth = if residents.count(to) > 1 { rng.below(residents.count(to).min(32)) } else { 0 };
         let Some(other) = residents.on(to).nth(nth) else { return };
         let op = space.problem().graph.op_of(other);
-        let third = if dice < 80 { self.target(space, op, other, (rng.next() >> 8) as u8, rng) } else { from };
+        let third = if dice < 80 {
+            self.target(space, op, other, (rng.next() >> 8) as u8, rng)
+        } else {
+            from
+        };
         if third == from || third == to {
             self.add(space, other, from);
         } else if self.add(space, other, third) && !has_room(space, op, third) {
@@ -97,14 +109,33 @@ impl Move {
         let mut next = 0;
         while next < self.shifts.len() {
             let owner = graph.owner[usize::from(self.shifts[next].replica)];
-            for edge in graph.around(&graph.ops[usize::from(owner)]).iter().take(32).map(|&stream| graph.edge(stream)) {
-                let others = if edge.from == owner { graph.receiver(edge) } else { graph.sender(edge) }.replicas();
-                let staying = |&other: &usize| self.shifts.iter().all(|shift| usize::from(shift.replica) != other);
-                let companion = match others.len() {
-                    1 => Some(others.start).filter(|&other| space.ledger.at[other] == from).filter(staying),
-                    _ => space.ledger.residents.on(from).take(64).filter(|other| others.contains(other)).find(staying),
+            for edge in graph
+                .around(&graph.ops[usize::from(owner)])
+                .iter()
+                .take(32)
+                .map(|&stream| graph.edge(stream))
+            {
+                let others =
+                    if edge.from == owner { graph.receiver(edge) } else { graph.sender(edge) }
+                        .replicas();
+                let staying = |&other: &usize| {
+                    self.shifts.iter().all(|shift| usize::from(shift.replica) != other)
                 };
-                if companion.is_some_and(|companion| self.add(space, companion, to)) && self.shifts.len() == most {
+                let companion = match others.len() {
+                    1 => Some(others.start)
+                        .filter(|&other| space.ledger.at[other] == from)
+                        .filter(staying),
+                    _ => space
+                        .ledger
+                        .residents
+                        .on(from)
+                        .take(64)
+                        .filter(|other| others.contains(other))
+                        .find(staying),
+                };
+                if companion.is_some_and(|companion| self.add(space, companion, to))
+                    && self.shifts.len() == most
+                {
                     return;
                 }
             }
@@ -115,7 +146,8 @@ impl Move {
     /// Empties a node onto another, whose own replicas come back the other way.
     fn exchange_nodes(&mut self, space: &Space, first: usize, from: NodeId, to: NodeId) {
         let residents = &space.ledger.residents;
-        for replica in residents.on(from).take(MOST_SHIFTS / 2).filter(|&replica| replica != first) {
+        for replica in residents.on(from).take(MOST_SHIFTS / 2).filter(|&replica| replica != first)
+        {
             self.add(space, replica, to);
         }
         for replica in residents.on(to).take(MOST_SHIFTS / 2) {
@@ -131,14 +163,21 @@ fn neighbour(space: &Space, op: &Op, replica: usize, rng: &mut Rng) -> usize {
     let streams = graph.around(op);
     let Some(&stream) = streams.get(rng.below(streams.len())) else { return replica };
     let edge = graph.edge(stream);
-    let others = if edge.from == graph.owner[replica] { graph.receiver(edge) } else { graph.sender(edge) }.replicas();
+    let others =
+        if edge.from == graph.owner[replica] { graph.receiver(edge) } else { graph.sender(edge) }
+            .replicas();
     others.start + if others.len() > 1 { rng.below(others.len()) } else { 0 }
 }
 
 #[inline(always)]
 pub(super) fn has_room(space: &Space, op: &Op, node: NodeId) -> bool {
     let first = node.index() * PER_NODE;
-    let (load, room) = (&space.ledger.accounts.load[first..first + PER_NODE], &space.problem().network.room[first..first + PER_NODE]);
+    let (load, room) = (
+        &space.ledger.accounts.load[first..first + PER_NODE],
+        &space.problem().network.room[first..first + PER_NODE],
+    );
     let cpu = if op.replica_count == 1 { op.cpu as i64 } else { 0 };
-    (load[SLOTS] + UNIT <= room[SLOTS] || op.is_external()) & (load[MEMORY] + op.memory as i64 <= room[MEMORY]) & (load[CPU] + cpu <= room[CPU])
+    (load[SLOTS] + UNIT <= room[SLOTS] || op.is_external())
+        & (load[MEMORY] + op.memory as i64 <= room[MEMORY])
+        & (load[CPU] + cpu <= room[CPU])
 }

@@ -17,8 +17,8 @@ const LEADERS: usize = 3;
 /// Moves between two adjustments of the temperature and the price of overload.
 const BEAT: u64 = 64;
 /// Temperatures, as fractions of the typical cost of a replica.
-const HOT: f32 = 0.25;
-const WARM: f32 = 0.06;
+const HOT: f32 = 0.4;
+const WARM: f32 = 0.1;
 const COLD: f32 = 0.002;
 
 /// How much searching is allowed, and how it is cut up.
@@ -38,9 +38,19 @@ impl Budget {
     pub fn new(space: &Space, options: &Options, clock: f32) -> Self {
         let movable = space.movable().len().max(1) as u64;
         let wolf = movable * (200 + 16 * movable).min(4_000);
-        let evaluations = options.evaluations.unwrap_or((movable * 8_000).min(200_000 + movable * 2_000));
-        let packs = if evaluations == u64::MAX { options.lanes.into() } else { (evaluations / (8 * wolf)).clamp(2, 64) };
-        let effort = if options.evaluations.is_some() { u64::MAX } else { (evaluations * 100).min(400_000_000) / packs };
+        let evaluations = options.evaluations.unwrap_or(
+            (movable * 4_000).max((movable * movable * 100).min(200_000 + movable * 2_000)),
+        );
+        let packs = if evaluations == u64::MAX {
+            options.lanes.max(2).into()
+        } else {
+            (evaluations / (8 * wolf)).clamp(2, 64)
+        };
+        let effort = if options.evaluations.is_some() {
+            u64::MAX
+        } else {
+            (evaluations * 100).min(400_000_000) / packs
+        };
         Self { evaluations, packs, wolf, effort, clock }
     }
 
@@ -52,7 +62,9 @@ impl Budget {
 pub(super) struct Pack<'a> {
     annealer: Annealer<'a>,
     leaders: Shortlist<'a>,
-    origin: &'a mut [NodeId],
+    /// Where even and odd packs start.
+    origins: [&'a mut [NodeId]; 2],
+    origin_ranks: [Option<Rank>; 2],
     pub evaluations: u64,
     seed: u64,
     lane: u64,
@@ -78,7 +90,8 @@ impl<'a> Pack<'a> {
         Self {
             annealer: Annealer::carve(arena, replicas),
             leaders: Shortlist::carve(arena, LEADERS, replicas),
-            origin: arena.take(replicas),
+            origins: [arena.take(replicas), arena.take(replicas)],
+            origin_ranks: [None; 2],
             evaluations: 0,
             seed: 0,
             lane: 0,
@@ -95,10 +108,26 @@ impl<'a> Pack<'a> {
     /// Takes the ledger's placement as where every pack starts.
     pub fn prepare(&mut self, space: &Space, options: &Options) {
         let problem = space.problem();
-        self.origin.copy_from_slice(space.ledger.at);
-        (self.seed, self.lane, self.lanes) = (options.seed, options.lane.into(), options.lanes.into());
+        self.origins[0].copy_from_slice(space.ledger.at);
+        self.origin_ranks[0] = Some(space.ledger.rank());
+        (self.seed, self.lane, self.lanes) =
+            (options.seed, options.lane.into(), options.lanes.into());
         let slots = |node: usize| problem.network.room[node * PER_NODE + SLOTS];
-        self.annealer.candidate.shared_nodes = (0..problem.node_count()).any(|node| slots(node) > UNIT);
+        self.annealer.candidate.shared_nodes =
+            (0..problem.node_count()).any(|node| slots(node) > UNIT);
+    }
+
+    /// Takes the ledger's placement as where every other pack starts.
+    pub fn add_origin(&mut self, space: &Space) {
+        self.origins[1].copy_from_slice(space.ledger.at);
+        self.origin_ranks[1] = Some(space.ledger.rank());
+    }
+
+    pub fn origins(&self) -> impl Iterator<Item = (Rank, &[NodeId])> {
+        self.origin_ranks
+            .iter()
+            .zip(&self.origins)
+            .filter_map(|(rank, origin)| Some(((*rank)?, &**origin)))
     }
 
     pub fn in_hand(&self) -> Option<(Rank, &[NodeId])> {
@@ -110,18 +139,26 @@ impl<'a> Pack<'a> {
     }
 
     pub fn progress(&self, space: &Space, budget: &Budget) -> f32 {
-        (self.finished as f32 + self.pack_progress(space, budget).min(1.0)) / self.lane_packs(budget).max(1) as f32
+        (self.finished as f32 + self.pack_progress(space, budget).min(1.0))
+            / self.lane_packs(budget).max(1) as f32
     }
 
     /// By moves, effort or time, whichever is furthest along.
     fn pack_progress(&self, space: &Space, budget: &Budget) -> f32 {
         let by_moves = self.pack_moves as f32 / budget.per_pack().max(1) as f32;
-        let by_effort = (space.ledger.effort - self.pack_start_effort) as f32 / budget.effort as f32;
+        let by_effort =
+            (space.ledger.effort - self.pack_start_effort) as f32 / budget.effort as f32;
         let by_time = budget.clock * self.lane_packs(budget) as f32 - self.finished as f32;
         by_moves.max(by_effort).max(by_time)
     }
 
-    pub fn step(&mut self, space: &mut Space, finalists: &mut Shortlist, budget: &Budget, stop: u64) -> Step {
+    pub fn step(
+        &mut self,
+        space: &mut Space,
+        finalists: &mut Shortlist,
+        budget: &Budget,
+        stop: u64,
+    ) -> Step {
         while self.finished < self.lane_packs(budget) && !space.movable().is_empty() {
             if space.ledger.effort >= stop {
                 return Step::Running;
@@ -137,17 +174,23 @@ impl<'a> Pack<'a> {
     }
 
     fn start_wolf(&mut self, space: &mut Space, budget: &Budget) {
+        let number = self.lane + self.finished * self.lanes;
+        let central = self.origin_ranks[1].is_some() && number % 2 == 1;
         if self.wolves == 0 {
-            self.annealer.rng = Rng::new(self.seed, self.lane + self.finished * self.lanes);
+            self.annealer.rng = Rng::new(self.seed, number);
             self.pack_start_effort = space.ledger.effort;
             self.leaders.clear();
         }
         let guided = self.wolves >= LEADERS as u64;
-        let leader = self.leaders.get(self.annealer.rng.below(self.leaders.len())).filter(|_| guided);
-        space.ledger.at.copy_from_slice(leader.map_or(self.origin, |(_, placement)| placement));
+        let leader =
+            self.leaders.get(self.annealer.rng.below(self.leaders.len())).filter(|_| guided);
+        space.ledger.at.copy_from_slice(
+            leader.map_or(self.origins[usize::from(central)], |(_, placement)| placement),
+        );
         space.ledger.recount();
         if self.wolves == 0 {
-            self.scale = self.typical_cost(space);
+            self.scale =
+                (space.ledger.accounts.latency() as f32 / space.ledger.at.len() as f32).max(1.0);
         }
         if guided {
             self.blend(space);
@@ -155,14 +198,8 @@ impl<'a> Pack<'a> {
         self.annealer.restart(space);
         self.annealer.price = 4.0 * self.scale;
         let start_progress = self.pack_progress(space, budget);
-        let start_temperature = if guided || space.warm { WARM } else { HOT };
+        let start_temperature = if guided || central || space.warm { WARM } else { HOT };
         self.wolf = Some(Wolf { moves: 0, start_progress, start_temperature });
-    }
-
-    /// The mean change in cost of a few random moves.
-    fn typical_cost(&mut self, space: &mut Space) -> f32 {
-        let share_of_cost = space.ledger.accounts.latency() as f32 / space.ledger.at.len() as f32;
-        share_of_cost.max(1.0)
     }
 
     /// Moves a random part of the replicas to where one of the leaders has them.
@@ -176,7 +213,11 @@ impl<'a> Pack<'a> {
                 continue;
             }
             let full = !has_room(space, space.problem().graph.op_of(replica), to);
-            let displaced = space.ledger.residents.on(to).find(|&other| full && leader[other] != to && space.may_move(other, from));
+            let displaced = space
+                .ledger
+                .residents
+                .on(to)
+                .find(|&other| full && leader[other] != to && space.may_move(other, from));
             space.ledger.shift(replica, to);
             displaced.into_iter().for_each(|other| space.ledger.shift(other, from));
         }
@@ -191,7 +232,10 @@ impl<'a> Pack<'a> {
             if self.pack_moves.is_multiple_of(BEAT) && self.beat(space, budget) == Step::Done {
                 return Step::Done;
             }
-            let (before, most) = (self.pack_moves, (BEAT - self.pack_moves % BEAT).min(budget.per_pack() - self.pack_moves));
+            let (before, most) = (
+                self.pack_moves,
+                (BEAT - self.pack_moves % BEAT).min(budget.per_pack() - self.pack_moves),
+            );
             while self.pack_moves - before < most {
                 self.annealer.try_move(space);
                 self.pack_moves += 1;
@@ -211,16 +255,22 @@ impl<'a> Pack<'a> {
     fn beat(&mut self, space: &Space, budget: &Budget) -> Step {
         let progress = self.pack_progress(space, budget);
         let Some(wolf) = &mut self.wolf else { return Step::Done };
-        let of_the_rest = if wolf.start_progress < 1.0 { (progress - wolf.start_progress) / (1.0 - wolf.start_progress) } else { 1.0 };
+        let of_the_rest = if wolf.start_progress < 1.0 {
+            (progress - wolf.start_progress) / (1.0 - wolf.start_progress)
+        } else {
+            1.0
+        };
         let cooled = of_the_rest.max(wolf.moves as f32 / budget.wolf as f32);
         if cooled >= 1.0 {
             return Step::Done;
         }
         wolf.moves += BEAT;
-        let temperature = wolf.start_temperature * libm::expf(cooled * libm::logf(COLD / wolf.start_temperature));
+        let temperature =
+            wolf.start_temperature * libm::expf(cooled * libm::logf(COLD / wolf.start_temperature));
         self.annealer.temperature = if cooled < 0.95 { temperature * self.scale } else { 0.0 };
         let factor = if space.ledger.is_feasible() { 0.97 } else { 1.1 };
-        self.annealer.price = (self.annealer.price * factor).clamp(0.5 * self.scale, 1e6 * self.scale);
+        self.annealer.price =
+            (self.annealer.price * factor).clamp(0.5 * self.scale, 1e6 * self.scale);
         Step::Running
     }
 

@@ -18,7 +18,12 @@ pub(super) struct Shortlist<'a> {
 impl<'a> Shortlist<'a> {
     pub fn carve(arena: &mut Arena<'a>, capacity: usize, length: usize) -> Self {
         debug_assert!(capacity <= MOST);
-        Self { placements: arena.take(capacity * length), length, capacity, entries: heapless::Vec::new() }
+        Self {
+            placements: arena.take(capacity * length),
+            length,
+            capacity,
+            entries: heapless::Vec::new(),
+        }
     }
 
     pub fn clear(&mut self) {
@@ -48,7 +53,8 @@ impl<'a> Shortlist<'a> {
             _ if self.len() == self.capacity => self.entries.pop().map_or(0, |entry| entry.1),
             _ => self.len() as u8,
         };
-        self.placements[usize::from(slot) * self.length..][..self.length].copy_from_slice(placement);
+        self.placements[usize::from(slot) * self.length..][..self.length]
+            .copy_from_slice(placement);
         let inserted = self.entries.insert(position, (rank, slot));
         debug_assert!(inserted.is_ok());
     }

@@ -16,7 +16,13 @@ pub(super) struct Space<'a> {
 impl<'a> Space<'a> {
     pub fn new(ledger: Ledger<'a>, arena: &mut Arena<'a>) -> Self {
         let replicas = ledger.problem.replica_count();
-        Self { ledger, movable: arena.take(replicas), count: 0, fixed: arena.take(replicas), warm: false }
+        Self {
+            ledger,
+            movable: arena.take(replicas),
+            count: 0,
+            fixed: arena.take(replicas),
+            warm: false,
+        }
     }
 
     #[inline(always)]
@@ -28,7 +34,8 @@ impl<'a> Space<'a> {
     pub fn start_from(&mut self, placement: &[NodeId], keep: bool) {
         let problem = self.problem();
         for (replica, &node) in placement.iter().enumerate() {
-            let stays = node != NodeId::NONE && (keep || problem.admits(problem.graph.op_of(replica), node));
+            let stays = node != NodeId::NONE
+                && (keep || problem.admits(problem.graph.op_of(replica), node));
             self.ledger.at[replica] = if stays { node } else { NodeId::NONE };
             self.fixed[replica] = (stays && keep).into();
         }
@@ -47,6 +54,13 @@ impl<'a> Space<'a> {
                 self.count += 1;
             }
         }
+    }
+
+    /// Takes each replica that may move off its node. The ledger's totals then mean nothing.
+    pub fn lift_movable(&mut self) {
+        self.movable[..self.count]
+            .iter()
+            .for_each(|&replica| self.ledger.at[usize::from(replica)] = NodeId::NONE);
     }
 
     #[inline(always)]

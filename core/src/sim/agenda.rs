@@ -76,7 +76,10 @@ impl<'a> Agenda<'a> {
     #[inline(always)]
     pub fn push(&mut self, time: u64, kind: Kind, subject: u32) {
         self.length += 1;
-        let event = Event { what: (kind as u64) << 32 | u64::from(subject), time: time.min(super::END_OF_TIME) };
+        let event = Event {
+            what: (kind as u64) << 32 | u64::from(subject),
+            time: time.min(super::END_OF_TIME),
+        };
         self.rise(self.length - 1, event);
     }
 

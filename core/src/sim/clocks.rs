@@ -7,9 +7,9 @@
 use super::agenda::Kind;
 use super::message::{Lineage, NO_MESSAGE};
 use super::{END_OF_TIME, Simulation};
+use crate::Problem;
 use crate::problem::graph::{Edge, Op};
 use crate::rng::Rng;
-use crate::Problem;
 use bytemuck::{Pod, Zeroable};
 
 const TICKS_PER_PHASE: u32 = 64;
@@ -38,7 +38,8 @@ impl Clock {
             0 => {
                 let before = core::mem::replace(&mut self.phase, rng.unit());
                 self.ticks_left = TICKS_PER_PHASE - 1;
-                return self.period + part_of(self.period, self.phase) - part_of(self.period, before).min(self.period);
+                return self.period + part_of(self.period, self.phase)
+                    - part_of(self.period, before).min(self.period);
             }
             _ => self.ticks_left -= 1,
         }
@@ -57,8 +58,11 @@ fn simulates(problem: &Problem, edge: &Edge) -> bool {
 
 /// The most clock events that can be pending.
 pub(super) fn count(problem: &Problem) -> usize {
-    let of = |op: &Op| usize::from(op.replica_count) * (usize::from(op.is_source()) + usize::from(op.window > 0));
-    problem.graph.ops.iter().map(of).sum::<usize>() + problem.graph.edges.iter().filter(|edge| simulates(problem, edge)).count()
+    let of = |op: &Op| {
+        usize::from(op.replica_count) * (usize::from(op.is_source()) + usize::from(op.window > 0))
+    };
+    problem.graph.ops.iter().map(of).sum::<usize>()
+        + problem.graph.edges.iter().filter(|edge| simulates(problem, edge)).count()
 }
 
 impl Simulation<'_> {
@@ -67,17 +71,27 @@ impl Simulation<'_> {
         let mut steady = true;
         for index in (0..self.replicas.len()).filter(|&index| graph.op_of(index).window > 0) {
             let replica = &mut self.replicas[index];
-            let first = replica.timer.start(graph.op_of(index).window, core::mem::take(&mut steady), &mut replica.rng);
+            let first = replica.timer.start(
+                graph.op_of(index).window,
+                core::mem::take(&mut steady),
+                &mut replica.rng,
+            );
             self.agenda.push(first, Kind::Close, index as u32);
         }
         for index in (0..self.replicas.len()).filter(|&index| graph.op_of(index).is_source()) {
             let (op, replica) = (graph.op_of(index), &mut self.replicas[index]);
             let period = (1e9 * f64::from(op.replica_count) / op.arrivals + 0.5) as u64;
-            let first = replica.clock.start(period, !op.is_poisson() && core::mem::take(&mut steady), &mut replica.rng);
+            let first = replica.clock.start(
+                period,
+                !op.is_poisson() && core::mem::take(&mut steady),
+                &mut replica.rng,
+            );
             self.agenda.push(first, Kind::Tick, index as u32);
         }
         self.emission.upkeep_rng = Rng::new(seed, u64::MAX);
-        for stream in (0..graph.edges.len() as u32).filter(|&stream| simulates(self.problem, graph.edge(stream))) {
+        for stream in (0..graph.edges.len() as u32)
+            .filter(|&stream| simulates(self.problem, graph.edge(stream)))
+        {
             self.schedule_upkeep(stream);
         }
     }
@@ -91,7 +105,8 @@ impl Simulation<'_> {
             replica.clock.gap(&mut replica.rng)
         };
         self.agenda.push(self.now + gap, Kind::Tick, index as u32);
-        let lineage = Lineage { weight: 1.0, born: self.now, sample: self.now, ..Lineage::default() };
+        let lineage =
+            Lineage { weight: 1.0, born: self.now, sample: self.now, ..Lineage::default() };
         let message = self.pool.add(lineage, index, 0);
         self.accept(op, index, message);
     }

@@ -35,18 +35,35 @@ pub(super) struct Cores<'a> {
 
 impl<'a> Cores<'a> {
     pub fn carve(arena: &mut Arena<'a>, problem: &Problem) -> Self {
-        let (nodes, replicas) = if problem.is_queued() { (problem.node_count(), problem.replica_count()) } else { (0, 0) };
-        Self { processors: arena.take(nodes), jobs: arena.take(replicas), earliest: (u64::MAX, NodeId(0)) }
+        let (nodes, replicas) = if problem.is_queued() {
+            (problem.node_count(), problem.replica_count())
+        } else {
+            (0, 0)
+        };
+        Self {
+            processors: arena.take(nodes),
+            jobs: arena.take(replicas),
+            earliest: (u64::MAX, NodeId(0)),
+        }
     }
 
     pub fn reset(&mut self, ledger: &Ledger) {
         let problem = ledger.problem;
         self.earliest = (u64::MAX, NodeId(0));
         for (index, processor) in self.processors.iter_mut().enumerate() {
-            let ops = ledger.residents.on(NodeId::at(index)).map(|replica| problem.graph.op_of(replica));
+            let ops =
+                ledger.residents.on(NodeId::at(index)).map(|replica| problem.graph.op_of(replica));
             let working = ops.filter(|op| op.instructions + op.per_input > 0.0).count();
-            let cores = Some(problem.network.nodes[index].cores).filter(|&cores| working > cores as usize);
-            *processor = Processor { updated: 0, due: u64::MAX, first: NOBODY, running: 0, cores: cores.unwrap_or(0), winner: 0 };
+            let cores =
+                Some(problem.network.nodes[index].cores).filter(|&cores| working > cores as usize);
+            *processor = Processor {
+                updated: 0,
+                due: u64::MAX,
+                first: NOBODY,
+                running: 0,
+                cores: cores.unwrap_or(0),
+                winner: 0,
+            };
         }
         (1..self.processors.len()).rev().for_each(|entry| self.play(entry));
     }
@@ -126,12 +143,15 @@ impl<'a> Cores<'a> {
 
     /// Entries from the node count on are the leaves.
     fn winner(&self, entry: usize) -> usize {
-        entry.checked_sub(self.processors.len()).unwrap_or_else(|| self.processors[entry].winner as usize)
+        entry
+            .checked_sub(self.processors.len())
+            .unwrap_or_else(|| self.processors[entry].winner as usize)
     }
 
     fn play(&mut self, entry: usize) {
         let (left, right) = (self.winner(2 * entry), self.winner(2 * entry + 1));
-        let winner = if self.processors[right].due < self.processors[left].due { right } else { left };
+        let winner =
+            if self.processors[right].due < self.processors[left].due { right } else { left };
         self.processors[entry].winner = winner as u32;
     }
 }

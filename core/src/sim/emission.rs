@@ -67,7 +67,8 @@ impl Simulation<'_> {
             } else if let Some(position) = self.emission.streams.next() {
                 self.effort += 1;
                 self.emission.stream = streams[position];
-                self.emission.copies = whole(graph.edge(streams[position]).weight, &mut self.replicas[sender].rng);
+                self.emission.copies =
+                    whole(graph.edge(streams[position]).weight, &mut self.replicas[sender].rng);
             } else if self.emission.outputs == 0 {
                 self.emission.pending = false;
                 return;
@@ -76,7 +77,8 @@ impl Simulation<'_> {
                 if op.routing() == Routing::Broadcast {
                     self.emission.streams = 0..streams.len();
                 } else {
-                    (self.emission.stream, self.emission.copies) = (self.pick_stream(op, sender, streams), 1);
+                    (self.emission.stream, self.emission.copies) =
+                        (self.pick_stream(op, sender, streams), 1);
                 }
             }
         }
@@ -115,12 +117,20 @@ impl Simulation<'_> {
         receiver..receiver + 1
     }
 
-    fn pick_replica(&mut self, stream: u32, edge: &Edge, sender: usize, targets: Range<usize>) -> usize {
+    fn pick_replica(
+        &mut self,
+        stream: u32,
+        edge: &Edge,
+        sender: usize,
+        targets: Range<usize>,
+    ) -> usize {
         let node = self.ledger.at[sender];
-        let local = if edge.is_local() { self.ledger.local_receivers(edge, node).count() } else { 0 };
+        let local =
+            if edge.is_local() { self.ledger.local_receivers(edge, node).count() } else { 0 };
         let ways = if local > 0 { local } else { targets.len() };
         // A lone sender deals its messages out in turn. Several are not in step, so they draw.
-        let dealt = edge.grouping() != Grouping::Fields && self.problem.graph.sender(edge).replica_count == 1;
+        let dealt = edge.grouping() != Grouping::Fields
+            && self.problem.graph.sender(edge).replica_count == 1;
         let nth = if dealt {
             let turn = &mut self.turns[stream as usize];
             *turn = ((usize::from(*turn) + 1) % ways) as u16;

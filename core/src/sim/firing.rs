@@ -3,9 +3,9 @@
 use super::Simulation;
 use super::agenda::Kind;
 use super::message::NO_MESSAGE;
+use crate::NodeId;
 use crate::fixed::{self, PS_PER_S};
 use crate::problem::graph::{Graph, Op};
-use crate::NodeId;
 
 impl Simulation<'_> {
     /// `firing` stands for its `tally` of messages, or with none for one control message.
@@ -35,7 +35,8 @@ impl Simulation<'_> {
         };
         let work = (instructions * (PS_PER_S / 1e3) + 0.5) as i64 as u64;
         let pace = self.problem.network.node(node).cpu_pace;
-        let computing = (((u128::from(work) * u128::from(pace)) >> 47).min(1 << 60) as u64).div_ceil(2);
+        let computing =
+            (((u128::from(work) * u128::from(pace)) >> 47).min(1 << 60) as u64).div_ceil(2);
         let time = computing + Self::blocking(op, tally);
         self.pool[firing].lineage.running += time as i64 as f32;
         if computing > 0 && self.cores.is_contended(node) {

@@ -66,10 +66,14 @@ impl Histogram {
     fn halve(&mut self) {
         self.rotate(self.lowest as usize % BUCKETS);
         for key in self.lowest..=self.highest {
-            let bucket = core::mem::replace(&mut self.buckets[(key - self.lowest) as usize], Bucket::zeroed());
+            let bucket = core::mem::replace(
+                &mut self.buckets[(key - self.lowest) as usize],
+                Bucket::zeroed(),
+            );
             self.buckets[(key / 2 - self.lowest / 2) as usize].add(bucket);
         }
-        (self.lowest, self.highest, self.shift) = (self.lowest / 2, self.highest / 2, self.shift + 1);
+        (self.lowest, self.highest, self.shift) =
+            (self.lowest / 2, self.highest / 2, self.shift + 1);
         self.rotate(BUCKETS - self.lowest as usize % BUCKETS);
     }
 
@@ -82,8 +86,10 @@ impl Histogram {
 
     /// The value below which `fraction` of the weight lies.
     pub fn quantile(&self, fraction: f64) -> f64 {
-        let in_order = (self.lowest..=self.highest).map(|key| &self.buckets[key as usize % BUCKETS]);
-        let mut wanted = fraction * in_order.clone().map(|bucket| f64::from(bucket.weight)).sum::<f64>();
+        let in_order =
+            (self.lowest..=self.highest).map(|key| &self.buckets[key as usize % BUCKETS]);
+        let mut wanted =
+            fraction * in_order.clone().map(|bucket| f64::from(bucket.weight)).sum::<f64>();
         let mut value = 0.0;
         for bucket in in_order.filter(|bucket| bucket.weight > 0.0) {
             (value, wanted) = (bucket.mean, wanted - f64::from(bucket.weight));

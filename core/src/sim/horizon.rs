@@ -3,9 +3,9 @@
 
 use super::recorder::BATCHES;
 use super::{END_OF_TIME, Simulation};
+use crate::Problem;
 use crate::fixed::{self, PS_PER_S};
 use crate::problem::graph::Op;
-use crate::Problem;
 
 /// All in nanoseconds of simulated time, but for `events` and `precision`.
 #[derive(Clone, Copy, Default)]
@@ -35,15 +35,22 @@ fn nanos(seconds: f64) -> u64 {
 /// As if every hop were remote, so that it holds for any placement.
 fn events_per_s(problem: &Problem) -> f64 {
     let graph = &problem.graph;
-    let timers = |op: &Op| if op.window > 0 { f64::from(op.replica_count) * 1e9 / op.window as f64 } else { 0.0 };
-    let at_ops = graph.ops.iter().map(|op| op.firings + timers(op) + if op.is_source() { op.arrivals } else { 0.0 });
+    let timers = |op: &Op| {
+        if op.window > 0 { f64::from(op.replica_count) * 1e9 / op.window as f64 } else { 0.0 }
+    };
+    let at_ops = graph
+        .ops
+        .iter()
+        .map(|op| op.firings + timers(op) + if op.is_source() { op.arrivals } else { 0.0 });
     let per_message = |control: bool| match (problem.is_queued(), control) {
         (false, true) => 0.0,
         (false, false) => 1.0,
         (true, false) => 2.0,
         (true, true) => 4.0,
     };
-    at_ops.chain(graph.edges.iter().map(|edge| graph.rate(edge) * per_message(edge.is_control()))).sum()
+    at_ops
+        .chain(graph.edges.iter().map(|edge| graph.rate(edge) * per_message(edge.is_control())))
+        .sum()
 }
 
 impl Horizon {
@@ -67,19 +74,29 @@ impl Horizon {
 
     pub fn trial(problem: &Problem, events: u64) -> Schedule {
         let until = nanos(events as f64 / events_per_s(problem));
-        Schedule { warm_up: until / 5, batch: until, until, events: events.saturating_mul(4), ..Schedule::default() }
+        Schedule {
+            warm_up: until / 5,
+            batch: until,
+            until,
+            events: events.saturating_mul(4),
+            ..Schedule::default()
+        }
     }
 }
 
 impl Simulation<'_> {
     pub(super) fn horizon(&mut self) -> Horizon {
         let graph = &self.problem.graph;
-        let mean_s = (self.ledger.rank().cost as f64 / fixed::PS_PER_MS + self.problem.window_wait_ms()) / 1e3;
+        let mean_s = (self.ledger.rank().cost as f64 / fixed::PS_PER_MS
+            + self.problem.window_wait_ms())
+            / 1e3;
         let share = |op: &Op| f64::from(fixed::real(op.share));
         Horizon {
             events_per_s: events_per_s(self.problem),
             main_s: self.longest_way(|op| share(op) >= 0.05),
-            full_s: self.longest_way(|op| share(op) * graph.window_wait_s(op) >= 0.002 * mean_s || share(op) >= 0.01),
+            full_s: self.longest_way(|op| {
+                share(op) * graph.window_wait_s(op) >= 0.002 * mean_s || share(op) >= 0.01
+            }),
         }
     }
 
@@ -95,10 +112,15 @@ impl Simulation<'_> {
                 let before = graph.incoming_data(op).map(|edge| {
                     let sender = usize::from(edge.first_sender);
                     let transfer = network.transfer(edge.size, self.ledger.at[sender], node);
-                    bytemuck::cast::<_, f64>(self.replicas[sender].backlog) + transfer as f64 / PS_PER_S
+                    bytemuck::cast::<_, f64>(self.replicas[sender].backlog)
+                        + transfer as f64 / PS_PER_S
                 });
                 let running = fixed::scale(op.work, network.node(node).cpu_pace) + op.blocking;
-                let filling = if op.is_join() { graph.firing_gap_s(op) } else { 2.0 * graph.window_wait_s(op) };
+                let filling = if op.is_join() {
+                    graph.firing_gap_s(op)
+                } else {
+                    2.0 * graph.window_wait_s(op)
+                };
                 time_s = before.fold(0.0, f64::max) + filling + running as f64 / PS_PER_S;
             }
             self.replicas[first].backlog = bytemuck::cast(time_s);
@@ -111,10 +133,13 @@ impl Simulation<'_> {
     pub(super) fn messages_wanted(&self) -> usize {
         let graph = &self.problem.graph;
         let in_flight = graph.edges.iter().map(|edge| {
-            let [from, to] = [edge.first_sender, edge.first_receiver].map(|replica| self.ledger.at[usize::from(replica)]);
+            let [from, to] = [edge.first_sender, edge.first_receiver]
+                .map(|replica| self.ledger.at[usize::from(replica)]);
             graph.rate(edge) * self.problem.network.transfer(edge.size, from, to) as f64 / PS_PER_S
         });
         let estimate = (1.5 * in_flight.sum::<f64>()) as usize;
-        estimate.saturating_add(4 * self.replicas.len() + 16).max(self.pool.capacity().saturating_mul(2))
+        estimate
+            .saturating_add(4 * self.replicas.len() + 16)
+            .max(self.pool.capacity().saturating_mul(2))
     }
 }

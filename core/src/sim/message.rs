@@ -78,7 +78,15 @@ impl<'a> Pool<'a> {
             self.exhausted = true;
             0
         };
-        self[slot] = Message { lineage, time: 0, next: NO_MESSAGE, tally, receiver: receiver as u16, from_node: 0, stage: 0 };
+        self[slot] = Message {
+            lineage,
+            time: 0,
+            next: NO_MESSAGE,
+            tally,
+            receiver: receiver as u16,
+            from_node: 0,
+            stage: 0,
+        };
         slot
     }
 

@@ -114,7 +114,8 @@ pub struct Simulation<'a> {
 impl<'a> Simulation<'a> {
     /// The length of the memory for a simulation with up to `messages` in flight or queued at once.
     pub fn words(problem: &Problem, messages: usize) -> usize {
-        Arena::measure(|arena| Simulation::carve(arena, problem, true)).saturating_add(Self::message_words(messages))
+        Arena::measure(|arena| Simulation::carve(arena, problem, true))
+            .saturating_add(Self::message_words(messages))
     }
 
     pub(crate) fn message_words(messages: usize) -> usize {
@@ -133,7 +134,11 @@ impl<'a> Simulation<'a> {
         let mut arena = Arena::new(memory);
         let mut simulation = Self::carve(&mut arena, problem, true);
         simulation.take_rest(&mut arena)?;
-        crate::spec::Bounds(0.0, 1.0).check(crate::Item::Options, "precision", options.precision)?;
+        crate::spec::Bounds(0.0, 1.0).check(
+            crate::Item::Options,
+            "precision",
+            options.precision,
+        )?;
         simulation.ledger.place(placement)?;
         let horizon = simulation.horizon();
         let budget = options.events.max(horizon.least_events().min(options.most_events));
@@ -148,7 +153,11 @@ impl<'a> Simulation<'a> {
             problem,
             ledger: Ledger::carve(arena, problem),
             replicas: arena.take(problem.replica_count()),
-            turns: arena.take(if problem.graph.is_replicated() { problem.graph.edges.len() } else { 0 }),
+            turns: arena.take(if problem.graph.is_replicated() {
+                problem.graph.edges.len()
+            } else {
+                0
+            }),
             free_at: arena.take(if queued { problem.network.room.len() } else { 0 }),
             cores: Cores::carve(arena, problem),
             recorder: Recorder::carve(arena, problem, each_sink),
@@ -179,7 +188,12 @@ impl<'a> Simulation<'a> {
 
     /// Starts over for a fixed stretch of simulated time, about `events` long. It is the same for
     /// every placement, so that with one seed they all meet the same messages.
-    pub(crate) fn start_trial(&mut self, placement: &[NodeId], seed: u64, events: u64) -> Result<(), Error> {
+    pub(crate) fn start_trial(
+        &mut self,
+        placement: &[NodeId],
+        seed: u64,
+        events: u64,
+    ) -> Result<(), Error> {
         self.ledger.place(placement)?;
         self.start(seed, Horizon::trial(self.problem, events))
     }
@@ -200,7 +214,13 @@ impl<'a> Simulation<'a> {
         self.recorder.reset(&schedule);
         for (index, replica) in self.replicas.iter_mut().enumerate() {
             let rng = Rng::new(seed, index as u64);
-            *replica = Replica { rng, backlog: Fifo::EMPTY, serving: NO_MESSAGE, gathered: NO_MESSAGE, ..Replica::zeroed() };
+            *replica = Replica {
+                rng,
+                backlog: Fifo::EMPTY,
+                serving: NO_MESSAGE,
+                gathered: NO_MESSAGE,
+                ..Replica::zeroed()
+            };
         }
         self.open_lanes();
         self.start_clocks(seed);
@@ -217,7 +237,8 @@ impl<'a> Simulation<'a> {
                 self.next_event();
             }
             if self.pool.is_exhausted() {
-                let needed_words = self.fixed_words.saturating_add(Self::message_words(self.messages_wanted()));
+                let needed_words =
+                    self.fixed_words.saturating_add(Self::message_words(self.messages_wanted()));
                 self.state = Err(Error::WorkspaceTooSmall { needed_words });
             }
         }

@@ -88,7 +88,10 @@ impl Series {
     }
 
     fn total(&self) -> Batch {
-        let add = |sum: Batch, batch: &Batch| Batch { weight: sum.weight + batch.weight, latency: sum.latency + batch.latency };
+        let add = |sum: Batch, batch: &Batch| Batch {
+            weight: sum.weight + batch.weight,
+            latency: sum.latency + batch.latency,
+        };
         self.batches.iter().fold(Batch::default(), add)
     }
 
@@ -100,15 +103,18 @@ impl Series {
         if filled < 4 {
             return (mean, f64::INFINITY);
         }
-        let residuals = self.batches.iter().map(|batch| (batch.latency - mean * batch.weight) / total.weight);
-        let variance = residuals.map(|residual| residual * residual).sum::<f64>() * batches as f64 / (batches - 1) as f64;
+        let residuals =
+            self.batches.iter().map(|batch| (batch.latency - mean * batch.weight) / total.weight);
+        let variance = residuals.map(|residual| residual * residual).sum::<f64>() * batches as f64
+            / (batches - 1) as f64;
         // Student's t at 97.5%, within 2% from three degrees of freedom up.
         let t = 1.96 + 2.4 / (filled as f64 - 2.0);
         (mean, t * libm::sqrt(variance))
     }
 
     fn latency(&self, batches: usize) -> Option<Latency> {
-        let (mean, half_width) = Some(self).filter(|series| series.deliveries > 0)?.estimate(batches);
+        let (mean, half_width) =
+            Some(self).filter(|series| series.deliveries > 0)?.estimate(batches);
         let quantile = |fraction| to_ms(self.histogram.quantile(fraction));
         Some(Latency {
             mean_ms: to_ms(mean),
@@ -153,13 +159,23 @@ impl<'a> Recorder<'a> {
             }
         }
         let (sums, schedule) = Default::default();
-        Self { series, series_of, sums, schedule, warming_up: true, batch: 0, batch_length: 0, batch_end: 0 }
+        Self {
+            series,
+            series_of,
+            sums,
+            schedule,
+            warming_up: true,
+            batch: 0,
+            batch_length: 0,
+            batch_end: 0,
+        }
     }
 
     pub fn reset(&mut self, schedule: &Schedule) {
         bytemuck::fill_zeroes(self.series);
         (self.sums, self.schedule, self.warming_up) = (Sums::default(), *schedule, true);
-        (self.batch, self.batch_length, self.batch_end) = (0, schedule.batch.max(1), schedule.warm_up);
+        (self.batch, self.batch_length, self.batch_end) =
+            (0, schedule.batch.max(1), schedule.warm_up);
     }
 
     #[inline(always)]
@@ -168,7 +184,8 @@ impl<'a> Recorder<'a> {
             return;
         }
         let weight = lineage.weight;
-        let (latency, sample) = ((now as i64 - lineage.born as i64) as f64, (now - lineage.sample) as i64 as f32);
+        let (latency, sample) =
+            ((now as i64 - lineage.born as i64) as f64, (now - lineage.sample) as i64 as f32);
         self.series[0].add(self.batch, weight, latency, sample);
         if let Some(&series) = self.series_of.get(usize::from(sink)) {
             self.series[usize::from(series)].add(self.batch, weight, latency, sample);
@@ -203,8 +220,11 @@ impl<'a> Recorder<'a> {
 
     pub fn has_converged(&self) -> bool {
         let (mean, half_width) = self.series[0].estimate(self.batch + 1);
-        let long_enough = self.batch >= BATCHES / 2 && self.batch_length >= self.schedule.independent_batch;
-        long_enough && self.schedule.precision > 0.0 && half_width <= self.schedule.precision * mean + 1.0
+        let long_enough =
+            self.batch >= BATCHES / 2 && self.batch_length >= self.schedule.independent_batch;
+        long_enough
+            && self.schedule.precision > 0.0
+            && half_width <= self.schedule.precision * mean + 1.0
     }
 
     pub fn overall(&self) -> Option<Latency> {
@@ -222,12 +242,14 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn breakdown(&self) -> Breakdown {
-        let (Batch { weight, latency }, Sums { running, wire, window, join }) = (self.series[0].total(), &self.sums);
+        let (Batch { weight, latency }, Sums { running, wire, window, join }) =
+            (self.series[0].total(), &self.sums);
         if weight == 0.0 {
             return Breakdown::default();
         }
         // The parts are carried as `f32`, so a remainder in their last digits is no wait.
-        let waiting = Some(latency - running - wire - window - join).filter(|&rest| rest > latency * 1e-6);
+        let waiting =
+            Some(latency - running - wire - window - join).filter(|&rest| rest > latency * 1e-6);
         Breakdown {
             running_ms: to_ms(running / weight),
             waiting_ms: to_ms(waiting.unwrap_or(0.0) / weight),

@@ -7,11 +7,11 @@
 use super::Simulation;
 use super::agenda::Kind;
 use super::message::Lineage;
+use crate::NodeId;
 use crate::fixed::{MBIT_PER_BYTE, PS_PER_S, nanos, scale};
 use crate::problem::graph::Edge;
 use crate::problem::network::{DOWNLINK, IN, PER_NODE};
 use crate::problem::routes::Stage;
-use crate::NodeId;
 
 /// The stage number of a message whose next link is the receiver's downlink.
 const AT_DOWNLINK: u32 = u32::MAX;
@@ -19,11 +19,18 @@ const AT_DOWNLINK: u32 = u32::MAX;
 impl Simulation<'_> {
     #[inline(always)]
     fn true_size(&self, edge: &Edge) -> u64 {
-        ((f64::from(edge.bytes) + f64::from(self.problem.scales.frame_bytes)) * (MBIT_PER_BYTE * PS_PER_S)) as i64 as u64
+        ((f64::from(edge.bytes) + f64::from(self.problem.scales.frame_bytes))
+            * (MBIT_PER_BYTE * PS_PER_S)) as i64 as u64
     }
 
     #[inline(always)]
-    pub(super) fn send(&mut self, stream: u32, sender: usize, receiver: usize, mut lineage: Lineage) {
+    pub(super) fn send(
+        &mut self,
+        stream: u32,
+        sender: usize,
+        receiver: usize,
+        mut lineage: Lineage,
+    ) {
         let (edge, network) = (self.problem.graph.edge(stream), &self.problem.network);
         let (from, to) = (self.ledger.at[sender], self.ledger.at[receiver]);
         let contends = from != to && self.problem.is_queued();
@@ -51,7 +58,8 @@ impl Simulation<'_> {
     #[inline]
     pub(super) fn pass(&mut self, message: u32) {
         let network = &self.problem.network;
-        let (from, passed) = (NodeId(self.pool[message].from_node.into()), self.pool[message].stage);
+        let (from, passed) =
+            (NodeId(self.pool[message].from_node.into()), self.pool[message].stage);
         let to = self.ledger.at[usize::from(self.pool[message].receiver)];
         let downlink = to.index() * PER_NODE + DOWNLINK;
         if passed == AT_DOWNLINK {

@@ -2,8 +2,8 @@
 
 use super::Simulation;
 use super::message::{Fifo, Lineage, Message, NO_MESSAGE};
-use crate::problem::graph::Op;
 use crate::Problem;
+use crate::problem::graph::Op;
 
 /// The slowest streams of a join queue up for their partners, but only this many firings deep:
 /// between two random streams of equal rate, the lead of one would grow without bound.
@@ -13,7 +13,9 @@ const JOIN_BACKLOG: u32 = 64;
 /// `tally` its length, and `stage` the most that it keeps.
 pub(super) fn lane_count(problem: &Problem) -> usize {
     let joins = problem.graph.ops.iter().filter(|op| op.is_join());
-    joins.map(|op| problem.graph.incoming(op).len().saturating_mul(op.replica_count.into())).fold(0, usize::saturating_add)
+    joins
+        .map(|op| problem.graph.incoming(op).len().saturating_mul(op.replica_count.into()))
+        .fold(0, usize::saturating_add)
 }
 
 /// The time `part` of the way from `from` to `to`.
@@ -32,7 +34,8 @@ impl Simulation<'_> {
                 let lane = self.pool.add(Lineage::default(), index, 0);
                 let faster = graph.kept(graph.edge(stream)) < 1.0 - 1e-6;
                 self.pool[lane].time = bytemuck::cast(Fifo::EMPTY);
-                self.pool[lane].stage = op.inputs.saturating_mul(if faster { 1 } else { JOIN_BACKLOG });
+                self.pool[lane].stage =
+                    op.inputs.saturating_mul(if faster { 1 } else { JOIN_BACKLOG });
                 self.replicas[index].gathered = self.replicas[index].gathered.min(lane);
             }
         }
@@ -107,7 +110,8 @@ impl Simulation<'_> {
     fn join(&mut self, op: &Op, index: usize, message: u32) {
         let streams = self.problem.graph.incoming(op);
         let first_lane = self.replicas[index].gathered;
-        let lane = first_lane + streams.binary_search(&self.pool[message].tally).unwrap_or(0) as u32;
+        let lane =
+            first_lane + streams.binary_search(&self.pool[message].tally).unwrap_or(0) as u32;
         let mut queue: Fifo = bytemuck::cast(self.pool[lane].time);
         queue.push(&mut self.pool, message);
         (self.pool[message].time, self.pool[message].tally) = (self.now, 1);
@@ -133,12 +137,15 @@ impl Simulation<'_> {
                 continue;
             }
             for _ in 0..op.inputs {
-                gathered = self.take_from_lane(lane).map_or(gathered, |message| self.merge(index, gathered, message));
+                gathered = self
+                    .take_from_lane(lane)
+                    .map_or(gathered, |message| self.merge(index, gathered, message));
             }
             self.effort += u64::from(op.inputs);
             self.replicas[index].short_lanes += u32::from(self.pool[lane].tally < op.inputs);
         }
-        self.pool[gathered].lineage.join += self.now.saturating_sub(self.pool[gathered].time) as f32;
+        self.pool[gathered].lineage.join +=
+            self.now.saturating_sub(self.pool[gathered].time) as f32;
         self.fire(op, index, gathered);
     }
 }

@@ -37,8 +37,14 @@ pub(super) struct Decoder<'a, 't> {
 
 impl<'a, 't> Decoder<'a, 't> {
     pub fn expected(&self, what: &str) {
-        let subject = if self.key.is_empty() { "it".into() } else { format!("`{}`", self.key.escape_debug()) };
-        self.faults.add(self.node.offset, self.label, || format!("{subject} must be {what}, not {}", self.node.describe()));
+        let subject = if self.key.is_empty() {
+            "it".into()
+        } else {
+            format!("`{}`", self.key.escape_debug())
+        };
+        self.faults.add(self.node.offset, self.label, || {
+            format!("{subject} must be {what}, not {}", self.node.describe())
+        });
     }
 
     /// A list's items. A lone value counts as a list of one.
@@ -60,14 +66,17 @@ impl<'a, 't> Decoder<'a, 't> {
         let mut seen = std::collections::HashSet::new();
         let mut entries = Vec::with_capacity(pairs.len().min(32));
         for (name, node) in pairs.iter() {
-            let fault = |cause: &dyn Fn() -> String| self.faults.add(name.offset, self.label, cause);
+            let fault =
+                |cause: &dyn Fn() -> String| self.faults.add(name.offset, self.label, cause);
             let repeated = |key: &str| entries.iter().any(|(earlier, _)| *earlier == key);
             match (name.text(), known) {
                 (None, _) => fault(&|| format!("{} cannot be a key", name.describe())),
                 (Some(key), Some(known)) if !known.contains(&key) => {
                     fault(&|| format!("unknown key {}{}", quoted(key), one_of(key, known)));
                 }
-                (Some(key), _) if if known.is_some() { repeated(key) } else { !seen.insert(key) } => {
+                (Some(key), _)
+                    if if known.is_some() { repeated(key) } else { !seen.insert(key) } =>
+                {
                     fault(&|| format!("the key {} is given twice", quoted(key)));
                 }
                 (Some(key), _) => entries.push((key, Self { node, key, ..self })),
@@ -79,11 +88,17 @@ impl<'a, 't> Decoder<'a, 't> {
     fn number(&self, what: &str, fits: impl Fn(f64) -> bool) -> f64 {
         let text = self.node.text().unwrap_or_default().trim();
         let digits = if text.contains('_') { text.replace('_', "").parse() } else { text.parse() };
-        digits.ok().filter(|&number: &f64| number.is_finite() && fits(number)).unwrap_or_else(|| {
-            let comma = text.contains(',') && text.replace(',', "").parse::<f64>().is_ok();
-            self.expected(if comma { "a number with no comma (the decimal mark is a point)" } else { what });
-            1.0
-        })
+        digits.ok().filter(|&number: &f64| number.is_finite() && fits(number)).unwrap_or_else(
+            || {
+                let comma = text.contains(',') && text.replace(',', "").parse::<f64>().is_ok();
+                self.expected(if comma {
+                    "a number with no comma (the decimal mark is a point)"
+                } else {
+                    what
+                });
+                1.0
+            },
+        )
     }
 }
 
@@ -115,7 +130,8 @@ impl<'a> Deserializer<'a> for Decoder<'a, '_> {
     }
 
     fn deserialize_u32<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
-        let whole = |number: f64| number.fract() == 0.0 && (0.0..=u32::MAX.into()).contains(&number);
+        let whole =
+            |number: f64| number.fract() == 0.0 && (0.0..=u32::MAX.into()).contains(&number);
         visitor.visit_u32(self.number("a whole number, not negative and under 2^32", whole) as u32)
     }
 
@@ -129,22 +145,39 @@ impl<'a> Deserializer<'a> for Decoder<'a, '_> {
     }
 
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
-        if matches!(self.node.value, Value::Null) { visitor.visit_none() } else { visitor.visit_some(self) }
+        if matches!(self.node.value, Value::Null) {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
     }
 
     fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
         visitor.visit_seq(SeqDeserializer::new(self.items()))
     }
 
-    fn deserialize_struct<V: Visitor<'a>>(self, _: &str, keys: &'static [&'static str], visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_struct<V: Visitor<'a>>(
+        self,
+        _: &str,
+        keys: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         let entries = self.entries(Some(keys)).ok_or_else(|| serde::de::Error::custom(""))?;
         visitor.visit_map(MapDeserializer::new(entries.into_iter()))
     }
 
-    fn deserialize_enum<V: Visitor<'a>>(self, _: &str, choices: &'static [&'static str], visitor: V) -> Result<V::Value, Error> {
-        let word = self.node.text().unwrap_or_default().trim().to_ascii_lowercase().replace('-', "_");
+    fn deserialize_enum<V: Visitor<'a>>(
+        self,
+        _: &str,
+        choices: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        let word =
+            self.node.text().unwrap_or_default().trim().to_ascii_lowercase().replace('-', "_");
         let choice = choices.iter().find(|&&choice| choice == word).unwrap_or_else(|| {
-            let cause = || format!("unknown `{}` {}{}", self.key, self.node.describe(), one_of(&word, choices));
+            let cause = || {
+                format!("unknown `{}` {}{}", self.key, self.node.describe(), one_of(&word, choices))
+            };
             self.faults.add(self.node.offset, self.label, cause);
             &choices[0]
         });

@@ -11,10 +11,17 @@ pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {
 }
 
 fn fault(text: &str, start: usize, error: &serde_json::Error) -> Fault {
-    let line_start: usize = text[start..].split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+    let line_start: usize = text[start..]
+        .split_inclusive('\n')
+        .take(error.line().saturating_sub(1))
+        .map(str::len)
+        .sum();
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-    Fault::new(start + line_start + error.column().saturating_sub(1), format!("not valid JSON: {cause}"))
+    Fault::new(
+        start + line_start + error.column().saturating_sub(1),
+        format!("not valid JSON: {cause}"),
+    )
 }
 
 struct Parser<'t> {
@@ -29,20 +36,29 @@ impl<'t> Parser<'t> {
         let value = match source.as_bytes()[0] {
             b'[' | b'{' if depth == MOST_DEPTH => return Err(Fault::too_deep(offset)),
             bracket @ (b'[' | b'{') => {
-                let children = serde_json::Deserializer::from_str(source).deserialize_any(Children(self.values_left));
-                let children = children.map_err(|error| if error.is_data() { Fault::too_many(offset) } else { fault(text, offset, &error) })?;
+                let children = serde_json::Deserializer::from_str(source)
+                    .deserialize_any(Children(self.values_left));
+                let children = children.map_err(|error| {
+                    if error.is_data() {
+                        Fault::too_many(offset)
+                    } else {
+                        fault(text, offset, &error)
+                    }
+                })?;
                 self.values_left -= children.len();
                 let nodes = children.into_iter().map(|child| self.node(child, depth + 1));
                 let mut nodes = nodes.collect::<Result<Vec<_>, _>>()?.into_iter();
                 match bracket {
                     b'[' => Value::List(nodes.collect()),
-                    _ => Value::Map(std::iter::from_fn(|| nodes.next().zip(nodes.next())).collect()),
+                    _ => {
+                        Value::Map(std::iter::from_fn(|| nodes.next().zip(nodes.next())).collect())
+                    }
                 }
             }
             b'n' => Value::Null,
-            b'"' if source.contains('\\') => {
-                Value::Scalar(Cow::Owned(serde_json::from_str(source).map_err(|error| fault(text, offset, &error))?))
-            }
+            b'"' if source.contains('\\') => Value::Scalar(Cow::Owned(
+                serde_json::from_str(source).map_err(|error| fault(text, offset, &error))?,
+            )),
             b'"' => Value::Scalar(source[1..source.len() - 1].into()),
             _ => Value::Scalar(source.into()),
         };
@@ -54,7 +70,10 @@ impl<'t> Parser<'t> {
 struct Children(usize);
 
 impl Children {
-    fn gather<'t, E: Error>(&self, mut next: impl FnMut(usize) -> Result<Option<&'t RawValue>, E>) -> Result<Vec<&'t RawValue>, E> {
+    fn gather<'t, E: Error>(
+        &self,
+        mut next: impl FnMut(usize) -> Result<Option<&'t RawValue>, E>,
+    ) -> Result<Vec<&'t RawValue>, E> {
         let mut children = Vec::new();
         while let Some(child) = next(children.len())? {
             if children.len() == self.0 {
@@ -78,6 +97,8 @@ impl<'t> Visitor<'t> for Children {
     }
 
     fn visit_map<A: MapAccess<'t>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
-        self.gather(|count| if count % 2 == 0 { entries.next_key() } else { entries.next_value().map(Some) })
+        self.gather(|count| {
+            if count % 2 == 0 { entries.next_key() } else { entries.next_value().map(Some) }
+        })
     }
 }

@@ -27,16 +27,23 @@ pub struct Source {
 impl Source {
     /// Wraps bytes. A name that ends in `.json` makes them strict JSON; otherwise the content decides.
     pub fn new(name: &str, bytes: Vec<u8>) -> Self {
-        let printable = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
+        let printable =
+            |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
         Self { name: name.chars().map(printable).collect(), bytes }
     }
 
     /// Reads a file, or standard input for `-`.
     pub fn open(path: &Path) -> Result<Self, Error> {
         let piped = path == Path::new("-");
-        let mut source = Self::new(&if piped { "<stdin>".into() } else { path.to_string_lossy() }, Vec::new());
-        let mut read = |reader: &mut dyn Read| reader.take(MOST_BYTES + 1).read_to_end(&mut source.bytes);
-        let outcome = if piped { read(&mut std::io::stdin()) } else { std::fs::File::open(path).and_then(|mut file| read(&mut file)) };
+        let mut source =
+            Self::new(&if piped { "<stdin>".into() } else { path.to_string_lossy() }, Vec::new());
+        let mut read =
+            |reader: &mut dyn Read| reader.take(MOST_BYTES + 1).read_to_end(&mut source.bytes);
+        let outcome = if piped {
+            read(&mut std::io::stdin())
+        } else {
+            std::fs::File::open(path).and_then(|mut file| read(&mut file))
+        };
         outcome.map_err(|cause| source.fault(format!("cannot be read: {cause}")))?;
         Ok(source)
     }
@@ -48,7 +55,9 @@ impl Source {
     /// Decodes UTF-8, UTF-16 or, failing those, the usual Windows encoding, and drops a byte-order mark.
     fn text(&self) -> Result<Cow<'_, str>, Error> {
         if self.bytes.len() as u64 > MOST_BYTES {
-            return Err(self.fault(format!("it is larger than the limit of {} MiB", MOST_BYTES >> 20)));
+            return Err(
+                self.fault(format!("it is larger than the limit of {} MiB", MOST_BYTES >> 20))
+            );
         }
         let encoding = match self.bytes[..] {
             [0, 1..=127, ..] => encoding_rs::UTF_16BE,
@@ -75,7 +84,9 @@ impl Source {
             return yaml::parse(text);
         }
         let named_yaml = name.ends_with(".yaml") || name.ends_with(".yml");
-        json::parse(text).or_else(|as_json| yaml::parse(text).map_err(|as_yaml| if named_yaml { as_yaml } else { as_json }))
+        json::parse(text).or_else(|as_json| {
+            yaml::parse(text).map_err(|as_yaml| if named_yaml { as_yaml } else { as_json })
+        })
     }
 
     fn decode<T>(&self, decode: impl FnOnce(&Node) -> Result<T, Vec<Fault>>) -> Result<T, Error> {
@@ -83,8 +94,13 @@ impl Source {
         let decoded = self.parse(&text).map_err(|fault| vec![fault]).and_then(|root| decode(&root));
         decoded.map_err(|faults| {
             let faults = faults.into_iter().take(crate::diagnostic::MOST_DIAGNOSTICS + 1);
-            let at_line = |fault: Fault| Diagnostic { position: Some(position(&text, fault.offset)), ..Diagnostic::new(fault.message) };
-            let mut error = Error::check(faults.map(at_line).collect()).err().unwrap_or_else(|| Error::new("it cannot be read"));
+            let at_line = |fault: Fault| Diagnostic {
+                position: Some(position(&text, fault.offset)),
+                ..Diagnostic::new(fault.message)
+            };
+            let mut error = Error::check(faults.map(at_line).collect())
+                .err()
+                .unwrap_or_else(|| Error::new("it cannot be read"));
             error.faults.iter_mut().for_each(|fault| fault.file = Some(self.name.clone()));
             error
         })
@@ -104,7 +120,8 @@ impl Source {
         for diagnostic in diagnostics {
             diagnostic.file = Some(self.name.clone());
             let root = root.as_ref().filter(|_| !diagnostic.steps.is_empty());
-            diagnostic.position = root.map(|root| position(&text, root.offset_of(&diagnostic.steps)));
+            diagnostic.position =
+                root.map(|root| position(&text, root.offset_of(&diagnostic.steps)));
         }
     }
 
@@ -123,7 +140,11 @@ impl Document {
 
 fn position(text: &str, offset: usize) -> (usize, usize) {
     let before = &text.as_bytes()[..offset.min(text.len())];
-    let ends_line = |at: usize| before[at] == b'\n' || before[at] == b'\r' && text.as_bytes().get(at + 1) != Some(&b'\n');
-    let (lines, start) = (0..before.len()).filter(|&at| ends_line(at)).fold((1, 0), |(lines, _), at| (lines + 1, at + 1));
+    let ends_line = |at: usize| {
+        before[at] == b'\n' || before[at] == b'\r' && text.as_bytes().get(at + 1) != Some(&b'\n')
+    };
+    let (lines, start) = (0..before.len())
+        .filter(|&at| ends_line(at))
+        .fold((1, 0), |(lines, _), at| (lines + 1, at + 1));
     (lines, String::from_utf8_lossy(&before[start..]).chars().count() + 1)
 }

@@ -8,7 +8,8 @@ use serde::de::DeserializeOwned;
 /// Each operator's name with the names of its replicas' nodes.
 pub(crate) type NamedPlacement = Vec<(String, Vec<String>)>;
 
-const PROBLEM_KEYS: [&str; 8] = ["version", "nodes", "sites", "links", "operators", "streams", "runtime", "$schema"];
+const PROBLEM_KEYS: [&str; 8] =
+    ["version", "nodes", "sites", "links", "operators", "streams", "runtime", "$schema"];
 
 fn record<T: DeserializeOwned>(decoder: Decoder) -> Option<T> {
     T::deserialize(decoder)
@@ -45,7 +46,9 @@ fn check_version(root: Decoder) -> Result<(), Vec<Fault>> {
     let message = match record::<Option<u32>>(Decoder { node, key: "version", ..root }).flatten() {
         Some(0) => "there is no version 0; the first is 1".into(),
         Some(version) if version > VERSION => {
-            format!("version {version} is newer than this EdgeDAG, which reads up to version {VERSION}; upgrade it")
+            format!(
+                "version {version} is newer than this EdgeDAG, which reads up to version {VERSION}; upgrade it"
+            )
         }
         _ => return Ok(()),
     };
@@ -81,9 +84,13 @@ pub(super) fn placement(node: &Node) -> Result<NamedPlacement, Vec<Fault>> {
     check_version(root)?;
     let entries = root.entries(None).unwrap_or_default();
     let Some(&(_, placement)) = entries.iter().find(|(key, _)| *key == "placement") else {
-        return Err(vec![Fault::new(node.offset, "this is not a plan: it lacks the key `placement`")]);
+        return Err(vec![Fault::new(
+            node.offset,
+            "this is not a plan: it lacks the key `placement`",
+        )]);
     };
     let entries = placement.entries(None).unwrap_or_default().into_iter();
-    let placement = entries.filter_map(|(name, nodes)| Some((name.to_owned(), record(nodes)?))).collect();
+    let placement =
+        entries.filter_map(|(name, nodes)| Some((name.to_owned(), record(nodes)?))).collect();
     faults.finish(placement)
 }

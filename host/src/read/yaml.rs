@@ -31,9 +31,15 @@ impl Offsets<'_> {
     fn of(&mut self, characters: usize) -> usize {
         let (before, after) = self.text.split_at(self.bytes);
         if characters >= self.characters {
-            self.bytes += after.chars().take(characters - self.characters).map(char::len_utf8).sum::<usize>();
+            self.bytes +=
+                after.chars().take(characters - self.characters).map(char::len_utf8).sum::<usize>();
         } else {
-            self.bytes -= before.chars().rev().take(self.characters - characters).map(char::len_utf8).sum::<usize>();
+            self.bytes -= before
+                .chars()
+                .rev()
+                .take(self.characters - characters)
+                .map(char::len_utf8)
+                .sum::<usize>();
         }
         self.characters = characters;
         self.bytes
@@ -45,24 +51,46 @@ pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {
     let (mut open, mut anchors) = (Vec::<Open>::new(), HashMap::<usize, Measured>::new());
     let (mut root, mut values) = (None, 0);
     for event in Parser::new_from_str(text) {
-        let (event, span) = event.map_err(|error| Fault::new(offsets.of(error.marker().index()), format!("not valid YAML: {}", error.info().escape_debug())))?;
+        let (event, span) = event.map_err(|error| {
+            Fault::new(
+                offsets.of(error.marker().index()),
+                format!("not valid YAML: {}", error.info().escape_debug()),
+            )
+        })?;
         let (offset, is_map) = (offsets.of(span.start.index()), matches!(event, Event::MappingEnd));
         let (done, anchor) = match event {
             Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
                 if open.len() == MOST_DEPTH {
                     return Err(Fault::too_deep(offset));
                 }
-                open.push(Open { offset, anchor, children: Vec::new(), values_before: values, depth: 0 });
+                open.push(Open {
+                    offset,
+                    anchor,
+                    children: Vec::new(),
+                    values_before: values,
+                    depth: 0,
+                });
                 continue;
             }
             Event::SequenceEnd | Event::MappingEnd => {
-                let Some(Open { offset, anchor, children, values_before, depth }) = open.pop() else { continue };
+                let Some(Open { offset, anchor, children, values_before, depth }) = open.pop()
+                else {
+                    continue;
+                };
                 let value = if is_map { merged(children)? } else { Value::List(children.into()) };
                 values += 1;
-                (Measured { node: Node { offset, value }, values: values - values_before, depth: depth + 1 }, anchor)
+                (
+                    Measured {
+                        node: Node { offset, value },
+                        values: values - values_before,
+                        depth: depth + 1,
+                    },
+                    anchor,
+                )
             }
             Event::Scalar(text, style, anchor, _) => {
-                let null = style == ScalarStyle::Plain && matches!(&*text, "" | "~" | "null" | "Null" | "NULL");
+                let null = style == ScalarStyle::Plain
+                    && matches!(&*text, "" | "~" | "null" | "Null" | "NULL");
                 // A long text counts for more, or aliases could multiply it without limit.
                 let weight = 1 + text.len() / 64;
                 values += weight;
@@ -70,7 +98,9 @@ pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {
                 (Measured { node: Node { offset, value }, values: weight, depth: 0 }, anchor)
             }
             Event::Alias(anchor) => {
-                let known = anchors.get(&anchor).ok_or_else(|| Fault::new(offset, "an alias cannot stand inside what it names"))?;
+                let known = anchors.get(&anchor).ok_or_else(|| {
+                    Fault::new(offset, "an alias cannot stand inside what it names")
+                })?;
                 values += known.values;
                 (known.clone(), 0)
             }
@@ -91,7 +121,12 @@ pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {
                 parent.children.push(done.node);
             }
             None if matches!(done.node.value, Value::Null) => {}
-            None if root.is_some() => return Err(Fault::new(done.node.offset, "a second YAML document starts here; give just one")),
+            None if root.is_some() => {
+                return Err(Fault::new(
+                    done.node.offset,
+                    "a second YAML document starts here; give just one",
+                ));
+            }
             None => root = Some(done.node),
         }
     }
@@ -102,18 +137,26 @@ pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {
 fn merged(children: Vec<Node>) -> Result<Value, Fault> {
     let mut children = children.into_iter();
     let pairs = std::iter::from_fn(|| children.next().zip(children.next()));
-    let (merges, mut entries): (Vec<_>, Vec<_>) = pairs.partition(|(key, _)| key.text() == Some("<<"));
+    let (merges, mut entries): (Vec<_>, Vec<_>) =
+        pairs.partition(|(key, _)| key.text() == Some("<<"));
     if merges.is_empty() {
         return Ok(Value::Map(entries.into()));
     }
-    let mut known: HashSet<_> = entries.iter().map(|(key, _)| key.text().map(str::to_owned)).collect();
+    let mut known: HashSet<_> =
+        entries.iter().map(|(key, _)| key.text().map(str::to_owned)).collect();
     for (_, merge) in &merges {
-        let sources = if let Value::List(items) = &merge.value { items } else { std::slice::from_ref(merge) };
+        let sources =
+            if let Value::List(items) = &merge.value { items } else { std::slice::from_ref(merge) };
         for source in sources {
             let Value::Map(inherited) = &source.value else {
                 return Err(Fault::new(source.offset, "`<<` takes an object or a list of objects"));
             };
-            entries.extend(inherited.iter().filter(|(key, _)| known.insert(key.text().map(str::to_owned))).cloned());
+            entries.extend(
+                inherited
+                    .iter()
+                    .filter(|(key, _)| known.insert(key.text().map(str::to_owned)))
+                    .cloned(),
+            );
         }
     }
     Ok(Value::Map(entries.into()))

@@ -1,0 +1,168 @@
+//! The command as its users run it.
+
+use serde_json::Value;
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+const EXAMPLES: [&str; 4] = ["etl", "stats", "pred", "train"];
+
+fn edgedag(args: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_edgedag"));
+    command
+        .current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/riotbench"))
+        .args(args.split(' '));
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+fn run(args: &str, input: &[u8]) -> Output {
+    let mut child = edgedag(args).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input).unwrap();
+    child.wait_with_output().unwrap()
+}
+
+fn json(output: &Output, code: i32) -> Value {
+    assert_eq!(output.status.code(), Some(code), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+fn text(bytes: &[u8]) -> &str {
+    std::str::from_utf8(bytes).unwrap()
+}
+
+#[test]
+fn the_main_job_shows_the_plan_beside_the_baselines() {
+    let output = run("place etl.yaml", b"");
+    assert_eq!((output.status.code(), text(&output.stderr)), (Some(0), ""));
+    for expected in
+        ["bloom-filter", "Predicted mean latency", "\nauto ", "\nround-robin ", "\ncloud "]
+    {
+        assert!(text(&output.stdout).contains(expected), "{}", text(&output.stdout));
+    }
+}
+
+#[test]
+fn auto_is_the_quickest_on_every_example() {
+    for example in EXAMPLES {
+        let plans =
+            json(&run(&format!("compare {example}.yaml --json --rounds 50"), b""), 0)["plans"]
+                .take();
+        let plans = plans.as_array().unwrap();
+        let names: Vec<_> =
+            plans.iter().map(|plan| plan["search"]["algorithm"].as_str().unwrap()).collect();
+        assert_eq!(names, ["auto", "gwo", "greedy", "round-robin", "cloud"]);
+        let means: Vec<_> = plans
+            .iter()
+            .filter(|plan| plan["feasible"] == true)
+            .filter_map(|plan| plan["latency_ms"]["mean"].as_f64())
+            .collect();
+        assert!(
+            plans[0]["feasible"] == true && means.iter().all(|mean| means[0] <= mean * 1.02),
+            "{example}: {means:?}"
+        );
+    }
+}
+
+#[test]
+fn a_printed_plan_simulates_to_the_same_figures() {
+    let placed = run("place pred.yaml --json --events 100000", b"");
+    let (plan, replayed) = (
+        json(&placed, 0),
+        json(&run("simulate pred.yaml - --json --events 100000", &placed.stdout), 0),
+    );
+    for key in ["placement", "cost_ms", "latency_ms", "utilisation"] {
+        assert!(!plan[key].is_null() && plan[key] == replayed[key], "{key}");
+    }
+}
+
+#[test]
+fn output_is_the_same_byte_for_byte_on_any_threads() {
+    let problem = run("generate --preset fog --operators 25 --nodes 15 --seed 4", b"").stdout;
+    for flags in ["place -", "place - --json --model thesis", "compare - --rounds 10"] {
+        let [one, three] = [1, 3]
+            .map(|threads| run(&format!("{flags} --events 20000 --threads {threads}"), &problem));
+        assert!(one.status.success() && one == three);
+    }
+}
+
+#[test]
+fn what_does_not_fit_exits_3_with_the_least_bad_plan() {
+    let problem = run("generate --nodes 3 --graph 1", b"").stdout;
+    let output = run("place - --json", &problem);
+    let plan = json(&output, 3);
+    assert_eq!(
+        (plan["status"].as_str(), plan["placement"].as_object().unwrap().len()),
+        (Some("infeasible"), 5)
+    );
+    assert!(text(&output.stderr).contains("places for operators"));
+}
+
+#[test]
+fn bad_input_and_bad_usage_exit_2_and_print_no_result() {
+    let problem = run("generate", b"").stdout;
+    for (args, input, expected) in [
+        ("place absent.json", &b""[..], "absent.json: cannot be read"),
+        ("place .", b"", ".: cannot be read"),
+        ("place -", b"nodes: 5", "<stdin>:1:8: `nodes` must be a list"),
+        ("place - --algorithm cloud", &problem, "needs nodes whose `site` is \"cloud\""),
+        ("place etl.yaml --time-limit 0", b"", "seconds above 0"),
+        ("place etl.yaml --wolves 2", b"", "`wolves` must be"),
+        ("simulate etl.yaml etl.yaml", b"", "etl.yaml:6:1: this is not a plan"),
+        ("generate --operators 5 --streams 11", b"", "from 4 to 10 streams"),
+        ("generate --rate-per-s 9..3", b"", "lower to its higher"),
+        ("generate -o absent/out.json", b"", "cannot be written"),
+    ] {
+        let output = run(args, input);
+        assert_eq!((output.status.code(), text(&output.stdout)), (Some(2), ""), "{args}");
+        assert!(text(&output.stderr).contains(expected), "{args}: {}", text(&output.stderr));
+    }
+}
+
+#[test]
+fn generate_obeys_its_flags() {
+    let folder = tempfile::tempdir().unwrap();
+    let flags = "generate --operators 9 --streams 12 --nodes 10 --message-bytes 700 --latency-ms 2..9 --batching-share 1 --pin-ends --cloud";
+    let problem = json(&run(flags, b""), 0);
+    assert_eq!(
+        ["operators", "streams", "nodes", "links"]
+            .map(|key| problem[key].as_array().unwrap().len()),
+        [9, 12, 11, 1]
+    );
+    for operator in problem["operators"].as_array().unwrap() {
+        assert!(operator["nodes"].is_array() != (operator["in"].as_u64() > Some(1)));
+        assert!(operator["message_bytes"].is_null() || operator["message_bytes"] == 700);
+    }
+    let file = folder.path().join("p.yaml");
+    assert!(edgedag(flags).arg("-o").arg(&file).output().unwrap().status.success());
+    assert_eq!(
+        json(&edgedag("place --algorithm cloud --json").arg(&file).output().unwrap(), 0)["feasible"],
+        true
+    );
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let mut child = edgedag("generate --preset fog --operators 3000").spawn().unwrap();
+    drop(child.stdout.take());
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), text(&output.stderr)), (Some(0), ""));
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_prints_the_best_plan_so_far() {
+    let mut child = edgedag("place - --json --time-limit 600").spawn().unwrap();
+    child.stdin.take().unwrap().write_all(&run("generate --graph 5", b"").stdout).unwrap();
+    // The warning about unpinned ends comes once the handler is in place.
+    let mut warning = String::new();
+    BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut warning).unwrap();
+    assert!(
+        Command::new("kill").args(["-INT", &child.id().to_string()]).status().unwrap().success()
+    );
+    let plan: Value = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
+    assert_eq!(
+        (plan["search"]["interrupted"].as_bool(), plan["placement"].as_object().unwrap().len()),
+        (Some(true), 25)
+    );
+}

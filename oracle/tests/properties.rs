@@ -1,0 +1,146 @@
+//! Seeded property tests over problems that use every key.
+
+use arbitrary::Unstructured;
+use edgedag_core::{
+    Ledger, Model, NodeId, Options, Problem, Simulation, SimulationOptions, Solver, Verdict,
+};
+use edgedag_host::{Document, Recipe};
+use edgedag_oracle::{
+    Shape, check_moves, check_search, check_simulation, placement, problem, seeded_bytes,
+};
+
+const MODELS: [Model; 2] = [Model::Thesis, Model::Queued];
+
+fn for_each_problem(
+    count: u64,
+    shape: Shape,
+    models: &[Model],
+    mut check: impl FnMut(&mut Unstructured, &Document, &Problem),
+) {
+    for seed in 0..count {
+        let bytes = seeded_bytes(seed);
+        let mut u = Unstructured::new(&bytes);
+        let drawn = problem(&mut u, shape).unwrap();
+        for &model in models {
+            check(&mut u, drawn.document(), &drawn.build(model, &mut Vec::new()).unwrap());
+        }
+    }
+}
+
+#[test]
+fn incremental_cost_equals_a_recount_and_the_reference() {
+    for_each_problem(600, Shape::default(), &MODELS, |u, document, engine| {
+        check_moves(u, document, engine).unwrap()
+    });
+}
+
+#[test]
+fn every_search_keeps_its_word() {
+    for_each_problem(600, Shape::default(), &MODELS, |u, document, engine| {
+        check_search(u, document, engine).unwrap()
+    });
+}
+
+#[test]
+fn every_simulation_adds_up() {
+    for_each_problem(1500, Shape::default(), &MODELS, |u, _, engine| {
+        check_simulation(u, engine).unwrap()
+    });
+}
+
+#[test]
+fn simulated_mean_matches_the_closed_form_under_thesis() {
+    let mut compared = 0;
+    for_each_problem(
+        400,
+        Shape { joins: false, ..Shape::default() },
+        &[Model::Thesis],
+        |u, document, engine| {
+            let (placement, mut options) =
+                (placement(u, engine).unwrap(), SimulationOptions::default());
+            (options.events, options.precision) = (400_000, 0.003);
+            let mut memory = vec![0; Simulation::words(engine, 1 << 14)];
+            let Ok(mut simulation) = Simulation::new(engine, &placement, &options, &mut memory)
+            else {
+                return;
+            };
+            let summary = simulation.run().unwrap();
+            let (simulated, cost) = (
+                summary.latency.unwrap().mean_ms - summary.breakdown.windows_ms,
+                simulation.ledger().cost_ms(),
+            );
+            // Only the work for each message in a time window is estimated; the rest is exact.
+            let estimated = document
+                .operators
+                .iter()
+                .any(|op| op.window_ms.is_some() && op.instructions_per_input_m.is_some());
+            let slack = if estimated { 1.5 } else { 0.001 } + 0.04 * cost;
+            assert!(
+                (simulated - cost).abs() <= slack,
+                "{simulated} is not {cost}: {placement:?} of {}",
+                document.to_json()
+            );
+            compared += 1;
+        },
+    );
+    assert!(compared > 150, "only {compared} placements were stable");
+}
+
+/// The least cost of all feasible placements.
+fn exhaustive(engine: &Problem) -> Option<f64> {
+    let (nodes, replicas) = (engine.node_count() as u64, engine.replica_count() as u32);
+    let mut memory = vec![0; Ledger::words(engine)];
+    let priced = (0..nodes.pow(replicas)).filter_map(|code| {
+        let placement: Vec<_> =
+            (0..replicas).map(|digit| NodeId((code / nodes.pow(digit) % nodes) as u32)).collect();
+        let ledger = Ledger::new(engine, &placement, &mut memory).unwrap();
+        ledger.is_feasible().then(|| ledger.cost_ms())
+    });
+    priced.min_by(f64::total_cmp)
+}
+
+fn auto_finds_the_optimum(document: &Document, engine: &Problem) -> Verdict {
+    let mut options = Options::default();
+    options.judge = false;
+    let mut memory = vec![0; Solver::words(engine, &options, 0)];
+    let mut solver = Solver::new(engine, &options, &mut memory).unwrap();
+    let best = solver.solve().unwrap();
+    assert_eq!(
+        best.verdict.is_feasible().then_some(best.cost_ms),
+        exhaustive(engine),
+        "{}",
+        document.to_json()
+    );
+    best.verdict
+}
+
+#[test]
+fn auto_equals_exhaustive_search_on_tiny_problems() {
+    let mut verdicts = Vec::new();
+    for_each_problem(
+        200,
+        Shape { nodes: 4, operators: 4, replicas: 2, joins: true },
+        &MODELS,
+        |_, document, engine| {
+            verdicts.push(auto_finds_the_optimum(document, engine));
+        },
+    );
+    assert!(verdicts.contains(&Verdict::Optimal) && verdicts.contains(&Verdict::Infeasible));
+}
+
+#[test]
+fn packs_equal_exhaustive_search_where_auto_does_not_enumerate() {
+    for seed in 0..6 {
+        let mut recipe =
+            if seed % 2 == 0 { Recipe::thesis(2, 1).unwrap() } else { Recipe::fog(5, 9) };
+        (recipe.seed, recipe.nodes, recipe.pin_ends) = (seed, 9, false);
+        let problem = recipe.generate().unwrap();
+        for model in MODELS {
+            let verdict = auto_finds_the_optimum(
+                problem.document(),
+                &problem.build(model, &mut Vec::new()).unwrap(),
+            );
+            assert!(verdict == Verdict::Feasible || seed % 2 == 1, "nothing was left to the packs");
+        }
+    }
+}
