@@ -33,6 +33,8 @@ pub enum Command {
     Simulate(Simulate),
     /// Run every algorithm on a problem, side by side
     Compare(Compare),
+    /// Write a problem or a plan in another format
+    Convert(Convert),
     /// Write a seeded random problem
     Generate(crate::generate::Generate),
 }
@@ -46,6 +48,9 @@ pub struct Place {
     pub algorithm: Algorithm,
     #[command(flatten)]
     pub search: Search,
+    /// Also write the plan to this file: .json, .yaml or .postcard
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
 }
 
 #[derive(clap::Args)]
@@ -62,6 +67,17 @@ pub struct Compare {
     pub common: Common,
     #[command(flatten)]
     pub search: Search,
+}
+
+#[derive(clap::Args)]
+pub struct Convert {
+    /// A problem or a plan, or - for standard input
+    pub file: PathBuf,
+    /// Convert this plan of the problem FILE, so that a device can read it without names
+    pub plan: Option<PathBuf>,
+    /// The file to write: .json, .yaml or .postcard
+    #[arg(short, long, value_name = "OUT")]
+    pub output: PathBuf,
 }
 
 #[derive(clap::Args)]

@@ -1,10 +1,10 @@
-//! `place`, `simulate` and `compare`. Each returns whether its plan is feasible.
+//! The commands that read a problem. Those that make a plan return whether it is feasible.
 
 use crate::args::{self, Algorithm};
 use crate::console::{self, Console};
 use crate::tables;
 use clap::ValueEnum;
-use edgedag_host::{Error, Plan, Problem, Source};
+use edgedag_host::{Error, Format, Plan, Problem, Source, StoredPlan, write_atomically};
 use std::path::Path;
 
 fn read(path: &Path) -> Result<Problem, Error> {
@@ -32,6 +32,7 @@ fn show(problem: &Problem, plan: &Plan, baselines: &[Plan], json: bool) -> Resul
 
 pub fn place(args: &args::Place) -> Result<bool, Error> {
     let problem = read(&args.common.problem)?;
+    let format = args.output.as_deref().map(Format::of).transpose()?;
     if !applies(args.algorithm, &problem) {
         let file = &args.common.problem;
         return Err(Error::new(format!(
@@ -53,7 +54,11 @@ pub fn place(args: &args::Place) -> Result<bool, Error> {
         .map(place)
         .collect::<Result<Vec<_>, _>>()?;
     drop(console);
-    show(&problem, &plan, &baselines, args.common.json)
+    let feasible = show(&problem, &plan, &baselines, args.common.json)?;
+    if let Some((path, format)) = args.output.as_ref().zip(format) {
+        write_atomically(path, &plan.to_bytes(format, &problem))?;
+    }
+    Ok(feasible)
 }
 
 pub fn simulate(args: &args::Simulate) -> Result<bool, Error> {
@@ -82,4 +87,17 @@ pub fn compare(args: &args::Compare) -> Result<bool, Error> {
         tables::comparison(&plans.iter().collect::<Vec<_>>())
     })?;
     Ok(plans.iter().any(|plan| plan.feasible))
+}
+
+pub fn convert(args: &args::Convert) -> Result<(), Error> {
+    let (format, source) = (Format::of(&args.output)?, Source::open(&args.file)?);
+    let bytes = match &args.plan {
+        Some(plan) => {
+            let problem = Problem::read(&source)?;
+            StoredPlan::read(&Source::open(plan)?, Some(&problem))?.to_bytes(format, Some(&problem))
+        }
+        None if source.is_plan() => StoredPlan::read(&source, None)?.to_bytes(format, None),
+        None => Problem::read(&source)?.to_bytes(format),
+    };
+    write_atomically(&args.output, &bytes)
 }

@@ -18,6 +18,7 @@ fn main() -> ExitCode {
         Command::Place(args) => commands::place(&args),
         Command::Simulate(args) => commands::simulate(&args),
         Command::Compare(args) => commands::compare(&args),
+        Command::Convert(args) => commands::convert(&args).map(|()| true),
         Command::Generate(args) => generate::run(&args).map(|()| true),
     };
     match fits {

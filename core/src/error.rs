@@ -84,6 +84,21 @@ pub enum Error {
     NoCloud,
     /// The placement overloads something, so it has no latency.
     Saturated,
+    /// The bytes do not start with the magic of a postcard file, or are the other kind of file.
+    WrongFormat,
+    /// The bytes were cut short or changed: their checksum does not match.
+    Checksum,
+    /// The bytes have a newer version, or a key that this version does not know and may not skip.
+    NewerFormat,
+    /// The checksum matches, but the bytes break the rules of the format.
+    Malformed,
+    /// The plan was made for another problem.
+    ForeignPlan,
+    /// The buffer for the result is too short.
+    BufferTooSmall {
+        /// The length that the result has.
+        needed: usize,
+    },
 }
 
 impl fmt::Display for Item {
@@ -134,6 +149,16 @@ impl fmt::Display for Error {
             Self::PlacementLength { expected } => {
                 return write!(f, "a placement needs one node for each of the {expected} replicas");
             }
+            Self::BufferTooSmall { needed } => {
+                return write!(f, "the result needs a buffer of {needed}");
+            }
+            Self::WrongFormat => {
+                "it is not the kind of EdgeDAG postcard file that is expected here"
+            }
+            Self::Checksum => "it is cut short or damaged: its checksum does not match",
+            Self::NewerFormat => "it was written by a newer EdgeDAG; upgrade this one",
+            Self::Malformed => "it breaks the rules of the postcard format",
+            Self::ForeignPlan => "the plan was made for another problem",
             Self::Unknown(_) => "it does not exist",
             Self::DuplicateLink(_) => "this link is given twice in the same direction",
             Self::SelfLoop(_) => "it leads back to where it starts",

@@ -6,6 +6,7 @@
 //! | Layer | Type | Job |
 //! | --- | --- | --- |
 //! | description | [`spec`], [`Builder`] | take figures in the units of the problem file |
+//! | bytes | [`wire`] | the same from postcard, and plans to and from it |
 //! | problem | [`Problem`] | checked integer tables that every other layer trusts |
 //! | closed form | [`Ledger`] | the cost and the loads of one placement, kept up move by move |
 //! | simulation | [`Simulation`] | the latency of one placement |
@@ -50,13 +51,14 @@ mod rng;
 mod search;
 mod sim;
 pub mod spec;
+pub mod wire;
 mod worklist;
 
 pub use error::{Error, Item};
 pub use ids::{NodeId, OperatorId, SiteId, StreamId};
 pub use ledger::{Ledger, Resource, Subject, Usage};
 pub use problem::{Builder, Model, Problem, Sizes};
-pub use search::{Algorithm, Best, Options, Solver, Verdict};
+pub use search::{Algorithm, Best, Options, Search, Solver, Verdict};
 pub use sim::{Breakdown, Latency, Simulation, SimulationOptions, Summary};
 
 /// Whether a stepped job needs more steps.

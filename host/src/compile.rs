@@ -69,9 +69,7 @@ impl Specs {
             count(self.streams.len()),
         );
         sizes.sites = count(self.sites.len());
-        sizes.node_links =
-            count(self.links.iter().filter(|link| matches!(link.ends, Ends::Nodes(..))).count());
-        sizes.site_links = count(self.links.len()) - sizes.node_links;
+        sizes.links = count(self.links.len());
         sizes.extra_replicas = self
             .operators
             .iter()

@@ -132,7 +132,8 @@ pub(crate) fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str
     let word = fold(word);
     let likeness = |candidate: &str| {
         let candidate = fold(candidate);
-        let (short, long) = (word.len().min(candidate.len()), word.len().max(candidate.len()));
+        let [one, other] = [&word, &candidate].map(|text| text.chars().count());
+        let (short, long) = (one.min(other), one.max(other));
         let edits = strsim::osa_distance(&word, &candidate);
         let cut_short =
             short >= 3 && (candidate.starts_with(&word) || word.starts_with(&candidate));
@@ -150,4 +151,11 @@ pub(crate) fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str
         }
     }
     nearest.1.map_or_else(String::new, |name| format!("; did you mean {}?", quoted(name)))
+}
+
+/// Text with its control characters escaped.
+pub(crate) fn printable(text: &str) -> String {
+    text.chars()
+        .map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() })
+        .collect()
 }

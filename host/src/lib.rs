@@ -31,6 +31,8 @@ mod problem;
 mod read;
 mod report;
 mod run;
+mod stored;
+mod wire;
 mod write;
 
 pub use diagnostic::{Diagnostic, Error};
@@ -41,4 +43,5 @@ pub use plan::Plan;
 pub use problem::{Placement, Problem};
 pub use read::Source;
 pub use run::{Observer, Settings};
+pub use stored::StoredPlan;
 pub use write::{Format, write_atomically};

@@ -1,5 +1,6 @@
 //! A plan, as `--json` prints it. Each field is the key of the same name in `docs/formats.md`.
 
+use crate::write::{Format, versioned_text};
 use indexmap::IndexMap;
 use serde::Serialize;
 
@@ -179,13 +180,11 @@ pub struct Usage {
 impl Plan {
     /// The plan as JSON text.
     pub fn to_json(&self) -> String {
-        crate::write::json(self)
+        versioned_text(self, Format::Json)
     }
 
     /// Several plans as one JSON object, under the key `plans`.
     pub fn list_to_json(plans: &[Self]) -> String {
-        crate::write::json(
-            &serde_json::json!({"version": crate::document::VERSION, "plans": plans}),
-        )
+        versioned_text(&serde_json::json!({"plans": plans}), Format::Json)
     }
 }

@@ -5,6 +5,7 @@ use crate::diagnostic::{Diagnostic, Error, Place};
 use crate::document::{Document, named};
 use crate::names::{Faults, Names};
 use crate::read::Source;
+use crate::stored::StoredPlan;
 use edgedag_core::{self as core, Model, NodeId};
 
 /// An application and a cluster that have passed every check.
@@ -70,11 +71,14 @@ impl Problem {
 
     /// Reads the placement of a plan file.
     pub fn read_placement(&self, source: &Source) -> Result<Placement, Error> {
-        let named = source.placement()?;
-        let entries = named.iter().map(|(operator, nodes)| {
+        self.whole_placement(&source.stored_plan(Some(self))?).map_err(|error| source.blame(error))
+    }
+
+    pub(crate) fn whole_placement(&self, plan: &StoredPlan) -> Result<Placement, Error> {
+        let entries = plan.placement.iter().map(|(operator, nodes)| {
             (operator.as_str(), nodes.iter().map(|node| Some(node.as_str())).collect())
         });
-        self.resolve(entries, true).map_err(|error| source.blame(error))
+        self.resolve(entries, true)
     }
 
     /// A placement from each operator's name and the names of its replicas' nodes. Operators that

@@ -3,7 +3,7 @@
 use crate::diagnostic::Error;
 use crate::document::{Document, VERSION};
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use std::io::Write;
 use std::path::Path;
 
@@ -15,6 +15,8 @@ pub enum Format {
     Json,
     /// YAML.
     Yaml,
+    /// The wire format, for devices.
+    Postcard,
 }
 
 impl Format {
@@ -28,37 +30,18 @@ impl Format {
         {
             Some("json") => Ok(Self::Json),
             Some("yaml" | "yml") => Ok(Self::Yaml),
-            _ => Err(Error::new(format!("{path:?}: the name must end in .json or .yaml"))),
+            Some("postcard") => Ok(Self::Postcard),
+            _ => {
+                Err(Error::new(format!("{path:?}: the name must end in .json, .yaml or .postcard")))
+            }
         }
     }
-}
-
-#[derive(Serialize)]
-struct Versioned<'a> {
-    version: u32,
-    #[serde(flatten)]
-    document: &'a Document,
 }
 
 impl Document {
     /// The document as JSON text.
     pub fn to_json(&self) -> String {
-        json(&Versioned { version: VERSION, document: self })
-    }
-
-    /// The document as YAML text. Names are always quoted, so none is taken for a number.
-    fn to_yaml(&self) -> String {
-        let line = |(key, value): (String, Value)| match value {
-            Value::Array(items) => format!(
-                "{key}:\n{}",
-                items
-                    .iter()
-                    .map(|item| format!("  - {}\n", inline(item, false)))
-                    .collect::<String>()
-            ),
-            _ => format!("{key}: {}\n", inline(&value, false)),
-        };
-        entries(&Versioned { version: VERSION, document: self }).into_iter().map(line).collect()
+        versioned_text(self, Format::Json)
     }
 }
 
@@ -66,19 +49,64 @@ impl crate::Problem {
     /// The problem as a file.
     pub fn to_bytes(&self, format: Format) -> Vec<u8> {
         match format {
-            Format::Json => self.document().to_json().into(),
-            Format::Yaml => self.document().to_yaml().into(),
+            Format::Postcard => crate::wire::problem_bytes(self),
+            _ => versioned_text(self.document(), format).into(),
         }
     }
 }
 
-fn entries(value: &impl Serialize) -> serde_json::Map<String, Value> {
+pub(crate) fn entries(value: &impl Serialize) -> Map<String, Value> {
     match serde_json::to_value(value) {
         Ok(Value::Object(entries)) => entries,
         _ => unreachable!("documents and plans are objects with text keys"),
     }
 }
 
+/// An object as YAML or else as JSON, with the format's version first.
+pub(crate) fn versioned_text(value: &impl Serialize, format: Format) -> String {
+    let versioned: Map<_, _> =
+        std::iter::once(("version".into(), VERSION.into())).chain(entries(value)).collect();
+    let yaml = format == Format::Yaml;
+    let entry = |(key, value): (&String, &Value)| {
+        let lines: Vec<_> = match value {
+            Value::Array(items) => items
+                .iter()
+                .map(|item| format!("{}{}", if yaml { "- " } else { "" }, inline(item, !yaml)))
+                .collect(),
+            Value::Object(entries)
+                if entries.values().any(|value| value.is_array() || value.is_object()) =>
+            {
+                entries
+                    .iter()
+                    .map(|(name, value)| {
+                        format!("{}: {}", Value::from(name.as_str()), inline(value, !yaml))
+                    })
+                    .collect()
+            }
+            _ => Vec::new(),
+        };
+        let [open, close] = if value.is_array() { ['[', ']'] } else { ['{', '}'] };
+        match (yaml, lines.is_empty()) {
+            (true, true) => format!("{key}: {}", inline(value, false)),
+            (true, false) => format!("{key}:\n  {}", lines.join("\n  ")),
+            (false, true) => format!("  \"{key}\": {}", inline(value, true)),
+            (false, false) => {
+                format!("  \"{key}\": {open}\n    {}\n  {close}", lines.join(",\n    "))
+            }
+        }
+    };
+    let entries: Vec<_> = versioned.iter().map(entry).collect();
+    if yaml { entries.join("\n") + "\n" } else { format!("{{\n{}\n}}\n", entries.join(",\n")) }
+}
+
+/// Whether YAML reads it as the text that it is. Our own keys all are, and users' names may not be.
+fn is_plain_key(key: &str) -> bool {
+    let word = key.starts_with(|c: char| c.is_ascii_lowercase())
+        && key.bytes().all(|c| matches!(c, b'a'..=b'z' | b'0'..=b'9' | b'_'));
+    word && !["null", "true", "false", "yes", "no", "on", "off", "y", "n"].contains(&key)
+}
+
+/// Texts are always quoted, so that YAML takes no name for a number.
 fn inline(value: &Value, quote_keys: bool) -> String {
     match value {
         Value::Array(items) => format!(
@@ -86,8 +114,8 @@ fn inline(value: &Value, quote_keys: bool) -> String {
             items.iter().map(|item| inline(item, quote_keys)).collect::<Vec<_>>().join(", ")
         ),
         Value::Object(entries) => {
-            let entry = |(key, value): (&String, &Value)| match quote_keys {
-                true => format!("{}: {}", Value::from(key.as_str()), inline(value, true)),
+            let entry = |(key, value): (&String, &Value)| match quote_keys || !is_plain_key(key) {
+                true => format!("{}: {}", Value::from(key.as_str()), inline(value, quote_keys)),
                 false => format!("{key}: {}", inline(value, false)),
             };
             format!("{{{}}}", entries.iter().map(entry).collect::<Vec<_>>().join(", "))
@@ -96,30 +124,6 @@ fn inline(value: &Value, quote_keys: bool) -> String {
         Value::Number(number) if number.is_f64() => number.as_f64().unwrap_or_default().to_string(),
         _ => value.to_string(),
     }
-}
-
-pub(crate) fn json(value: &impl Serialize) -> String {
-    let block = |lines: Vec<String>, open: char, close: char| {
-        format!("{open}\n    {}\n  {close}", lines.join(",\n    "))
-    };
-    let entry = |(key, value): (String, Value)| {
-        let text = match &value {
-            Value::Array(items) if !items.is_empty() => {
-                block(items.iter().map(|item| inline(item, true)).collect(), '[', ']')
-            }
-            Value::Object(entries)
-                if entries.values().any(|value| value.is_array() || value.is_object()) =>
-            {
-                let line = |(key, value): (&String, &Value)| {
-                    format!("{}: {}", Value::from(key.as_str()), inline(value, true))
-                };
-                block(entries.iter().map(line).collect(), '{', '}')
-            }
-            _ => inline(&value, true),
-        };
-        format!("  \"{key}\": {text}")
-    };
-    format!("{{\n{}\n}}\n", entries(value).into_iter().map(entry).collect::<Vec<_>>().join(",\n"))
 }
 
 /// Replaces a file all at once, so that it never holds half of `bytes`. A link is followed, the

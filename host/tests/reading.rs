@@ -63,6 +63,14 @@ fn unknown_names_and_keys_get_a_suggestion_all_in_one_run() {
 }
 
 #[test]
+fn a_name_in_another_script_is_not_suggested_for_everything() {
+    assert!(
+        !fault(&["红聊给绘"], &["in, rate_per_s: 1, nodes: [vm]"], &[], "")
+            .contains("did you mean")
+    );
+}
+
+#[test]
 fn each_fault_of_shape_is_named() {
     let linked = "links: [{from: x, to: x}]";
     for (message, expected) in [
@@ -98,6 +106,8 @@ fn each_fault_of_shape_is_named() {
             read("nodes: [{name: a}]").unwrap_err(),
             r#"p.yaml:1:9: node "a": it lacks the key `mips`"#,
         ),
+        (read("version:\u{a0}1\nnodes: []").unwrap_err(), "no-break spaces"),
+        (read("```yaml\nnodes: []").unwrap_err(), "Markdown fence"),
         (read(" \n").unwrap_err(), "the file is empty"),
     ] {
         assert_says(&message, expected);
@@ -142,7 +152,10 @@ fn numbers_out_of_range_are_named() {
 fn json_faults_have_a_line() {
     let read =
         |text: &str| Problem::read(&Source::new("p.json", text.into())).unwrap_err().to_string();
-    assert_eq!(read("{\n \"nodes\": [],\n}"), "p.json:3:1: not valid JSON: key must be a string");
+    assert_eq!(
+        read("{\n \"nodes\": [],\n}"),
+        "p.json:3:1: not valid JSON: there is a comma after the last item"
+    );
     assert_says(
         &read("{\"nodes\": [\n {\"name\": \"é\", \"mips\": true}]}"),
         r#"p.json:2:24: node "é": `mips` must be"#,

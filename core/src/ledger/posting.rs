@@ -41,7 +41,7 @@ impl Ledger<'_> {
     pub(super) fn run(&self, op: &Op, parts: &Parts, node: NodeId) -> Run {
         let pace = self.problem.network.node(node).cpu_pace;
         let cpu = scale(op.cpu, parts.rate) + scale(op.upkeep, parts.upkeep);
-        let busy = (scale(cpu, pace) + scale(op.blocked, parts.rate)) as i64;
+        let busy = (scale(cpu, pace) + scale(op.blocked(), parts.rate)) as i64;
         let mut cost =
             scale(scale(op.work, pace) + op.blocking, scale(op.share, parts.share)) as i64;
         if self.problem.is_queued() {

@@ -2,6 +2,7 @@
 
 use super::graph::{self, Edge, Graph, Op, Pin};
 use super::network::Network;
+use super::sizes::MOST_LINKED_SITES;
 use super::{Model, Problem, Scales, Sizes};
 use crate::arena::Arena;
 use crate::spec::{self, Arrivals, Ends, Grouping, Routing};
@@ -48,6 +49,11 @@ impl<'a> Builder<'a> {
         })
     }
 
+    /// How much has been added so far.
+    pub fn added(&self) -> Sizes {
+        self.added
+    }
+
     /// Sets the engine's overheads.
     pub fn set_runtime(&mut self, runtime: &spec::Runtime) -> Result<(), Error> {
         runtime.check()?;
@@ -76,25 +82,22 @@ impl<'a> Builder<'a> {
 
     /// Adds a link.
     pub fn add_link(&mut self, link: &spec::Link) -> Result<(), Error> {
-        let number = self.added.node_links + self.added.site_links;
-        let mut added = self.added;
+        let number = self.added.links;
+        check_room("links", number + 1, self.room.links)?;
         match link.ends {
-            Ends::Nodes(from, to) => {
-                self.check_node(from).and(self.check_node(to))?;
-                if from == to {
-                    return Err(Error::SelfLoop(Item::Link(number)));
-                }
-                added.node_links += 1;
-                check_room("links between nodes", added.node_links, self.room.node_links)?;
-            }
+            Ends::Nodes(from, to) if from == to => return Err(Error::SelfLoop(Item::Link(number))),
+            Ends::Nodes(from, to) => self.check_node(from).and(self.check_node(to))?,
             Ends::Sites(from, to) => {
                 self.check_site(from).and(self.check_site(to))?;
-                added.site_links += 1;
-                check_room("links between sites", added.site_links, self.room.site_links)?;
+                check_room(
+                    "sites in a problem that links any",
+                    self.room.sites,
+                    MOST_LINKED_SITES,
+                )?;
             }
         }
         self.network.add_link(number, link, &mut self.hops)?;
-        self.added = added;
+        self.added.links += 1;
         Ok(())
     }
 
@@ -113,10 +116,9 @@ impl<'a> Builder<'a> {
         op.per_input = operator.instructions_per_input_m;
         op.blocking = fixed::picos(operator.blocking_ms);
         op.inputs = if timed { 1 } else { operator.inputs };
-        op.outputs = operator.outputs as f32;
-        op.copies_per_weight = operator.outputs;
+        op.outputs = operator.outputs;
         op.window = operator.window_ms.map_or(0, |ms| fixed::nanos(fixed::picos(ms)));
-        op.steadiness = operator.message_bytes as f32;
+        op.message_bytes = operator.message_bytes as f32;
         op.memory = fixed::load(operator.memory_mb);
         op.tags = operator.tags;
         op.first_replica = self.added.replicas() as u16;
@@ -124,7 +126,7 @@ impl<'a> Builder<'a> {
         op.routing = operator.routing as u8;
         op.flags = flag(graph::SOURCE, operator.rate_per_s.is_some())
             | flag(graph::POISSON, operator.arrivals == Arrivals::Poisson)
-            | flag(graph::JOIN, operator.join && !timed)
+            | flag(graph::JOIN, operator.join && !timed && operator.rate_per_s.is_none())
             | flag(graph::EXTERNAL, operator.external);
         self.graph.owner[op.replicas()].fill(id.0 as u16);
         self.graph.ops[id.index()] = op;
@@ -158,7 +160,7 @@ impl<'a> Builder<'a> {
         let weighted = matches!(sender.routing(), Routing::Split | Routing::Broadcast);
         self.graph.edges[id.index()] = Edge {
             weight: stream.control_rate_per_s.unwrap_or(if weighted { stream.weight } else { 1.0 }),
-            bytes: stream.message_bytes.map_or(sender.steadiness, |bytes| bytes as f32),
+            bytes: stream.message_bytes.map_or(sender.message_bytes, |bytes| bytes as f32),
             from: stream.from.0 as u16,
             to: stream.to.0 as u16,
             first_sender: sender.first_replica,
@@ -170,6 +172,13 @@ impl<'a> Builder<'a> {
         };
         self.added.streams += 1;
         Ok(id)
+    }
+
+    /// Whether [`Self::finish`] would succeed. Unlike that, it leaves a builder that can be added to.
+    pub fn check(&mut self, model: Model) -> Result<(), Error> {
+        Builder { network: self.network.reborrow(), graph: self.graph.reborrow(), ..*self }
+            .finish(model)
+            .map(drop)
     }
 
     /// Checks the whole and prices it under `model`.

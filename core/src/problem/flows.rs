@@ -83,8 +83,7 @@ impl Graph<'_> {
         };
         match sender.routing() {
             Routing::Split | Routing::Hash => {
-                let outputs = f64::from(sender.outputs);
-                others(outputs) * copies / outputs / 2.0
+                others(sender.outputs) * copies / sender.outputs / 2.0
             }
             Routing::Broadcast | Routing::RoundRobin => others(copies) / 2.0,
         }
@@ -182,7 +181,7 @@ impl Graph<'_> {
             let same_flow = (part * part) as f32 / f32::from(sender.replica_count);
             regularity += same_flow * sender.firing_regularity();
             let thinning = if sender.routing() == Routing::RoundRobin {
-                sender.outputs.into()
+                sender.outputs
             } else {
                 self.copies(edge)
             };
@@ -193,7 +192,7 @@ impl Graph<'_> {
             let windows = self.active_replicas(op) * 1e9 / op.window as f64;
             let per_window = if op.is_source() { arrivals } else { groups } / windows;
             windows * chance_of_any(per_window, steadiness.into())
-        } else if op.is_join() {
+        } else if op.is_join() && arrivals > 0.0 {
             edges().map(|edge| self.rate(edge)).fold(f64::INFINITY, f64::min) / f64::from(op.inputs)
         } else {
             arrivals / f64::from(op.inputs)

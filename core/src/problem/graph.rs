@@ -32,8 +32,6 @@ pub(crate) struct Op {
     pub cpu: u64,
     /// The CPU amount of all the control messages that it receives.
     pub upkeep: u64,
-    /// The amount of time that it blocks, where a unit is all of one replica's time.
-    pub blocked: u64,
     /// The memory amount of one replica.
     pub memory: u64,
     pub tags: u64,
@@ -42,8 +40,10 @@ pub(crate) struct Op {
     pub firings: f64,
     pub instructions: f64,
     pub per_input: f64,
-    /// Turns an outgoing stream's weight into messages a firing. Until the graph is linked, `out`.
+    /// Turns an outgoing stream's weight into messages a firing.
     pub copies_per_weight: f64,
+    /// Messages that a firing emits.
+    pub outputs: f64,
     /// Nanoseconds, or zero for none.
     pub window: u64,
     pub inputs: u32,
@@ -55,8 +55,7 @@ pub(crate) struct Op {
     incident_end: u32,
     /// The chance that two of its arrivals belong to the same evenly spaced flow.
     pub regularity: f32,
-    /// Until the graph is linked, the size of its messages. Then, one less the squared variation
-    /// of the gaps between its firings.
+    /// One less the squared variation of the gaps between its firings.
     pub steadiness: f32,
     pub first_replica: u16,
     pub replica_count: u16,
@@ -67,8 +66,7 @@ pub(crate) struct Op {
     ordered: u16,
     pub routing: u8,
     pub flags: u8,
-    /// Messages that a firing emits.
-    pub outputs: f32,
+    pub message_bytes: f32,
 }
 
 impl Op {
@@ -81,6 +79,16 @@ impl Op {
     #[inline]
     pub fn routing(&self) -> Routing {
         Routing::from_code(self.routing.into()).unwrap_or_default()
+    }
+
+    /// The amount of time that it blocks, where a unit is all of one replica's time.
+    #[inline(always)]
+    pub fn blocked(&self) -> u64 {
+        if self.blocking == 0 {
+            0
+        } else {
+            crate::fixed::load(self.firings * self.blocking as f64 / crate::fixed::PS_PER_S)
+        }
     }
 
     pub fn sought_tags(&self) -> u64 {
@@ -197,6 +205,18 @@ impl<'a> Graph<'a> {
         }
     }
 
+    /// The same tables, lent out.
+    pub(super) fn reborrow(&mut self) -> Graph<'_> {
+        Graph {
+            ops: self.ops,
+            edges: self.edges,
+            inflows: self.inflows,
+            incident: self.incident,
+            pins: self.pins,
+            owner: self.owner,
+        }
+    }
+
     #[inline(always)]
     pub fn is_replicated(&self) -> bool {
         self.owner.len() > self.ops.len()
@@ -262,8 +282,11 @@ impl<'a> Graph<'a> {
             || self.pins_of(op).binary_search_by_key(&node.0, |pin| pin.node.into()).is_ok()
     }
 
-    /// Builds the indexes and checks the shape.
+    /// Builds the indexes and checks the shape. More may be added afterwards, and this repeated.
     pub(super) fn link(&mut self) -> Result<(), Error> {
+        for op in self.ops.iter_mut() {
+            (op.pin_count, op.first_in, op.first_out, op.first_control_out) = (0, 0, 0, 0);
+        }
         self.index_pins();
         self.index_streams();
         self.sort()?;
@@ -378,7 +401,7 @@ impl<'a> Graph<'a> {
             return Err(Error::UnpinnedExternal(id));
         }
         if passes_on {
-            crate::spec::OUT.check(crate::Item::Operator(id), "out", op.copies_per_weight)?;
+            crate::spec::OUT.check(crate::Item::Operator(id), "out", op.outputs)?;
         }
         let edges = || self.around(op).iter().map(|&stream| self.edge(stream));
         let single = |edge: &Edge| {
@@ -392,8 +415,8 @@ impl<'a> Graph<'a> {
         let total =
             if op.routing() == Routing::Broadcast || !passes_on { 1.0 } else { weights.sum() };
         let op = &mut self.ops[index];
-        op.flags = (op.flags | flags) & !flag(JOIN, !fed);
-        op.copies_per_weight /= total;
+        op.flags = op.flags & !(SINK | STEERS | SIMPLE) | flags;
+        op.copies_per_weight = op.outputs / total;
         Ok(())
     }
 

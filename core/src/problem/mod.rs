@@ -50,6 +50,11 @@ impl Problem<'_> {
         self.network.nodes.len()
     }
 
+    /// The number of sites.
+    pub fn site_count(&self) -> usize {
+        self.network.sites.len()
+    }
+
     /// The number of operators.
     pub fn operator_count(&self) -> usize {
         self.graph.ops.len()

@@ -3,8 +3,8 @@
 //! Everything that can be overloaded is a *resource* with an index into one flat table: five for
 //! each node, then three for each site, then one for each direction of a link.
 
-use super::Sizes;
 use super::routes::Route;
+use super::sizes::{MOST_LINKED_SITES, Sizes};
 use crate::arena::Arena;
 use crate::fixed::{self, UNLIMITED};
 use crate::spec::{self, Ends};
@@ -118,7 +118,7 @@ pub(crate) struct Network<'a> {
 impl<'a> Network<'a> {
     pub(super) fn carve(arena: &mut Arena<'a>, sizes: &Sizes) -> Self {
         let (nodes, sites) = (sizes.nodes as usize, sizes.sites as usize);
-        let hops = 2 * (sizes.node_links + sizes.site_links) as usize;
+        let hops = 2 * sizes.links as usize;
         let first_site_resource = nodes * PER_NODE;
         let first_hop_resource = first_site_resource + sites * PER_SITE;
         let room = arena.take(first_hop_resource + hops);
@@ -128,7 +128,11 @@ impl<'a> Network<'a> {
             sites: arena.take(sites),
             hops: arena.take(hops),
             hop_index: arena.take(if hops == 0 { 0 } else { (2 * hops).next_power_of_two() }),
-            routes: arena.take(if sizes.site_links == 0 { 0 } else { sites * sites }),
+            routes: arena.take(if hops == 0 || sizes.sites > MOST_LINKED_SITES {
+                0
+            } else {
+                sites * sites
+            }),
             room,
             first_site_resource,
             first_hop_resource,
@@ -138,6 +142,19 @@ impl<'a> Network<'a> {
             has_site_links: false,
             has_site_limits: false,
             has_shared_limits: false,
+        }
+    }
+
+    /// The same tables, lent out.
+    pub(super) fn reborrow(&mut self) -> Network<'_> {
+        Network {
+            nodes: self.nodes,
+            sites: self.sites,
+            hops: self.hops,
+            hop_index: self.hop_index,
+            routes: self.routes,
+            room: self.room,
+            ..*self
         }
     }
 

@@ -154,6 +154,6 @@ fn price_operator(
     }
     let op = &mut graph.ops[index];
     op.work = (work + 0.5) as u64;
-    (op.cpu, op.upkeep, op.blocked) = (fixed::load(cpu), fixed::load(upkeep), fixed::load(blocked));
+    (op.cpu, op.upkeep) = (fixed::load(cpu), fixed::load(upkeep));
     Ok(())
 }

@@ -4,6 +4,8 @@ use super::{graph::Graph, network::Network};
 use crate::Error;
 use crate::arena::Arena;
 
+pub(super) const MOST_LINKED_SITES: u32 = 512;
+
 /// Upper bounds on what will be added to a [`Builder`](crate::Builder).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -12,10 +14,8 @@ pub struct Sizes {
     pub nodes: u32,
     /// Sites: at most 65,535, or 512 once any two are linked.
     pub sites: u32,
-    /// Links between two nodes, at most 4,000,000.
-    pub node_links: u32,
-    /// Links between two sites, at most 262,144.
-    pub site_links: u32,
+    /// Links, at most 4,000,000.
+    pub links: u32,
     /// Operators, at most 65,535.
     pub operators: u32,
     /// Replicas beyond the first of each operator. With `operators`, at most 65,535.
@@ -29,16 +29,7 @@ pub struct Sizes {
 impl Sizes {
     /// Room for a problem with one replica of each operator, and no sites, links or pins.
     pub const fn new(nodes: u32, operators: u32, streams: u32) -> Self {
-        Self {
-            nodes,
-            sites: 0,
-            node_links: 0,
-            site_links: 0,
-            operators,
-            extra_replicas: 0,
-            streams,
-            pins: 0,
-        }
+        Self { nodes, sites: 0, links: 0, operators, extra_replicas: 0, streams, pins: 0 }
     }
 
     /// The same, with room for this many pins.
@@ -57,13 +48,10 @@ impl Sizes {
     }
 
     pub(super) fn check(&self) -> Result<(), Error> {
-        let linked_sites = if self.site_links > 0 { self.sites } else { 0 };
         let limits = [
             ("nodes", self.nodes, 65_535),
             ("sites", self.sites, 65_535),
-            ("linked sites", linked_sites, 512),
-            ("links between nodes", self.node_links, 4_000_000),
-            ("links between sites", self.site_links, 262_144),
+            ("links", self.links, 4_000_000),
             ("operators", self.operators, 65_535),
             ("replicas", self.replicas(), 65_535),
             ("streams", self.streams, 1_000_000),

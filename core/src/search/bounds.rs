@@ -66,7 +66,7 @@ pub(super) fn is_hopeless(space: &mut Space) -> bool {
     let fits_nowhere = |op: &Op| {
         let replicas = u64::from(op.replica_count);
         let cpu = (op.cpu + op.upkeep) / replicas;
-        let busy = scale(cpu, best_pace(space, op, fastest)) + op.blocked / replicas;
+        let busy = scale(cpu, best_pace(space, op, fastest)) + op.blocked() / replicas;
         op.has_unmet_tags()
             || exceeds(busy, UNIT as u64)
             || exceeds(cpu, most_cpu)

@@ -240,7 +240,7 @@ impl Candidate<'_, '_> {
             }
         }
         let (pace, replicas) = (network.node(node).cpu_pace, u64::from(op.replica_count));
-        let busy = (scale(cpu_each(op), pace) + op.blocked / replicas) as f32 / UNIT as f32;
+        let busy = (scale(cpu_each(op), pace) + op.blocked() / replicas) as f32 / UNIT as f32;
         overload += (busy - 1.0).max(0.0);
         crowding += if problem.is_queued() { (busy - 0.75).max(0.0) } else { 0.0 };
         let mut cost = scale(scale(op.work, pace), op.share / replicas);

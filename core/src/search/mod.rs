@@ -13,9 +13,11 @@ mod moves;
 mod options;
 mod pack;
 mod shortlist;
+mod solver;
 mod space;
 
 pub use options::{Algorithm, Options};
+pub use solver::Solver;
 
 use crate::arena::Arena;
 use crate::problem::network::{CPU, PER_NODE};
@@ -79,8 +81,9 @@ enum Phase {
     Done,
 }
 
-/// A search in progress.
-pub struct Solver<'a> {
+/// A search by the closed form alone. It is the smaller part of a [`Solver`], for firmware that has
+/// no room to simulate.
+pub struct Search<'a> {
     options: Options,
     space: Space<'a>,
     finalists: Shortlist<'a>,
@@ -88,7 +91,6 @@ pub struct Solver<'a> {
     exhaustive: Option<Exhaustive>,
     pack: Pack<'a>,
     gwo: Gwo<'a>,
-    simulation: Option<Simulation<'a>>,
     judge: Judge,
     budget: Budget,
     phase: Phase,
@@ -98,16 +100,14 @@ pub struct Solver<'a> {
     started: bool,
 }
 
-impl<'a> Solver<'a> {
-    /// The length of the memory for a search. If it simulates plans, as `auto` does under the queued
-    /// model or with joins, that includes room for `messages` in flight or queued at once.
-    pub fn words(problem: &Problem, options: &Options, messages: usize) -> usize {
-        let messages = if options.simulates(problem) { messages } else { 0 };
-        Arena::measure(|arena| Solver::carve(arena, problem, options))
-            .saturating_add(Simulation::message_words(messages))
+impl<'a> Search<'a> {
+    /// The length of the memory that [`Search::new`] needs.
+    pub fn words(problem: &Problem, options: &Options) -> usize {
+        Arena::measure(|arena| Search::carve(arena, problem, options))
     }
 
-    /// Starts a search. Spare memory holds simulated messages, and never changes the result.
+    /// Starts a search.
+    #[inline(always)]
     pub fn new(
         problem: &'a Problem<'a>,
         options: &Options,
@@ -115,29 +115,31 @@ impl<'a> Solver<'a> {
     ) -> Result<Self, Error> {
         options.check(problem)?;
         let mut arena = Arena::new(memory);
-        let mut solver = Self::carve(&mut arena, problem, options);
-        arena.check()?;
-        if let Some(simulation) = &mut solver.simulation {
-            simulation.take_rest(&mut arena)?;
-        }
-        solver.space.ledger.at.fill(NodeId::NONE);
-        Ok(solver)
+        let search = Self::carve(&mut arena, problem, options);
+        arena.check().map(|()| search)
     }
 
+    #[inline(always)]
     fn carve(arena: &mut Arena<'a>, problem: &'a Problem<'a>, options: &Options) -> Self {
         let replicas = problem.replica_count();
         let for_algorithm = |algorithm| if options.algorithm == algorithm { replicas } else { 0 };
         Self {
             options: *options,
             space: Space::new(Ledger::carve(arena, problem), arena),
-            finalists: Shortlist::carve(arena, FINALISTS, replicas),
+            finalists: Shortlist::carve(
+                arena,
+                if options.judges(problem) { FINALISTS } else { 1 },
+                replicas,
+            ),
             greedy: Greedy::new(options.cloud.filter(|_| options.algorithm == Algorithm::Cloud)),
             exhaustive: None,
-            pack: Pack::carve(arena, for_algorithm(Algorithm::Auto)),
+            pack: Pack::carve(
+                arena,
+                for_algorithm(Algorithm::Auto),
+                problem.network.has_site_links,
+            ),
             gwo: Gwo::carve(arena, for_algorithm(Algorithm::Gwo), options),
-            simulation: options
-                .simulates(problem)
-                .then(|| Simulation::carve(arena, problem, false)),
+
             judge: Judge::default(),
             budget: Budget::default(),
             phase: Phase::Build,
@@ -163,10 +165,25 @@ impl<'a> Solver<'a> {
     /// It overshoots by at most one indivisible piece, the largest of which is pricing a whole
     /// placement. How the work is cut into steps never changes the result.
     pub fn step(&mut self, budget: u64) -> Result<Step, Error> {
-        let stop = self.effort().saturating_add(budget.max(1));
-        while self.phase != Phase::Done && self.effort() < stop {
-            let searching = self.is_searching();
-            self.advance(stop - self.effort())?;
+        self.step_with(None, budget)
+    }
+
+    fn step_with(
+        &mut self,
+        mut simulation: Option<&mut Simulation>,
+        budget: u64,
+    ) -> Result<Step, Error> {
+        let effort = |search: &Self, simulation: Option<&Simulation>| {
+            search.space.ledger.effort + simulation.map_or(0, Simulation::effort)
+        };
+        let stop = effort(self, simulation.as_deref()).saturating_add(budget.max(1));
+        while self.phase != Phase::Done {
+            let (searching, left) =
+                (self.is_searching(), stop.saturating_sub(effort(self, simulation.as_deref())));
+            if left == 0 {
+                break;
+            }
+            self.advance(simulation.as_deref_mut(), left)?;
             if searching && !self.is_searching() {
                 break;
             }
@@ -174,19 +191,9 @@ impl<'a> Solver<'a> {
         Ok(if self.phase == Phase::Done { Step::Done } else { Step::Running })
     }
 
-    /// Runs to the end.
-    pub fn solve(&mut self) -> Result<Best<'_>, Error> {
-        while self.step(u64::MAX)? == Step::Running {}
-        Ok(self.best().expect("a finished search has a plan"))
-    }
-
-    fn effort(&self) -> u64 {
-        self.space.ledger.effort + self.simulation.as_ref().map_or(0, Simulation::effort)
-    }
-
-    fn advance(&mut self, budget: u64) -> Result<(), Error> {
+    fn advance(&mut self, simulation: Option<&mut Simulation>, budget: u64) -> Result<(), Error> {
         let stop = self.space.ledger.effort.saturating_add(budget);
-        let step = match (self.phase, &mut self.exhaustive, &mut self.simulation) {
+        let step = match (self.phase, &mut self.exhaustive, simulation) {
             (Phase::Build, ..) if !self.started => {
                 self.begin();
                 Step::Running
@@ -202,7 +209,7 @@ impl<'a> Solver<'a> {
             }
             (Phase::Wolves, _, simulation) => self.gwo.step(
                 &mut self.space,
-                simulation.as_mut(),
+                simulation,
                 &self.options,
                 self.budget.clock,
                 budget,
@@ -296,7 +303,7 @@ impl<'a> Solver<'a> {
     }
 
     /// Takes in the finalists of another lane of the same search.
-    pub fn absorb(&mut self, lane: &Solver) {
+    pub fn absorb(&mut self, lane: &Search) {
         if self.phase == Phase::Searched && lane.space.ledger.at.len() == self.space.ledger.at.len()
         {
             lane.finalists
@@ -316,7 +323,7 @@ impl<'a> Solver<'a> {
     pub fn stop(&mut self) {
         self.greedy.rush();
         while self.is_searching() && self.best().is_none() {
-            if self.advance(1).is_err() {
+            if self.advance(None, 1).is_err() {
                 break;
             }
         }

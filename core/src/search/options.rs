@@ -29,7 +29,7 @@ pub struct Options {
     /// Decides every random draw.
     pub seed: u64,
     /// The moves (for `Gwo`, the wolves) to price. The default suits the problem's size.
-    /// `u64::MAX` searches until [`Solver::hurry`](crate::Solver::hurry) reaches 1.
+    /// `u64::MAX` searches until [`Search::hurry`](crate::Search::hurry) reaches 1.
     pub evaluations: Option<u64>,
     /// The site for [`Algorithm::Cloud`].
     pub cloud: Option<SiteId>,
@@ -78,12 +78,15 @@ impl Options {
         Ok(())
     }
 
-    pub(super) fn simulates(&self, problem: &Problem) -> bool {
+    /// Whether a [`Solver`](crate::Solver) would simulate plans, and so differ from a plain
+    /// [`Search`](crate::Search).
+    pub fn simulates(&self, problem: &Problem) -> bool {
+        self.judges(problem) && self.lane == 0
+            || self.algorithm == Algorithm::Gwo && self.simulations > 0
+    }
+
+    pub(super) fn judges(&self, problem: &Problem) -> bool {
         let inexact = problem.is_queued() || problem.graph.ops.iter().any(|op| op.is_join());
-        match self.algorithm {
-            Algorithm::Auto => self.judge && inexact && self.lane == 0,
-            Algorithm::Gwo => self.simulations > 0,
-            _ => false,
-        }
+        self.algorithm == Algorithm::Auto && self.judge && inexact
     }
 }

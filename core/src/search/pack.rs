@@ -86,11 +86,12 @@ struct Wolf {
 }
 
 impl<'a> Pack<'a> {
-    pub fn carve(arena: &mut Arena<'a>, replicas: usize) -> Self {
+    #[inline(always)]
+    pub fn carve(arena: &mut Arena<'a>, replicas: usize, two_origins: bool) -> Self {
         Self {
             annealer: Annealer::carve(arena, replicas),
             leaders: Shortlist::carve(arena, LEADERS, replicas),
-            origins: [arena.take(replicas), arena.take(replicas)],
+            origins: [arena.take(replicas), arena.take(if two_origins { replicas } else { 0 })],
             origin_ranks: [None; 2],
             evaluations: 0,
             seed: 0,

@@ -14,7 +14,9 @@ pub(super) struct Space<'a> {
 }
 
 impl<'a> Space<'a> {
+    #[inline(always)]
     pub fn new(ledger: Ledger<'a>, arena: &mut Arena<'a>) -> Self {
+        ledger.at.fill(NodeId::NONE);
         let replicas = ledger.problem.replica_count();
         Self {
             ledger,

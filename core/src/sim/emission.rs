@@ -39,7 +39,7 @@ impl Emission {
 
     #[inline(always)]
     pub fn begin(&mut self, op: &Op, sender: usize, lineage: Lineage, rng: &mut Rng) {
-        self.outputs = if op.outputs == 1.0 { 1 } else { whole(op.outputs.into(), rng) };
+        self.outputs = if op.outputs == 1.0 { 1 } else { whole(op.outputs, rng) };
         (self.lineage, self.sender, self.pending) = (lineage, sender, self.outputs > 0);
     }
 
@@ -95,7 +95,7 @@ impl Simulation<'_> {
             replica.turn = (replica.turn + 1) % streams.len() as u32;
             return streams[replica.turn as usize];
         }
-        let drawn = replica.rng.fine_unit() * f64::from(op.outputs) / op.copies_per_weight;
+        let drawn = replica.rng.fine_unit() * op.outputs / op.copies_per_weight;
         let (mut total, mut position) = (0.0, 0);
         for &stream in others {
             total += self.problem.graph.edge(stream).weight;

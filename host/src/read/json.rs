@@ -18,10 +18,7 @@ fn fault(text: &str, start: usize, error: &serde_json::Error) -> Fault {
         .sum();
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-    Fault::new(
-        start + line_start + error.column().saturating_sub(1),
-        format!("not valid JSON: {cause}"),
-    )
+    Fault::syntax("JSON", text, start + line_start + error.column().saturating_sub(1), cause)
 }
 
 struct Parser<'t> {

@@ -1,4 +1,4 @@
-//! Reads users' files. JSON and YAML become the same tree, from which records are decoded.
+//! Reads users' files, in whichever format they are. JSON and YAML become the same tree, from which records are decoded.
 
 mod decode;
 mod json;
@@ -6,10 +6,9 @@ mod records;
 mod tree;
 mod yaml;
 
-pub(crate) use records::NamedPlacement;
-
 use crate::diagnostic::{Diagnostic, Error};
-use crate::document::Document;
+use crate::{Document, Problem, StoredPlan};
+use edgedag_core::wire::{Blob, Kind};
 use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
@@ -27,9 +26,7 @@ pub struct Source {
 impl Source {
     /// Wraps bytes. A name that ends in `.json` makes them strict JSON; otherwise the content decides.
     pub fn new(name: &str, bytes: Vec<u8>) -> Self {
-        let printable =
-            |c: char| if c.is_control() { c.escape_default().to_string() } else { c.into() };
-        Self { name: name.chars().map(printable).collect(), bytes }
+        Self { name: crate::diagnostic::printable(name), bytes }
     }
 
     /// Reads a file, or standard input for `-`.
@@ -106,8 +103,27 @@ impl Source {
         })
     }
 
-    pub(crate) fn placement(&self) -> Result<NamedPlacement, Error> {
-        self.decode(records::placement)
+    fn postcard(&self) -> Option<&[u8]> {
+        let named = self.name.to_ascii_lowercase().ends_with(".postcard");
+        (self.bytes.len() as u64 <= MOST_BYTES && (named || Blob::has_magic(&self.bytes)))
+            .then_some(&self.bytes)
+    }
+
+    /// Whether it is a plan, and not a problem or something unreadable.
+    pub fn is_plan(&self) -> bool {
+        match self.postcard() {
+            Some(bytes) => Blob::parse(bytes).is_ok_and(|blob| blob.kind() == Kind::Plan),
+            None => self.decode(|root| Ok(root.get("placement").is_some())) == Ok(true),
+        }
+    }
+
+    pub(crate) fn stored_plan(&self, problem: Option<&Problem>) -> Result<StoredPlan, Error> {
+        match self.postcard() {
+            Some(bytes) => {
+                crate::wire::stored_plan(bytes, problem).map_err(|cause| self.fault(cause))
+            }
+            None => self.decode(records::stored_plan),
+        }
     }
 
     /// Gives diagnostics about this source's content their file, line and column.
@@ -115,7 +131,7 @@ impl Source {
         if diagnostics.is_empty() {
             return;
         }
-        let text = self.text().unwrap_or_default();
+        let text = self.text().ok().filter(|_| self.postcard().is_none()).unwrap_or_default();
         let root = self.parse(&text).ok();
         for diagnostic in diagnostics {
             diagnostic.file = Some(self.name.clone());
@@ -134,7 +150,10 @@ impl Source {
 impl Document {
     /// Reads a problem, or half of one. Only keys and types are checked.
     pub fn read(source: &Source) -> Result<Self, Error> {
-        source.decode(records::document)
+        match source.postcard() {
+            Some(bytes) => crate::wire::document(bytes).map_err(|cause| source.fault(cause)),
+            None => source.decode(records::document),
+        }
     }
 }
 

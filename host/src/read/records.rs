@@ -3,10 +3,8 @@
 use super::decode::{Decoder, Faults};
 use super::tree::{Fault, Node, Value};
 use crate::document::{Document, VERSION, joining, named};
+use crate::stored::{Percentiles, StoredPlan};
 use serde::de::DeserializeOwned;
-
-/// Each operator's name with the names of its replicas' nodes.
-pub(crate) type NamedPlacement = Vec<(String, Vec<String>)>;
 
 const PROBLEM_KEYS: [&str; 8] =
     ["version", "nodes", "sites", "links", "operators", "streams", "runtime", "$schema"];
@@ -77,8 +75,8 @@ pub(super) fn document(node: &Node) -> Result<Document, Vec<Fault>> {
     faults.finish(document)
 }
 
-/// A plan's other keys are results, which are worked out anew.
-pub(super) fn placement(node: &Node) -> Result<NamedPlacement, Vec<Fault>> {
+/// Only `placement` must be right. The other keys are results, which can be worked out anew.
+pub(super) fn stored_plan(node: &Node) -> Result<StoredPlan, Vec<Fault>> {
     let faults = Faults::default();
     let root = Decoder { node, key: "", label: "", faults: &faults };
     check_version(root)?;
@@ -92,5 +90,24 @@ pub(super) fn placement(node: &Node) -> Result<NamedPlacement, Vec<Fault>> {
     let entries = placement.entries(None).unwrap_or_default().into_iter();
     let placement =
         entries.filter_map(|(name, nodes)| Some((name.to_owned(), record(nodes)?))).collect();
-    faults.finish(placement)
+    let flag = |key| node.get(key)?.text()?.parse().ok();
+    let figure = |of: &Node, key| {
+        of.get(key)?.text()?.parse().ok().filter(|figure: &f64| figure.is_finite())
+    };
+    let percentiles = |of| {
+        Some(Percentiles {
+            mean: figure(of, "mean")?,
+            p50: figure(of, "p50")?,
+            p95: figure(of, "p95")?,
+            p99: figure(of, "p99")?,
+        })
+    };
+    faults.finish(StoredPlan {
+        feasible: flag("feasible"),
+        placement,
+        latency_ms: node.get("latency_ms").and_then(percentiles),
+        cost_ms: figure(node, "cost_ms"),
+        lower_bound_ms: figure(node, "lower_bound_ms"),
+        optimal: flag("optimal"),
+    })
 }

@@ -1,7 +1,7 @@
 //! Parsed text. Scalars stay as they were spelt, so `010` or `no` can be a name, and only the key
 //! that they stand under decides their type.
 
-use crate::diagnostic::Step;
+use crate::diagnostic::{Step, printable};
 use std::borrow::Cow;
 
 pub(super) const MOST_DEPTH: usize = 32;
@@ -17,6 +17,28 @@ pub(super) struct Fault {
 impl Fault {
     pub fn new(offset: usize, message: impl std::fmt::Display) -> Self {
         Self { offset, message: message.to_string() }
+    }
+
+    /// A parser's complaint, with the likely cause where the text shows one.
+    pub fn syntax(format: &str, text: &str, offset: usize, complaint: &str) -> Self {
+        let (before, after) = text.split_at_checked(offset).unwrap_or(("", ""));
+        let starts = |marks: &[&str]| marks.iter().any(|mark| after.starts_with(mark));
+        let cause = if starts(&["```"]) {
+            "remove the Markdown fence around it".into()
+        } else if starts(&["//", "/*", "#"]) && format == "JSON" {
+            "JSON has no comments, though YAML has".into()
+        } else if starts(&["}", "]"]) && before.trim_end().ends_with(',') {
+            "there is a comma after the last item".into()
+        } else if starts(&["NaN", "Infinity", "-Infinity"]) {
+            "a number must be finite".into()
+        } else if text.contains('\u{a0}') {
+            format!(
+                "{complaint}; the file has no-break spaces (U+00A0), which do not count as spaces"
+            )
+        } else {
+            complaint.to_owned()
+        };
+        Self::new(offset, format!("not valid {format}: {}", printable(&cause)))
     }
 
     pub fn too_deep(offset: usize) -> Self {

@@ -52,10 +52,7 @@ pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {
     let (mut root, mut values) = (None, 0);
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|error| {
-            Fault::new(
-                offsets.of(error.marker().index()),
-                format!("not valid YAML: {}", error.info().escape_debug()),
-            )
+            Fault::syntax("YAML", text, offsets.of(error.marker().index()), error.info())
         })?;
         let (offset, is_map) = (offsets.of(span.start.index()), matches!(event, Event::MappingEnd));
         let (done, anchor) = match event {

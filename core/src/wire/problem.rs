@@ -1,0 +1,176 @@
+//! A problem's records, straight into a [`Builder`].
+
+use super::schema::{links, nodes, operators, runtime, sites, streams};
+use super::{Blob, Kind, Record, Value};
+use crate::spec::{self, Arrivals, Ends, Grouping, Routing};
+use crate::{Builder, Error, Model, NodeId, OperatorId, Problem, SiteId, Sizes};
+
+fn required(record: Record<'_>, key: u8) -> Result<Value<'_>, Error> {
+    record.get(key).ok_or(Error::Malformed)
+}
+
+fn choice<T>(value: Value, from_code: fn(u32) -> Option<T>) -> Result<T, Error> {
+    from_code(value.whole()?).ok_or(Error::NewerFormat)
+}
+
+impl Blob<'_> {
+    /// The sizes of the problem that it holds.
+    pub fn sizes(&self) -> Result<Sizes, Error> {
+        self.expect(Kind::Problem)?;
+        let count = |section| u32::try_from(self.records(section).count()).unwrap_or(u32::MAX);
+        let mut sizes =
+            Sizes::new(count(nodes::SECTION), count(operators::SECTION), count(streams::SECTION));
+        (sizes.sites, sizes.links) = (count(sites::SECTION), count(links::SECTION));
+        for (key, value) in self.records(operators::SECTION).flat_map(Record::fields) {
+            match key {
+                operators::REPLICAS => {
+                    sizes.extra_replicas =
+                        sizes.extra_replicas.saturating_add(value.whole()?.saturating_sub(1))
+                }
+                operators::NODES => {
+                    sizes.pins = sizes.pins.saturating_add(value.list()?.count() as u32)
+                }
+                _ => {}
+            }
+        }
+        Ok(sizes)
+    }
+
+    /// Builds the problem in `memory`, of at least the [`Sizes::problem_words`] of [`Self::sizes`].
+    pub fn problem<'m>(&self, model: Model, memory: &'m mut [u64]) -> Result<Problem<'m>, Error> {
+        let mut builder = Builder::new(self.sizes()?, memory)?;
+        self.records(sites::SECTION)
+            .try_for_each(|record| builder.add_site(&site(record)?).map(drop))?;
+        self.records(nodes::SECTION)
+            .try_for_each(|record| builder.add_node(&node(record)?).map(drop))?;
+        self.records(links::SECTION).try_for_each(|record| builder.add_link(&link(record)?))?;
+        for record in self.records(operators::SECTION) {
+            let id = builder.add_operator(&operator(record)?)?;
+            if let Some(pins) = record.get(operators::NODES) {
+                pins.list()?.next().ok_or(Error::Malformed)?;
+                pins.list()?.try_for_each(|node| builder.add_pin(id, NodeId(node)))?;
+            }
+        }
+        self.records(streams::SECTION)
+            .try_for_each(|record| builder.add_stream(&stream(record)?).map(drop))?;
+        if let Some(record) = self.records(runtime::SECTION).next() {
+            builder.set_runtime(&overheads(record)?)?;
+        }
+        builder.finish(model)
+    }
+}
+
+fn site(record: Record) -> Result<spec::Site, Error> {
+    let mut site = spec::Site::default();
+    for (key, value) in record.fields() {
+        match key {
+            sites::BANDWIDTH_IN => site.bandwidth_in_mbps = value.real()?,
+            sites::BANDWIDTH_OUT => site.bandwidth_out_mbps = value.real()?,
+            sites::MEDIUM => site.medium_mbps = value.real()?,
+            _ => {}
+        }
+    }
+    Ok(site)
+}
+
+fn node(record: Record) -> Result<spec::Node, Error> {
+    let mut node = spec::Node::new(0.0, 0.0, 0.0);
+    for (key, value) in record.fields() {
+        match key {
+            nodes::MIPS => node.mips = value.real()?,
+            nodes::BANDWIDTH_IN => node.bandwidth_in_mbps = value.real()?,
+            nodes::BANDWIDTH_OUT => node.bandwidth_out_mbps = value.real()?,
+            nodes::CORES => node.cores = value.whole()?,
+            nodes::LATENCY_IN => node.latency_in_ms = value.real()?,
+            nodes::LATENCY_OUT => node.latency_out_ms = value.real()?,
+            nodes::MEMORY => node.memory_mb = value.real()?,
+            nodes::MAX_OPERATORS => node.max_operators = Some(value.whole()?),
+            nodes::USED_MIPS => node.used_mips = value.real()?,
+            nodes::USED_MEMORY => node.used_memory_mb = value.real()?,
+            nodes::USED_IN => node.used_in_mbps = value.real()?,
+            nodes::USED_OUT => node.used_out_mbps = value.real()?,
+            nodes::SITE => node.site = Some(SiteId(value.whole()?)),
+            nodes::TAGS => {
+                node.tags = value
+                    .list()?
+                    .filter_map(|tag| 1u64.checked_shl(tag))
+                    .fold(0, |tags, tag| tags | tag)
+            }
+            _ => {}
+        }
+    }
+    Ok(node)
+}
+
+fn link(record: Record) -> Result<spec::Link, Error> {
+    let (from, to) =
+        (required(record, links::FROM)?.whole()?, required(record, links::TO)?.whole()?);
+    let mut link = spec::Link::new(Ends::Nodes(NodeId(from), NodeId(to)), 0.0);
+    for (key, value) in record.fields() {
+        match key {
+            links::LATENCY => link.latency_ms = value.real()?,
+            links::BANDWIDTH => link.bandwidth_mbps = value.real()?,
+            links::BETWEEN_SITES if value.flag()? => {
+                link.ends = Ends::Sites(SiteId(from), SiteId(to))
+            }
+            _ => {}
+        }
+    }
+    Ok(link)
+}
+
+fn operator(record: Record) -> Result<spec::Operator, Error> {
+    let mut operator = spec::Operator::new(0.0, 0.0);
+    for (key, value) in record.fields() {
+        match key {
+            operators::RATE => operator.rate_per_s = Some(value.real()?),
+            operators::ARRIVALS => operator.arrivals = choice(value, Arrivals::from_code)?,
+            operators::INSTRUCTIONS => operator.instructions_m = value.real()?,
+            operators::PER_INPUT => operator.instructions_per_input_m = value.real()?,
+            operators::BLOCKING => operator.blocking_ms = value.real()?,
+            operators::IN => operator.inputs = value.whole()?,
+            operators::OUT => operator.outputs = value.real()?,
+            operators::WINDOW => operator.window_ms = Some(value.real()?),
+            operators::JOIN => operator.join = value.flag()?,
+            operators::MESSAGE_BYTES => operator.message_bytes = value.real()?,
+            operators::ROUTING => operator.routing = choice(value, Routing::from_code)?,
+            operators::REPLICAS => operator.replicas = value.whole()?,
+            operators::MEMORY => operator.memory_mb = value.real()?,
+            operators::EXTERNAL => operator.external = value.flag()?,
+            operators::TAGS => {
+                let bits =
+                    value.list()?.try_fold(0, |tags, tag| Some(tags | 1u64.checked_shl(tag)?));
+                operator.tags = bits.ok_or(Error::Malformed)?;
+            }
+            _ => {}
+        }
+    }
+    Ok(operator)
+}
+
+fn stream(record: Record) -> Result<spec::Stream, Error> {
+    let end = |key| Ok(OperatorId(required(record, key)?.whole()?));
+    let (mut stream, mut control) =
+        (spec::Stream::new(end(streams::FROM)?, end(streams::TO)?), false);
+    for (key, value) in record.fields() {
+        match key {
+            streams::WEIGHT => stream.weight = value.real()?,
+            streams::MESSAGE_BYTES => stream.message_bytes = Some(value.real()?),
+            streams::GROUPING => stream.grouping = choice(value, Grouping::from_code)?,
+            streams::CONTROL => control = value.flag()?,
+            streams::RATE => stream.control_rate_per_s = Some(value.real()?),
+            _ => {}
+        }
+    }
+    if control == stream.control_rate_per_s.is_some() { Ok(stream) } else { Err(Error::Malformed) }
+}
+
+fn overheads(record: Record) -> Result<spec::Runtime, Error> {
+    let figure = |key| record.get(key).map_or(Ok(0.0), Value::real);
+    Ok(spec::Runtime {
+        hop_ms: figure(runtime::HOP)?,
+        local_hop_ms: figure(runtime::LOCAL_HOP)?,
+        frame_bytes: figure(runtime::FRAME_BYTES)?,
+        worker_memory_mb: figure(runtime::WORKER_MEMORY)?,
+    })
+}

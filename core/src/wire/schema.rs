@@ -1,0 +1,73 @@
+//! The numbers of sections and keys. None ever changes, and new keys go at the end.
+
+/// A list of records of one kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Section {
+    pub(super) tag: u8,
+    pub(super) key_count: u8,
+}
+
+macro_rules! sections {
+    ($($(#[$doc:meta])* $name:ident = $tag:literal { $($key:ident $text:literal),* })*) => {$(
+        $(#[$doc])*
+        pub mod $name {
+            #[allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "it only numbers the constants")]
+            enum Number { $($key),* }
+
+            $(#[doc = concat!("`", $text, "`")] pub const $key: u8 = Number::$key as u8;)*
+
+            /// The keys' names, in order of number.
+            pub const KEYS: &[&str] = &[$($text),*];
+            /// The section itself.
+            pub const SECTION: super::Section = super::Section { tag: $tag, key_count: KEYS.len() as u8 };
+        }
+    )*};
+}
+
+sections! {
+    /// The names of tags. Operators may ask only for the first 64.
+    tags = 1 { NAME "name" }
+    /// Every site.
+    sites = 2 { NAME "name", BANDWIDTH_IN "bandwidth_in_mbps", BANDWIDTH_OUT "bandwidth_out_mbps", MEDIUM "medium_mbps" }
+    /// Nodes. In a plan, only their names.
+    nodes = 3 {
+        NAME "name", MIPS "mips", BANDWIDTH_IN "bandwidth_in_mbps", BANDWIDTH_OUT "bandwidth_out_mbps",
+        CORES "cores", LATENCY_IN "latency_in_ms", LATENCY_OUT "latency_out_ms", MEMORY "memory_mb",
+        MAX_OPERATORS "max_operators", USED_MIPS "used_mips", USED_MEMORY "used_memory_mb",
+        USED_IN "used_in_mbps", USED_OUT "used_out_mbps", SITE "site", TAGS "tags"
+    }
+    /// Links.
+    links = 4 { FROM "from", TO "to", LATENCY "latency_ms", BANDWIDTH "bandwidth_mbps", BETWEEN_SITES "between_sites" }
+    /// Operators.
+    operators = 5 {
+        NAME "name", RATE "rate_per_s", ARRIVALS "arrivals", INSTRUCTIONS "instructions_m",
+        PER_INPUT "instructions_per_input_m", BLOCKING "blocking_ms", IN "in", OUT "out", WINDOW "window_ms",
+        JOIN "join", MESSAGE_BYTES "message_bytes", ROUTING "routing", REPLICAS "replicas",
+        MEMORY "memory_mb", NODES "nodes", TAGS "tags", EXTERNAL "external"
+    }
+    /// Streams.
+    streams = 6 {
+        FROM "from", TO "to", WEIGHT "weight", MESSAGE_BYTES "message_bytes", GROUPING "grouping",
+        CONTROL "control", RATE "rate_per_s"
+    }
+    /// The runtime's overheads: at most one record.
+    runtime = 7 { HOP "hop_ms", LOCAL_HOP "local_hop_ms", FRAME_BYTES "frame_bytes", WORKER_MEMORY "worker_memory_mb" }
+    /// In a plan, one record for each operator.
+    placement = 8 { NAME "name", NODES "nodes" }
+    /// A plan's headline figures: at most one record.
+    summary = 9 {
+        POSITIONAL "positional", FEASIBLE "feasible", OPTIMAL "optimal", COST "cost_ms",
+        LOWER_BOUND "lower_bound_ms", MEAN "mean", P50 "p50", P95 "p95", P99 "p99"
+    }
+}
+
+pub(super) const PROBLEM: [Section; 7] = [
+    tags::SECTION,
+    sites::SECTION,
+    nodes::SECTION,
+    links::SECTION,
+    operators::SECTION,
+    streams::SECTION,
+    runtime::SECTION,
+];
+pub(super) const PLAN: [Section; 3] = [nodes::SECTION, placement::SECTION, summary::SECTION];

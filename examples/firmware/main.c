@@ -1,0 +1,77 @@
+// Firmware for a Cortex-M4F that places the problem in its flash, and reports what that took.
+
+#include "board.h"
+#include "job.h"
+
+// The build may override these. With EVENTS at 0 it only searches.
+#ifndef MODEL
+#define MODEL EDGEDAG_MODEL_THESIS
+#endif
+#ifndef EVALUATIONS
+#define EVALUATIONS 100000
+#endif
+#ifndef EVENTS
+#define EVENTS 50000
+#endif
+#ifndef SINKS
+#define SINKS 12
+#endif
+
+enum { NODES = 33, OPERATORS = 25, STREAMS = 60, MESSAGES = EVENTS > 0 ? 96 : 0 };
+
+__asm__(".pushsection .rodata\n"
+        "problem: .incbin \"" PROBLEM_FILE "\"\n"
+        "problem_end: .popsection");
+extern const uint8_t problem[], problem_end[];
+
+static EDGEDAG_WORKSPACE(workspace, EDGEDAG_WORKSPACE_SIZE(NODES, 0, 0, OPERATORS, 0, STREAMS, 0, MODEL, SINKS, MESSAGES));
+static uint32_t placement[OPERATORS];
+static uint32_t instructions, longest_gap;
+
+// A real board would reset its watchdog here. This one notes how long it had to wait.
+void feed_watchdog(void) {
+  const uint32_t gap = board_instructions();
+  longest_gap = instructions > 0 && gap > longest_gap ? gap : longest_gap;
+  instructions += gap;
+}
+
+void edgedag_fault(const char *file, size_t file_length, uint32_t line) {
+  print_text("fault in the library at ");
+  write_bytes(file, file_length);
+  print_text(":");
+  print_number(line);
+  print_text("\n");
+  board_exit(1);
+}
+
+static void report(const char *label, uint64_t figure) {
+  print_text(label);
+  print_number(figure);
+  print_text("\n");
+}
+
+int main(void) {
+  const struct job job = {
+      .problem = problem,
+      .problem_length = (size_t)(problem_end - problem),
+      .workspace = workspace,
+      .workspace_bytes = sizeof workspace,
+      .placement = placement,
+      .most_replicas = OPERATORS,
+      .model = MODEL,
+      .evaluations = EVALUATIONS,
+      .events = EVENTS,
+  };
+  const edgedag_result result = run_job(&job);
+  if (result != EDGEDAG_OK) {
+    print_text(edgedag_message(result));
+    print_text("\n");
+    return 1;
+  }
+  report("# flash ", board_flash_bytes());
+  report("# statics ", board_static_bytes());
+  report("# stack ", board_peak_stack_bytes());
+  report("# instructions ", instructions + board_instructions());
+  report("# longest_step ", longest_gap);
+  return 0;
+}

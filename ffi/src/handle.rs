@@ -1,0 +1,266 @@
+//! The handle. A workspace holds it, then the problem's tables, then the current job's memory.
+//!
+//! The job borrows the problem, and both borrow the workspace that they live in, which Rust cannot
+//! express. So their lifetimes are `'static` here, and this module keeps the two rules that make
+//! that sound: a job is dropped before its problem or its memory is touched, and a problem is
+//! dropped before its tables are.
+
+use crate::boundary::{self, Outcome, refuse};
+use crate::codes::*;
+use crate::setup::workspace_size;
+use crate::{convert, edgedag_sizes};
+use core::cell::UnsafeCell;
+use edgedag_core::{Builder, Error, Ledger, Problem, Search, Simulation, Solver};
+
+const MAGIC: usize = 0x0ed6_eda6;
+/// `EDGEDAG_HANDLE_SIZE`, in words.
+pub(crate) const HANDLE_WORDS: usize = if size_of::<usize>() == 4 { 320 / 8 } else { 512 / 8 };
+const _: () = assert!(size_of::<State>() <= HANDLE_WORDS * 8 && align_of::<State>() <= 8);
+
+/// A problem and the job on it. It lives at the start of your workspace.
+pub struct edgedag_engine {
+    _opaque: (),
+}
+
+/// Each lives at the start of its own memory, so that firmware pays only for those that it runs.
+pub(crate) enum Job {
+    None,
+    Search(&'static mut Search<'static>),
+    Solver(&'static mut Solver<'static>),
+    Check(&'static mut Ledger<'static>),
+    Simulation(&'static mut Simulation<'static>),
+}
+
+enum Description {
+    None,
+    Open(Builder<'static>),
+    Finished(Problem<'static>),
+}
+
+pub(crate) struct State {
+    /// [`MAGIC`] mixed with the state's own address, so that a copy does not pass.
+    seal: usize,
+    /// The workspace after the handle.
+    memory: *mut u64,
+    words: usize,
+    /// The whole workspace.
+    bytes: usize,
+    table_words: usize,
+    words_before_job: usize,
+    description: UnsafeCell<Description>,
+    job: UnsafeCell<Job>,
+    last_failure: core::cell::Cell<Failure>,
+}
+
+/// Exclusive use of a handle for one call. It holds no `&mut State`, which would take back the job's
+/// borrow of the problem.
+pub(crate) struct Handle(*mut State);
+
+/// # Safety
+/// `workspace` must be valid for `bytes`, for as long as the handle is used.
+pub(crate) unsafe fn create(workspace: *mut u64, bytes: usize) -> Outcome<*mut edgedag_engine> {
+    if bytes / 8 < HANDLE_WORDS {
+        boundary::check(workspace)?;
+        return refuse(EDGEDAG_ERROR_WORKSPACE_TOO_SMALL);
+    }
+    let state = workspace.cast::<State>();
+    // SAFETY: the caller's promise. The memory is aligned and has room for a `State`, checked here
+    // and above. Field by field, because a whole `State` would pass through a firmware's stack.
+    unsafe {
+        boundary::zeroed_slice(workspace, bytes / 8)?;
+        (&raw mut (*state).memory).write(workspace.add(HANDLE_WORDS));
+        (&raw mut (*state).words).write(bytes / 8 - HANDLE_WORDS);
+        (&raw mut (*state).bytes).write(bytes);
+        (&raw mut (*state).description).write(Description::None.into());
+        (&raw mut (*state).job).write(Job::None.into());
+        (&raw mut (*state).last_failure).write(Failure::Code(EDGEDAG_OK).into());
+        (&raw mut (*state).seal).write(MAGIC ^ state.addr());
+    }
+    Ok(state.cast())
+}
+
+/// Runs one call on a handle, and records its failure there.
+///
+/// # Safety
+/// `engine` must be null or point to a workspace that no other thread is using.
+#[inline(always)]
+pub(crate) unsafe fn with(
+    engine: *mut edgedag_engine,
+    body: impl FnOnce(&mut Handle) -> Outcome,
+) -> edgedag_result {
+    // SAFETY: the caller's promise, passed on.
+    match unsafe { Handle::open(engine) } {
+        Ok(mut handle) => {
+            let outcome = boundary::guard(|| body(&mut handle));
+            handle.close(outcome)
+        }
+        Err(failure) => failure.code(),
+    }
+}
+
+impl Handle {
+    unsafe fn open(engine: *mut edgedag_engine) -> Outcome<Self> {
+        let state = engine.cast::<State>();
+        boundary::check(state)?;
+        // SAFETY: checked above, and a workspace by the caller's promise.
+        let seal = unsafe { (&raw const (*state).seal).read() };
+        if seal == MAGIC ^ state.addr() {
+            Ok(Self(state))
+        } else {
+            refuse(EDGEDAG_ERROR_BAD_HANDLE)
+        }
+    }
+
+    fn close(mut self, outcome: Outcome) -> edgedag_result {
+        let Err(failure) = outcome else { return EDGEDAG_OK };
+        if failure.code() == EDGEDAG_ERROR_INTERNAL {
+            self.clear();
+        }
+        self.state().last_failure.set(failure);
+        failure.code()
+    }
+
+    fn state(&self) -> &State {
+        // SAFETY: the seal shows that `create` made it. What is borrowed elsewhere is in cells.
+        unsafe { &*self.0 }
+    }
+
+    pub fn last_failure(&self) -> Failure {
+        self.state().last_failure.get()
+    }
+
+    pub fn job(&mut self) -> &mut Job {
+        // SAFETY: nothing borrows the job, and `&mut self` makes this the only use.
+        unsafe { &mut *self.state().job.get() }
+    }
+
+    /// The description, once the job that borrows it is gone.
+    fn description_mut(&mut self) -> &mut Description {
+        *self.job() = Job::None;
+        // SAFETY: only the job borrowed it.
+        unsafe { &mut *self.state().description.get() }
+    }
+
+    fn description(&self) -> &Description {
+        // SAFETY: it is only ever changed through `&mut self`.
+        unsafe { &*self.state().description.get() }
+    }
+
+    fn clear(&mut self) {
+        *self.description_mut() = Description::None;
+        // SAFETY: nothing borrows this field.
+        unsafe { (&raw mut (*self.0).table_words).write(0) };
+    }
+
+    /// Drops the problem and lends out the tables for another. If that would not fit, nothing changes.
+    fn fresh_tables(&mut self, sizes: &edgedag_sizes) -> Outcome<&'static mut [u64]> {
+        let (words, needed) = (convert::sizes(sizes).problem_words()?, workspace_size(sizes)?);
+        if needed > self.state().bytes || words > self.state().words {
+            return Err(Failure::ShortWorkspace(needed));
+        }
+        self.clear();
+        // SAFETY: within the workspace, and `clear` dropped all that borrowed it.
+        unsafe {
+            (&raw mut (*self.0).table_words).write(words);
+            Ok(core::slice::from_raw_parts_mut(self.state().memory, words))
+        }
+    }
+
+    pub fn begin(&mut self, sizes: &edgedag_sizes) -> Outcome {
+        let builder = Builder::new(convert::sizes(sizes), self.fresh_tables(sizes)?)?;
+        *self.description_mut() = Description::Open(builder);
+        Ok(())
+    }
+
+    pub fn load(&mut self, blob: &edgedag_core::wire::Blob, model: u32) -> Outcome {
+        let sizes = convert::measured(
+            blob.sizes()?,
+            edgedag_sizes { model, ..bytemuck::Zeroable::zeroed() },
+        );
+        let problem = blob.problem(convert::model(model)?, self.fresh_tables(&sizes)?)?;
+        *self.description_mut() = Description::Finished(problem);
+        Ok(())
+    }
+
+    pub fn builder(&mut self) -> Outcome<&mut Builder<'static>> {
+        if self.problem().is_ok() {
+            return refuse(EDGEDAG_ERROR_OUT_OF_ORDER);
+        }
+        let Description::Open(builder) = self.description_mut() else {
+            return refuse(EDGEDAG_ERROR_OUT_OF_ORDER);
+        };
+        Ok(builder)
+    }
+
+    pub fn finish(&mut self, model: edgedag_core::Model) -> Outcome {
+        self.builder()?.check(model)?;
+        if let Description::Open(builder) =
+            core::mem::replace(self.description_mut(), Description::None)
+        {
+            *self.description_mut() = Description::Finished(builder.finish(model)?);
+        }
+        Ok(())
+    }
+
+    pub fn problem(&self) -> Outcome<&Problem<'static>> {
+        let Description::Finished(problem) = self.description() else {
+            return refuse(EDGEDAG_ERROR_OUT_OF_ORDER);
+        };
+        Ok(problem)
+    }
+
+    /// Ends the job.
+    pub fn problem_mut(&mut self) -> Outcome<&mut Problem<'static>> {
+        let Description::Finished(problem) = self.description_mut() else {
+            return refuse(EDGEDAG_ERROR_OUT_OF_ORDER);
+        };
+        Ok(problem)
+    }
+
+    /// Ends the job, and puts what `make` returns in its place. Nothing else may keep the borrows.
+    ///
+    /// It is never inlined, so that only one job's temporaries are on a firmware's stack at a time.
+    #[inline(never)]
+    pub fn start_job<T>(
+        &mut self,
+        as_job: fn(&'static mut T) -> Job,
+        make: impl FnOnce(&'static Problem<'static>, &'static mut [u64]) -> Result<T, Error>,
+    ) -> Outcome {
+        const { assert!(align_of::<T>() <= 8 && size_of::<T>() <= 3072) };
+        let problem: *const Problem<'static> = self.problem()?;
+        let State { memory, words, table_words, .. } = *self.state();
+        let before = table_words + size_of::<T>().div_ceil(8);
+        *self.job() = Job::None;
+        // SAFETY: the memory after the tables is the job's alone, and the old job is gone. No job
+        // can be made in no memory, so one that is made has room in front of it. The problem stays
+        // as it is until `description_mut` has dropped the new job.
+        unsafe {
+            let rest = core::slice::from_raw_parts_mut(
+                memory.add(before.min(words)),
+                words.saturating_sub(before),
+            );
+            let job = make(&*problem, rest).map_err(|error| counted_from_start(error, before))?;
+            let place = memory.add(table_words).cast::<T>();
+            assert!(before <= words);
+            place.write(job);
+            *self.job() = as_job(&mut *place);
+            (&raw mut (*self.0).words_before_job).write(before);
+        }
+        Ok(())
+    }
+
+    /// An error of the running job.
+    pub fn job_failure(&self, error: Error) -> Failure {
+        counted_from_start(error, self.state().words_before_job)
+    }
+}
+
+/// The engine counts only a job's own memory, and C the whole workspace.
+fn counted_from_start(error: Error, words_before: usize) -> Failure {
+    match error {
+        Error::WorkspaceTooSmall { needed_words } => Failure::ShortWorkspace(
+            needed_words.saturating_add(HANDLE_WORDS + words_before).saturating_mul(8),
+        ),
+        _ => error.into(),
+    }
+}

@@ -1,0 +1,87 @@
+//! The size that the library asks for is enough for every job, and no job allocates.
+#![allow(unsafe_code, reason = "it calls the C ABI")]
+
+use bytemuck::Zeroable;
+use edgedag::*;
+use edgedag_host::{Format, Model, Problem, Recipe};
+use edgedag_oracle::{Shape, problem, seeded_bytes};
+use std::ptr::null_mut;
+
+/// A zeroed struct with its size set.
+fn sized<T: bytemuck::Pod>() -> T {
+    let mut value = T::zeroed();
+    bytemuck::bytes_of_mut(&mut value)[..4].copy_from_slice(&(size_of::<T>() as u32).to_ne_bytes());
+    value
+}
+
+fn starts_every_job(problem: &Problem, model: u32, simulates: bool) {
+    let (bytes, document) = (problem.to_bytes(Format::Postcard), problem.document());
+    let inputs = |name| document.streams.iter().filter(|stream| &stream.to == name).count() as u32;
+    let joins = document.operators.iter().filter(|operator| operator.join == Some(true));
+    let lanes: u32 = joins.map(|join| inputs(&join.name) * join.replicas.unwrap_or(1)).sum();
+    let mut sizes =
+        edgedag_sizes { model, messages: if simulates { lanes + 1 } else { 0 }, ..sized() };
+    let options =
+        edgedag_search_options { evaluations: 1, skip_simulation: (!simulates).into(), ..sized() };
+    let (mut needed, mut engine, mut plan) =
+        (0, null_mut(), edgedag_plan { size: 40, ..Zeroable::zeroed() });
+    // SAFETY: every pointer is to a live value of the length given.
+    unsafe {
+        assert_eq!(edgedag_measure(bytes.as_ptr(), bytes.len(), &mut sizes), EDGEDAG_OK);
+        sizes.sinks = problem.build(Model::Thesis, &mut Vec::new()).unwrap().sinks().count() as u32;
+        assert_eq!(edgedag_workspace_size(&sizes, &mut needed), EDGEDAG_OK);
+        let (mut workspace, placement) = (
+            vec![0u64; needed.div_ceil(8)],
+            vec![0; (sizes.operators + sizes.extra_replicas) as usize],
+        );
+        let counted = allocation_counter::measure(|| {
+            assert_eq!(
+                edgedag_init(workspace.as_mut_ptr().cast(), needed, &mut engine),
+                EDGEDAG_OK
+            );
+            assert_eq!(edgedag_load(engine, bytes.as_ptr(), bytes.len(), model), EDGEDAG_OK);
+            assert_eq!(
+                edgedag_start_search(engine, &options, null_mut(), 0),
+                EDGEDAG_OK,
+                "{}",
+                document.to_json()
+            );
+            assert_eq!(edgedag_step(engine, 1, &mut 0), EDGEDAG_OK);
+            assert_eq!(
+                edgedag_check(engine, placement.as_ptr(), placement.len(), &mut plan),
+                EDGEDAG_OK
+            );
+            let started =
+                edgedag_start_simulation(engine, null_mut(), placement.as_ptr(), placement.len());
+            assert!(
+                !simulates || [EDGEDAG_OK, EDGEDAG_ERROR_SATURATED].contains(&started),
+                "{}",
+                document.to_json()
+            );
+        });
+        assert_eq!(counted.count_total, 0);
+    }
+}
+
+#[test]
+fn the_size_asked_for_is_enough() {
+    let drawn = (0..600).map(|seed| {
+        let scale = 1 + seed as usize % 3 * 8;
+        let shape = Shape {
+            nodes: 4 * scale,
+            operators: 3 * scale,
+            replicas: 1 + (seed % 5 * seed % 60) as u32,
+            joins: true,
+        };
+        problem(&mut arbitrary::Unstructured::new(&seeded_bytes(seed)), shape).unwrap()
+    });
+    let generated = [Recipe::thesis(6, 1).unwrap(), Recipe::fog(900, 20), Recipe::fog(10, 900)]
+        .map(|recipe| recipe.generate().unwrap());
+    for problem in drawn.chain(generated) {
+        for model in [EDGEDAG_MODEL_QUEUED, EDGEDAG_MODEL_THESIS] {
+            [false, true]
+                .into_iter()
+                .for_each(|simulates| starts_every_job(&problem, model, simulates));
+        }
+    }
+}

@@ -1,0 +1,75 @@
+# shellcheck shell=bash
+# What the scripts share. Sourcing it moves to the root of the repository.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+ROOT=$PWD
+export CARGO_TARGET_DIR=$ROOT/target
+export PATH=$ROOT/target/tools/bin:$PATH
+
+FIRMWARE_TARGET=thumbv7em-none-eabihf
+# shellcheck disable=SC2034 # for the scripts that source this
+C_WARNINGS=(-Wall -Wextra -Wpedantic -Werror)
+
+fail() {
+  echo "error: $*" >&2
+  exit 1
+}
+
+# same WHAT EXPECTED ACTUAL
+same() {
+  [[ -n $2 && $2 == "$3" ]] || fail "$1: expected"$'\n'"$2"$'\n'"but got"$'\n'"$3"
+  echo "ok: $1"
+}
+
+# What the names of a Rust target's C tools start with. CROSS_COMPILE overrides it.
+tool_prefix() {
+  case ${CROSS_COMPILE:+given}$1 in
+    given*) echo "$CROSS_COMPILE" ;;
+    "$(rustc --print host-tuple)") echo "" ;;
+    thumb*) echo arm-none-eabi- ;;
+    armv7*) echo arm-linux-gnueabihf- ;;
+    *-linux-gnu) echo "${1%%-*}-linux-gnu-" ;;
+    *) fail "set CROSS_COMPILE to the prefix of the C tools for $1" ;;
+  esac
+}
+
+# cross_cargo TARGET COMMAND ARGUMENT...
+# Where the target's standard library is not installed, it is built from source.
+cross_cargo() {
+  local target=$1 command=$2 settings=() flags=()
+  shift 2
+  if [[ $target == *-linux-* ]]; then
+    settings+=("CARGO_TARGET_$(tr a-z- A-Z_ <<<"$target")_LINKER=$(tool_prefix "$target")gcc")
+  fi
+  if [[ ! -d $(rustc --print target-libdir --target "$target") ]]; then
+    local source=$ROOT/target/tools/rust-src/lib/rustlib/src/rust/library
+    [[ -d $source ]] || fail "run: rustup target add $target"
+    settings+=(RUSTC_BOOTSTRAP=1 "__CARGO_TESTS_ONLY_SRC_ROOT=$source")
+    if [[ $target == *-none-* ]]; then flags+=(-Zbuild-std=core); else flags+=(-Zbuild-std); fi
+  fi
+  env "${settings[@]}" cargo "$command" --locked --target "$target" "${flags[@]}" "$@"
+}
+
+# Builds the command for this machine, and puts it on the PATH.
+use_command() {
+  cargo build --locked --release --quiet -p edgedag
+  PATH=$ROOT/target/release:$PATH
+}
+
+# Builds the firmware example around a postcard file: build_firmware PROBLEM IMAGE [-DNAME=VALUE]...
+# The library must have been installed by: scripts/install-c target/firmware-kit $FIRMWARE_TARGET
+build_firmware() {
+  local problem=$1 image=$2 kit=$ROOT/target/firmware-kit
+  shift 2
+  "$(tool_prefix $FIRMWARE_TARGET)gcc" -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 -Os \
+    "${C_WARNINGS[@]}" -ffunction-sections -nostartfiles --specs=nano.specs -Wl,--gc-sections,-z,noexecstack \
+    -T examples/firmware/link.ld -I"$kit/include" -DPROBLEM_FILE="\"$problem\"" "$@" \
+    examples/firmware/{board,main,job}.c -L"$kit/lib" -ledgedag -o "$image"
+}
+
+# One instruction takes one virtual nanosecond, so the image can count them with its timer.
+run_firmware() {
+  timeout 300 qemu-system-arm -machine mps2-an386 -icount shift=0 -nographic -monitor none -serial none \
+    -semihosting-config enable=on,target=native -kernel "$1" 2>&1
+}
