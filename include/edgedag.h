@@ -30,8 +30,8 @@
 // edgedag_sizes, in their order.
 #define EDGEDAG_WORKSPACE_SIZE(nodes, sites, links, operators, extra_replicas, streams, pins, \
                                model, sinks, messages) \
-  (EDGEDAG_HANDLE_SIZE + (sizeof(void *) == 4 ? 1280u : 1600u) + 100ull * (nodes) + \
-   56ull * (sites) + 112ull * (links) + 168ull * (operators) + 56ull * (streams) + 4ull * (pins) + \
+  (EDGEDAG_HANDLE_SIZE + (sizeof(void *) == 4 ? 1104u : 1600u) + 100ull * (nodes) + \
+   56ull * (sites) + 112ull * (links) + 160ull * (operators) + 56ull * (streams) + 4ull * (pins) + \
    41ull * ((operators) + (extra_replicas)) + \
    ((links) > 0 && (sites) <= 512 ? 24ull * (sites) * (sites) : 0u) + \
    ((links) > 0 ? 4ull * ((operators) + (extra_replicas)) : 0u) + \
@@ -44,7 +44,7 @@
                    : 0u))
 
 // The part of a workspace that is the handle itself.
-#define EDGEDAG_HANDLE_SIZE (sizeof(void *) == 4 ? 320u : 512u)
+#define EDGEDAG_HANDLE_SIZE (sizeof(void *) == 4 ? 304u : 512u)
 
 
 // No node, no site, or no operators at all, where a field or an argument allows it.

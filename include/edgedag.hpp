@@ -56,8 +56,8 @@ public:
   }
 
   /// Loads a problem in the wire format, with room to simulate so many messages at once.
-  explicit Engine(const std::vector<std::uint8_t> &bytes, std::uint32_t model = EDGEDAG_MODEL_QUEUED,
-                  std::uint32_t messages = 16384) {
+  explicit Engine(const std::vector<std::uint8_t> &bytes,
+                  std::uint32_t model = EDGEDAG_MODEL_QUEUED, std::uint32_t messages = 16384) {
     auto sizes = make<edgedag_sizes>();
     sizes.messages = messages;
     require(edgedag_measure(bytes.data(), bytes.size(), &sizes));
@@ -84,12 +84,20 @@ public:
   void pin(std::uint32_t op, std::uint32_t node) { require(edgedag_add_pin(handle_, op, node)); }
 
   /// Checks the description as a whole.
-  void finish(std::uint32_t model = EDGEDAG_MODEL_QUEUED) { require(edgedag_finish(handle_, model)); }
+  void finish(std::uint32_t model = EDGEDAG_MODEL_QUEUED) {
+    require(edgedag_finish(handle_, model));
+  }
 
   /// Changes a figure of a finished problem.
-  void set_rate(std::uint32_t source, double rate_per_s) { require(edgedag_set_rate(handle_, source, rate_per_s)); }
-  void set(std::uint32_t index, edgedag_node node) { require(edgedag_set_node(handle_, index, sized(node))); }
-  void set(std::uint32_t index, edgedag_site site) { require(edgedag_set_site(handle_, index, sized(site))); }
+  void set_rate(std::uint32_t source, double rate_per_s) {
+    require(edgedag_set_rate(handle_, source, rate_per_s));
+  }
+  void set(std::uint32_t index, edgedag_node node) {
+    require(edgedag_set_node(handle_, index, sized(node)));
+  }
+  void set(std::uint32_t index, edgedag_site site) {
+    require(edgedag_set_site(handle_, index, sized(site)));
+  }
   void set(edgedag_link link) { require(edgedag_set_link(handle_, sized(link))); }
 
   /// Searches to the end, from `start` if that is not empty.

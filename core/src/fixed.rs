@@ -6,6 +6,8 @@
 //! - A *pace* is the fraction `1 / speed`, and *work* is the picoseconds that something takes at
 //!   speed 1 (one MIPS, one Mbit/s). So `scale(work, pace)` is a time, with no division.
 
+// The conversions from `f64` are never inlined: without a floating-point unit for it, each is long.
+
 pub(crate) const ONE: u64 = 1 << 48;
 pub(crate) const UNIT: i64 = 1_000_000_000;
 pub(crate) const UNLIMITED: i64 = i64::MAX;
@@ -13,11 +15,12 @@ pub(crate) const PS_PER_MS: f64 = 1e9;
 pub(crate) const PS_PER_S: f64 = 1e12;
 pub(crate) const MBIT_PER_BYTE: f64 = 8e-6;
 
-#[inline(always)]
+#[inline]
 pub(crate) fn scale(value: u64, fraction: u64) -> u64 {
     ((u128::from(value) * u128::from(fraction)) >> 48) as u64
 }
 
+#[inline(never)]
 pub(crate) fn fraction(value: f64) -> u64 {
     (value.clamp(0.0, 1.0) * ONE as f64 + 0.5) as u64
 }
@@ -28,20 +31,24 @@ pub(crate) fn real(fraction: u64) -> f32 {
 }
 
 /// Rounds down, so that a replica that exactly fills a core fits. Zero for no limit.
+#[inline(never)]
 pub(crate) fn pace(speed: f64) -> u64 {
     (ONE as f64 / speed) as u64
 }
 
 /// Rounds down, so that loads that exactly fill a capacity fit.
+#[inline(never)]
 pub(crate) fn load(units: f64) -> u64 {
     (units * UNIT as f64 + 1e-3) as u64
 }
 
 /// What is left of a capacity. An infinite one saturates to [`UNLIMITED`].
+#[inline(never)]
 pub(crate) fn room(capacity: f64, used: f64) -> i64 {
     ((capacity - used).max(0.0) * (UNIT as f64 * (1.0 + 1e-13)) + 0.5) as i64
 }
 
+#[inline(never)]
 pub(crate) fn picos(ms: f64) -> u64 {
     (ms * PS_PER_MS + 0.5) as u64
 }

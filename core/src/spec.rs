@@ -19,6 +19,7 @@ pub(crate) const RATE: Bounds = Bounds(1e-6, 1e9);
 pub(crate) const OUT: Bounds = Bounds(1e-12, 1e6);
 
 impl Bounds {
+    #[inline(never)]
     pub(crate) fn check(self, item: Item, key: &'static str, value: f64) -> Result<(), Error> {
         if (self.0..=self.1).contains(&value) {
             return Ok(());
@@ -365,6 +366,9 @@ pub struct Runtime {
 }
 
 impl Runtime {
+    pub(crate) const NONE: Self =
+        Self { hop_ms: 0.0, local_hop_ms: 0.0, frame_bytes: 0.0, worker_memory_mb: 0.0 };
+
     /// Checks each figure's range.
     pub fn check(&self) -> Result<(), Error> {
         MS.check(Item::Runtime, "hop_ms", self.hop_ms)?;

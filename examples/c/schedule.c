@@ -13,7 +13,10 @@ enum { LINKS = 1, STREAMS = 2, PINS = 2, SINKS = 1, MESSAGES = 256 };
 static const char *const node_names[NODES] = {"gate", "server"};
 
 static const edgedag_node nodes[NODES] = {
-    [GATE] = {.size = sizeof(edgedag_node), .mips = 2500, .bandwidth_in_mbps = 20, .bandwidth_out_mbps = 20},
+    [GATE] = {.size = sizeof(edgedag_node),
+              .mips = 2500,
+              .bandwidth_in_mbps = 20,
+              .bandwidth_out_mbps = 20},
     [SERVER] = {.mips = 12500, .cores = 8, .bandwidth_in_mbps = 1000, .bandwidth_out_mbps = 1000},
 };
 static const edgedag_link links[LINKS] = {
@@ -28,7 +31,9 @@ static const edgedag_stream streams[STREAMS] = {
     {.from = DETECT, .to = STORE},
 };
 
-static EDGEDAG_WORKSPACE(workspace, EDGEDAG_WORKSPACE_SIZE(NODES, 0, LINKS, OPERATORS, 0, STREAMS, PINS, EDGEDAG_MODEL_QUEUED, SINKS, MESSAGES));
+static EDGEDAG_WORKSPACE(workspace,
+                         EDGEDAG_WORKSPACE_SIZE(NODES, 0, LINKS, OPERATORS, 0, STREAMS, PINS,
+                                                EDGEDAG_MODEL_QUEUED, SINKS, MESSAGES));
 
 static void require(edgedag_result result) {
   if (result != EDGEDAG_OK) {
@@ -38,7 +43,14 @@ static void require(edgedag_result result) {
 }
 
 static edgedag_engine *describe(void) {
-  const edgedag_sizes sizes = {.size = sizeof sizes, .nodes = NODES, .links = LINKS, .operators = OPERATORS, .streams = STREAMS, .pins = PINS, .sinks = SINKS, .messages = MESSAGES};
+  const edgedag_sizes sizes = {.size = sizeof sizes,
+                               .nodes = NODES,
+                               .links = LINKS,
+                               .operators = OPERATORS,
+                               .streams = STREAMS,
+                               .pins = PINS,
+                               .sinks = SINKS,
+                               .messages = MESSAGES};
   edgedag_engine *engine;
   require(edgedag_init(workspace, sizeof workspace, &engine));
   require(edgedag_begin(engine, &sizes));

@@ -45,19 +45,27 @@ uint32_t board_instructions(void) {
   return ticks * INSTRUCTIONS_PER_TICK;
 }
 
-static size_t bytes_between(const void *low, const void *high) { return (uintptr_t)high - (uintptr_t)low; }
+static size_t bytes_between(const void *low, const void *high) {
+  return (uintptr_t)high - (uintptr_t)low;
+}
 
 size_t board_peak_stack_bytes(void) {
   const uint32_t *lowest = bss_end;
   while (*lowest == PAINT) {
     lowest++;
   }
+  if (lowest == bss_end) {
+    print_text("the stack overflowed\n");
+    board_exit(1);
+  }
   return bytes_between(lowest, stack_top);
 }
 
 size_t board_static_bytes(void) { return bytes_between(data_start, bss_end); }
 
-size_t board_flash_bytes(void) { return (uintptr_t)data_image + bytes_between(data_start, data_end); }
+size_t board_flash_bytes(void) {
+  return (uintptr_t)data_image + bytes_between(data_start, data_end);
+}
 
 void reset(void) {
   COPROCESSOR_ACCESS |= 0xF << 20;

@@ -5,7 +5,13 @@
 // Units of work between two feedings of the watchdog.
 enum { STEP = 200 };
 
-#define TRY(call) do { const edgedag_result result = (call); if (result != EDGEDAG_OK) { return result; } } while (0)
+#define TRY(call)                                                                                  \
+  do {                                                                                             \
+    const edgedag_result result = (call);                                                          \
+    if (result != EDGEDAG_OK) {                                                                    \
+      return result;                                                                               \
+    }                                                                                              \
+  } while (0)
 
 void print_text(const char *text) { write_bytes(text, strlen(text)); }
 
@@ -30,10 +36,14 @@ static void print_time(const char *label, double ms) {
   print_text("\n");
 }
 
+static size_t problem_length(const struct job *job) {
+  return (size_t)(job->problem_end - job->problem);
+}
+
 static edgedag_result print_name(const struct job *job, uint32_t subject, uint32_t index) {
   const char *name;
   size_t length;
-  TRY(edgedag_name(job->problem, job->problem_length, subject, index, &name, &length));
+  TRY(edgedag_name(job->problem, problem_length(job), subject, index, &name, &length));
   write_bytes(name, length);
   return EDGEDAG_OK;
 }
@@ -61,7 +71,8 @@ static edgedag_result step_to_the_end(edgedag_engine *engine) {
   return EDGEDAG_OK;
 }
 
-static edgedag_result simulate(const struct job *job, edgedag_engine *engine, size_t replicas) {
+__attribute__((noinline)) static edgedag_result simulate(const struct job *job,
+                                                         edgedag_engine *engine, size_t replicas) {
   const edgedag_simulation_options options = {.size = sizeof options, .events = job->events};
   edgedag_latency latency = {.size = sizeof latency};
   TRY(edgedag_start_simulation(engine, &options, job->placement, replicas));
@@ -73,12 +84,13 @@ static edgedag_result simulate(const struct job *job, edgedag_engine *engine, si
 }
 
 edgedag_result run_job(const struct job *job) {
-  const edgedag_search_options options = {.size = sizeof options, .evaluations = job->evaluations, .skip_simulation = job->events == 0};
+  const edgedag_search_options options = {
+      .size = sizeof options, .evaluations = job->evaluations, .skip_simulation = job->events == 0};
   edgedag_plan plan = {.size = sizeof plan};
   edgedag_engine *engine;
   size_t replicas;
   TRY(edgedag_init(job->workspace, job->workspace_bytes, &engine));
-  TRY(edgedag_load(engine, job->problem, job->problem_length, job->model));
+  TRY(edgedag_load(engine, job->problem, problem_length(job), job->model));
   TRY(edgedag_replicas(engine, EDGEDAG_NONE, NULL, &replicas));
   TRY(replicas <= job->most_replicas ? EDGEDAG_OK : EDGEDAG_ERROR_TOO_MANY);
   TRY(edgedag_start_search(engine, &options, NULL, 0));

@@ -8,7 +8,7 @@
 
 struct job {
   const uint8_t *problem;
-  size_t problem_length;
+  const uint8_t *problem_end;
   void *workspace;
   size_t workspace_bytes;
   uint32_t *placement;

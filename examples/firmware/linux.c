@@ -21,7 +21,7 @@ int main(int argc, char **argv) {
   }
   const struct job job = {
       .problem = problem,
-      .problem_length = fread(problem, 1, sizeof problem, file),
+      .problem_end = problem + fread(problem, 1, sizeof problem, file),
       .workspace = workspace,
       .workspace_bytes = sizeof workspace,
       .placement = placement,

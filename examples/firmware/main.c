@@ -8,23 +8,24 @@
 #define MODEL EDGEDAG_MODEL_THESIS
 #endif
 #ifndef EVALUATIONS
-#define EVALUATIONS 100000
+#define EVALUATIONS 80000
 #endif
 #ifndef EVENTS
 #define EVENTS 50000
 #endif
 #ifndef SINKS
-#define SINKS 12
+#define SINKS 10
 #endif
 
-enum { NODES = 33, OPERATORS = 25, STREAMS = 60, MESSAGES = EVENTS > 0 ? 96 : 0 };
+enum { NODES = 33, OPERATORS = 25, STREAMS = 60, MESSAGES = EVENTS > 0 ? 64 : 0 };
 
 __asm__(".pushsection .rodata\n"
         "problem: .incbin \"" PROBLEM_FILE "\"\n"
         "problem_end: .popsection");
 extern const uint8_t problem[], problem_end[];
 
-static EDGEDAG_WORKSPACE(workspace, EDGEDAG_WORKSPACE_SIZE(NODES, 0, 0, OPERATORS, 0, STREAMS, 0, MODEL, SINKS, MESSAGES));
+static EDGEDAG_WORKSPACE(workspace, EDGEDAG_WORKSPACE_SIZE(NODES, 0, 0, OPERATORS, 0, STREAMS, 0,
+                                                           MODEL, SINKS, MESSAGES));
 static uint32_t placement[OPERATORS];
 static uint32_t instructions, longest_gap;
 
@@ -51,9 +52,9 @@ static void report(const char *label, uint64_t figure) {
 }
 
 int main(void) {
-  const struct job job = {
+  static const struct job job = {
       .problem = problem,
-      .problem_length = (size_t)(problem_end - problem),
+      .problem_end = problem_end,
       .workspace = workspace,
       .workspace_bytes = sizeof workspace,
       .placement = placement,

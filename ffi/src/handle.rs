@@ -10,11 +10,12 @@ use crate::codes::*;
 use crate::setup::workspace_size;
 use crate::{convert, edgedag_sizes};
 use core::cell::UnsafeCell;
+use core::mem::MaybeUninit;
 use edgedag_core::{Builder, Error, Ledger, Problem, Search, Simulation, Solver};
 
 const MAGIC: usize = 0x0ed6_eda6;
 /// `EDGEDAG_HANDLE_SIZE`, in words.
-pub(crate) const HANDLE_WORDS: usize = if size_of::<usize>() == 4 { 320 / 8 } else { 512 / 8 };
+pub(crate) const HANDLE_WORDS: usize = if size_of::<usize>() == 4 { 304 / 8 } else { 512 / 8 };
 const _: () = assert!(size_of::<State>() <= HANDLE_WORDS * 8 && align_of::<State>() <= 8);
 
 /// A problem and the job on it. It lives at the start of your workspace.
@@ -146,6 +147,7 @@ impl Handle {
         unsafe { &*self.state().description.get() }
     }
 
+    #[inline(never)]
     fn clear(&mut self) {
         *self.description_mut() = Description::None;
         // SAFETY: nothing borrows this field.
@@ -166,6 +168,8 @@ impl Handle {
         }
     }
 
+    // These steps are never inlined: each has large temporaries, which then share the same stack.
+    #[inline(never)]
     pub fn begin(&mut self, sizes: &edgedag_sizes) -> Outcome {
         let builder = Builder::new(convert::sizes(sizes), self.fresh_tables(sizes)?)?;
         *self.description_mut() = Description::Open(builder);
@@ -177,9 +181,9 @@ impl Handle {
             blob.sizes()?,
             edgedag_sizes { model, ..bytemuck::Zeroable::zeroed() },
         );
-        let problem = blob.problem(convert::model(model)?, self.fresh_tables(&sizes)?)?;
-        *self.description_mut() = Description::Finished(problem);
-        Ok(())
+        self.begin(&sizes)?;
+        let described = blob.describe(self.builder()?).map_err(Failure::from);
+        described.and_then(|()| self.finish(convert::model(model)?)).inspect_err(|_| self.clear())
     }
 
     pub fn builder(&mut self) -> Outcome<&mut Builder<'static>> {
@@ -192,13 +196,15 @@ impl Handle {
         Ok(builder)
     }
 
+    #[inline(never)]
     pub fn finish(&mut self, model: edgedag_core::Model) -> Outcome {
-        self.builder()?.check(model)?;
-        if let Description::Open(builder) =
-            core::mem::replace(self.description_mut(), Description::None)
-        {
-            *self.description_mut() = Description::Finished(builder.finish(model)?);
-        }
+        let finished = self.builder()?.finish(model);
+        self.adopt(finished)
+    }
+
+    #[inline(never)]
+    fn adopt(&mut self, finished: Result<Problem<'static>, Error>) -> Outcome {
+        *self.description_mut() = Description::Finished(finished?);
         Ok(())
     }
 
@@ -217,35 +223,35 @@ impl Handle {
         Ok(problem)
     }
 
-    /// Ends the job, and puts what `make` returns in its place. Nothing else may keep the borrows.
+    /// Ends the job, and has `make` build another in its place. Nothing else may keep the borrows.
     ///
     /// It is never inlined, so that only one job's temporaries are on a firmware's stack at a time.
     #[inline(never)]
-    pub fn start_job<T>(
+    pub fn start_job<T: 'static>(
         &mut self,
-        as_job: fn(&'static mut T) -> Job,
-        make: impl FnOnce(&'static Problem<'static>, &'static mut [u64]) -> Result<T, Error>,
+        make: impl FnOnce(
+            &'static mut MaybeUninit<T>,
+            &'static Problem<'static>,
+            &'static mut [u64],
+        ) -> Result<Job, Error>,
     ) -> Outcome {
-        const { assert!(align_of::<T>() <= 8 && size_of::<T>() <= 3072) };
+        const { assert!(align_of::<T>() <= 8) };
         let problem: *const Problem<'static> = self.problem()?;
         let State { memory, words, table_words, .. } = *self.state();
         let before = table_words + size_of::<T>().div_ceil(8);
         *self.job() = Job::None;
-        // SAFETY: the memory after the tables is the job's alone, and the old job is gone. No job
-        // can be made in no memory, so one that is made has room in front of it. The problem stays
-        // as it is until `description_mut` has dropped the new job.
-        unsafe {
-            let rest = core::slice::from_raw_parts_mut(
-                memory.add(before.min(words)),
-                words.saturating_sub(before),
-            );
-            let job = make(&*problem, rest).map_err(|error| counted_from_start(error, before))?;
-            let place = memory.add(table_words).cast::<T>();
-            assert!(before <= words);
-            place.write(job);
-            *self.job() = as_job(&mut *place);
+        let rest = words.checked_sub(before).ok_or(Error::WorkspaceTooSmall { needed_words: 0 });
+        // SAFETY: the memory after the tables is the job's alone, and the old job is gone. The problem
+        // stays as it is until `description_mut` has dropped the new job.
+        let job = rest.and_then(|rest| unsafe {
             (&raw mut (*self.0).words_before_job).write(before);
-        }
+            make(
+                &mut *memory.add(table_words).cast(),
+                &*problem,
+                core::slice::from_raw_parts_mut(memory.add(before), rest),
+            )
+        });
+        *self.job() = job.map_err(|error| counted_from_start(error, before))?;
         Ok(())
     }
 

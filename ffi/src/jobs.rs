@@ -31,12 +31,12 @@ pub unsafe extern "C" fn edgedag_start_search(
             let (given, start) = (boundary::read_options(options)?, nodes(start, count)?);
             let (options, keep) = (convert::search_options(&given)?, convert::flag(given.keep)?);
             if options.simulates(handle.problem()?) {
-                handle.start_job(Job::Solver, |problem, memory| {
-                    Solver::new(problem, &options, memory)
+                handle.start_job(|place, problem, memory| {
+                    Ok(Job::Solver(place.write(Solver::new(problem, &options, memory)?)))
                 })?;
             } else {
-                handle.start_job(Job::Search, |problem, memory| {
-                    Search::new(problem, &options, memory)
+                handle.start_job(|place, problem, memory| {
+                    Search::new_in(place, problem, &options, memory).map(Job::Search)
                 })?;
             }
             let started = if count > 0 { search(handle)?.start_from(start, keep) } else { Ok(()) };
@@ -69,8 +69,10 @@ pub unsafe extern "C" fn edgedag_start_simulation(
                 convert::simulation_options(&boundary::read_options(options)?)?,
                 nodes(placement, count)?,
             );
-            let started = handle.start_job(Job::Simulation, |problem, memory| {
-                Simulation::new(problem, placement, &options, memory)
+            let started = handle.start_job(|place, problem, memory| {
+                Ok(Job::Simulation(
+                    place.write(Simulation::new(problem, placement, &options, memory)?),
+                ))
             });
             if let Err(Failure::Engine(Error::Saturated)) = started {
                 start_check(handle, placement)?;
@@ -81,7 +83,9 @@ pub unsafe extern "C" fn edgedag_start_simulation(
 }
 
 fn start_check(handle: &mut Handle, placement: &[NodeId]) -> Outcome {
-    handle.start_job(Job::Check, |problem, memory| Ledger::new(problem, placement, memory))
+    handle.start_job(|place, problem, memory| {
+        Ok(Job::Check(place.write(Ledger::new(problem, placement, memory)?)))
+    })
 }
 
 /// Prices a placement and checks its limits. `edgedag_read_usage` then has the details.

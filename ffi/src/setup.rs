@@ -39,11 +39,11 @@ pub(crate) fn workspace_size(sizes: &edgedag_sizes) -> boundary::Outcome<usize> 
         (_, true) => 103,
     };
     let bytes = 8 * HANDLE_WORDS as u64
-        + if size_of::<usize>() == 4 { 1280 } else { 1600 }
+        + if size_of::<usize>() == 4 { 1104 } else { 1600 }
         + (100 * nodes
             + 56 * sites
             + 112 * links
-            + 168 * operators
+            + 160 * operators
             + 56 * streams
             + 4 * pins
             + 41 * replicas)

@@ -82,7 +82,7 @@ impl<'a> Accounts<'a> {
         (self.excess, self.broken) = ([0; KINDS], 0);
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn cost(&self) -> i64 {
         self.latency + self.waiting
     }
@@ -92,7 +92,7 @@ impl<'a> Accounts<'a> {
     }
 
     /// The greatest load that is within the limit.
-    #[inline(always)]
+    #[inline]
     pub fn limit(&self, resource: usize, kind: usize) -> i64 {
         let room = self.room[resource];
         if kind == MEMORY || kind == SLOTS {
@@ -102,17 +102,17 @@ impl<'a> Accounts<'a> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn busy_limit(&self) -> i64 {
         if self.margin == 0 { UNIT } else { UNIT - 1 - (UNIT >> 24) }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn over(&self, resource: usize, kind: usize) -> i64 {
         (self.load[resource] - self.limit(resource, kind)).max(0)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn charge(&mut self, resource: usize, kind: usize, amount: i64) {
         let (limit, before) = (self.limit(resource, kind), self.load[resource]);
         let after = before + amount;
@@ -131,7 +131,7 @@ impl<'a> Accounts<'a> {
     }
 
     /// An excess in typical replicas.
-    #[inline(always)]
+    #[inline]
     pub fn weigh(scales: &Scales, kind: usize, excess: i64) -> f32 {
         if excess == 0 {
             return 0.0;

@@ -139,7 +139,7 @@ impl<'a> Ledger<'a> {
         self.accounts.rank(&self.problem.scales)
     }
 
-    #[inline(always)]
+    #[inline]
     fn parts(&self, replica: usize) -> Parts {
         self.flows.get(replica).map_or(WHOLE, |flow| flow.posted)
     }

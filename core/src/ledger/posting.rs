@@ -26,7 +26,7 @@ pub(super) struct Portion {
 impl Portion {
     const ALL: Self = Self { rate: ONE, share: ONE };
 
-    #[inline(always)]
+    #[inline]
     fn split(self, ways: usize) -> Self {
         if ways == 1 {
             return self;
@@ -37,7 +37,7 @@ impl Portion {
 }
 
 impl Ledger<'_> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn run(&self, op: &Op, parts: &Parts, node: NodeId) -> Run {
         let pace = self.problem.network.node(node).cpu_pace;
         let cpu = scale(op.cpu, parts.rate) + scale(op.upkeep, parts.upkeep);
@@ -51,7 +51,7 @@ impl Ledger<'_> {
     }
 
     /// What goes from `sender` to each of `ways` receivers.
-    #[inline(always)]
+    #[inline]
     pub(super) fn portion(&self, edge: &Edge, sender: usize, ways: usize) -> Portion {
         let sent = if edge.is_control() {
             Portion::ALL.split(self.problem.graph.sender(edge).replica_count.into())
@@ -100,7 +100,7 @@ impl Ledger<'_> {
     }
 
     /// Posts the traffic of a stream between two nodes.
-    #[inline(always)]
+    #[inline]
     fn post_pair(&mut self, edge: &Edge, from: NodeId, to: NodeId, portion: Portion, sign: i64) {
         let network = &self.problem.network;
         let share = scale(edge.share, portion.share);

@@ -27,8 +27,20 @@ fn check_added(index: u32, added: u32, item: Item) -> Result<(), Error> {
     if index < added { Ok(()) } else { Err(Error::Unknown(item)) }
 }
 
-fn shorten<T>(slice: &mut &mut [T], length: usize) {
-    *slice = &mut core::mem::take(slice)[..length];
+impl Problem<'_> {
+    /// Cuts the tables down to what was added.
+    fn shorten(&mut self, added: &Sizes, hops: usize) {
+        fn cut<T>(slice: &mut &mut [T], length: u32) {
+            *slice = &mut core::mem::take(slice)[..length as usize];
+        }
+        cut(&mut self.network.nodes, added.nodes);
+        cut(&mut self.network.sites, added.sites);
+        cut(&mut self.network.hops, hops as u32);
+        cut(&mut self.graph.ops, added.operators);
+        cut(&mut self.graph.edges, added.streams);
+        cut(&mut self.graph.pins, added.pins);
+        cut(&mut self.graph.owner, added.replicas());
+    }
 }
 
 impl<'a> Builder<'a> {
@@ -174,30 +186,36 @@ impl<'a> Builder<'a> {
         Ok(id)
     }
 
-    /// Whether [`Self::finish`] would succeed. Unlike that, it leaves a builder that can be added to.
-    pub fn check(&mut self, model: Model) -> Result<(), Error> {
-        Builder { network: self.network.reborrow(), graph: self.graph.reborrow(), ..*self }
-            .finish(model)
-            .map(drop)
-    }
-
-    /// Checks the whole and prices it under `model`.
-    pub fn finish(self, model: Model) -> Result<Problem<'a>, Error> {
-        let Self { mut network, mut graph, runtime, added, hops, .. } = self;
-        if added.nodes == 0 {
+    /// Checks the whole and prices it under `model`. If that fails, more may be added and this tried
+    /// again. If it succeeds, the builder is left with no room.
+    pub fn finish(&mut self, model: Model) -> Result<Problem<'a>, Error> {
+        if self.added.nodes == 0 {
             return Err(Error::NoNodes);
         }
-        shorten(&mut network.nodes, added.nodes as usize);
-        shorten(&mut network.sites, added.sites as usize);
-        shorten(&mut network.hops, hops);
-        shorten(&mut graph.ops, added.operators as usize);
-        shorten(&mut graph.edges, added.streams as usize);
-        shorten(&mut graph.pins, added.pins as usize);
-        shorten(&mut graph.owner, added.replicas() as usize);
-        graph.link()?;
-        let mut problem = Problem { network, graph, scales: Scales::default(), runtime, model };
-        problem.derive()?;
-        Ok(problem)
+        let scales = self.derive_on_loan(model)?;
+        Ok(self.hand_over(scales, model))
+    }
+
+    #[inline(never)]
+    fn hand_over(&mut self, scales: Scales, model: Model) -> Problem<'a> {
+        let (network, graph) =
+            (core::mem::take(&mut self.network), core::mem::take(&mut self.graph));
+        let mut problem = Problem { network, graph, scales, runtime: self.runtime, model };
+        problem.shorten(&self.added, self.hops);
+        problem.derive_summary();
+        (self.room, self.added) = (Sizes::default(), Sizes::default());
+        problem
+    }
+
+    /// Fills in the tables through a borrowed problem, so that a failure leaves them their room.
+    #[inline(never)]
+    fn derive_on_loan(&mut self, model: Model) -> Result<Scales, Error> {
+        let (network, graph) = (self.network.reborrow(), self.graph.reborrow());
+        let mut problem =
+            Problem { network, graph, scales: Scales::default(), runtime: self.runtime, model };
+        problem.shorten(&self.added, self.hops);
+        problem.graph.link()?;
+        problem.derive().map(|()| problem.scales)
     }
 
     fn check_node(&self, id: NodeId) -> Result<(), Error> {

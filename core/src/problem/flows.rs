@@ -109,6 +109,7 @@ impl Graph<'_> {
         f64::from(op.inputs - 1) / f64::from(op.inputs) * self.firing_gap_s(op) / 2.0
     }
 
+    #[inline(never)]
     pub(super) fn derive_flows(&mut self) -> Result<(), Error> {
         let overflow = |index| Err(Error::Overflow(Item::Operator(OperatorId::at(index))));
         let sane = |value: f64| (1e-150..1e150).contains(&value);

@@ -70,7 +70,7 @@ pub(crate) struct Op {
 }
 
 impl Op {
-    #[inline(always)]
+    #[inline]
     pub fn replicas(&self) -> Range<usize> {
         let first = usize::from(self.first_replica);
         first..first + usize::from(self.replica_count)
@@ -82,7 +82,7 @@ impl Op {
     }
 
     /// The amount of time that it blocks, where a unit is all of one replica's time.
-    #[inline(always)]
+    #[inline]
     pub fn blocked(&self) -> u64 {
         if self.blocking == 0 {
             0
@@ -99,7 +99,7 @@ impl Op {
 macro_rules! flags {
     ($($name:ident = $flag:ident,)*) => {
         impl Op {
-            $(#[inline(always)]
+            $(#[inline]
             pub fn $name(&self) -> bool {
                 self.flags & $flag != 0
             })*
@@ -141,24 +141,24 @@ pub(crate) struct Edge {
 }
 
 impl Edge {
-    #[inline(always)]
+    #[inline]
     pub fn is_control(&self) -> bool {
         self.control != 0
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn grouping(&self) -> Grouping {
         Grouping::from_code(self.grouping.into()).unwrap_or_default()
     }
 
     /// Whether the placement decides its split. With one receiver it is stored as a shuffle.
-    #[inline(always)]
+    #[inline]
     pub fn is_local(&self) -> bool {
         self.grouping == Grouping::LocalOrShuffle as u8
     }
 
     /// The replicas of `receiver` that it can reach.
-    #[inline(always)]
+    #[inline]
     pub fn targets(&self, receiver: &Op) -> Range<usize> {
         let all = receiver.replicas();
         if self.grouping == Grouping::Global as u8 { all.start..all.start + 1 } else { all }
@@ -181,6 +181,7 @@ pub(crate) struct Pin {
     pub node: u16,
 }
 
+#[derive(Default)]
 pub(crate) struct Graph<'a> {
     pub ops: &'a mut [Op],
     pub edges: &'a mut [Edge],
@@ -217,47 +218,47 @@ impl<'a> Graph<'a> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn is_replicated(&self) -> bool {
         self.owner.len() > self.ops.len()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn op_of(&self, replica: usize) -> &Op {
         &self.ops[usize::from(self.owner[replica])]
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn sender(&self, edge: &Edge) -> &Op {
         &self.ops[usize::from(edge.from)]
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn receiver(&self, edge: &Edge) -> &Op {
         &self.ops[usize::from(edge.to)]
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn edge(&self, stream: u32) -> &Edge {
         &self.edges[stream as usize]
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn incoming(&self, op: &Op) -> &[u32] {
         &self.incident[op.first_in as usize..op.first_out as usize]
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn outgoing(&self, op: &Op) -> &[u32] {
         &self.incident[op.first_out as usize..op.incident_end as usize]
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn outgoing_data(&self, op: &Op) -> &[u32] {
         &self.incident[op.first_out as usize..op.first_control_out as usize]
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn around(&self, op: &Op) -> &[u32] {
         &self.incident[op.first_in as usize..op.incident_end as usize]
     }

@@ -143,14 +143,20 @@ impl Problem<'_> {
 
     /// Works out everything that follows from the figures and no placement changes.
     fn derive(&mut self) -> Result<(), Error> {
-        let runtime = if self.is_queued() { self.runtime } else { spec::Runtime::default() };
-        self.network.hop = fixed::picos(runtime.hop_ms);
-        self.network.local_hop = fixed::picos(runtime.local_hop_ms);
+        self.derive_summary();
         self.network.derive_routes()?;
         self.graph.derive_choices(&self.network);
         self.graph.derive_flows()?;
-        self.scales = pricing::derive(&mut self.graph, &self.network, self.model, &runtime)?;
+        self.scales = pricing::derive(&mut self.graph, &self.network, self.model, &self.runtime)?;
         Ok(())
+    }
+
+    /// The part of that which is kept outside the tables.
+    fn derive_summary(&mut self) {
+        let counted = |ms| if self.model == Model::Queued { fixed::picos(ms) } else { 0 };
+        (self.network.hop, self.network.local_hop) =
+            (counted(self.runtime.hop_ms), counted(self.runtime.local_hop_ms));
+        self.network.note_features();
     }
 
     #[inline]

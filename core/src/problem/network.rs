@@ -95,6 +95,7 @@ impl Hop {
 
 pub(super) type SavedLink = [Option<(usize, Hop, i64)>; 2];
 
+#[derive(Default)]
 pub(crate) struct Network<'a> {
     pub nodes: &'a mut [Node],
     pub sites: &'a mut [Site],
@@ -158,7 +159,7 @@ impl<'a> Network<'a> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.index()]
     }

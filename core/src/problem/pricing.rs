@@ -55,12 +55,14 @@ impl Graph<'_> {
     }
 }
 
+#[inline(never)]
 pub(super) fn derive(
     graph: &mut Graph,
     network: &Network,
     model: Model,
     runtime: &spec::Runtime,
 ) -> Result<Scales, Error> {
+    let runtime = if model == Model::Queued { runtime } else { &spec::Runtime::NONE };
     let mut worst = Worst::default();
     let slowest =
         network.nodes.iter().map(|node| node.cpu_pace).max().unwrap_or(0) as f64 / ONE as f64;
@@ -71,11 +73,11 @@ pub(super) fn derive(
     let stages = if network.has_shared_limits { 3 * network.sites.len().min(512) + 5 } else { 1 };
     let (mut traffic, mut largest_bytes) = (0.0, 1f32);
     for index in 0..graph.ops.len() {
-        let op = graph.ops[index];
-        let inputs = graph.incoming_data(&op).map(|edge| graph.rate(edge) * f64::from(edge.bytes));
+        let op = &graph.ops[index];
+        let inputs = graph.incoming_data(op).map(|edge| graph.rate(edge) * f64::from(edge.bytes));
         let mean_input = inputs.sum::<f64>() / op.arrivals;
-        for at in 0..graph.incoming(&op).len() {
-            let stream = graph.incoming(&op)[at];
+        for at in 0..graph.incoming(op).len() {
+            let stream = graph.incoming(&graph.ops[index])[at];
             let edge = graph.edge(stream);
             let bytes = f64::from(edge.bytes) + runtime.frame_bytes;
             let met = match model {
@@ -113,6 +115,7 @@ pub(super) fn derive(
     })
 }
 
+#[inline(never)]
 fn price_operator(
     graph: &mut Graph,
     index: usize,
@@ -121,23 +124,23 @@ fn price_operator(
     slowest: f64,
     worst: &mut Worst,
 ) -> Result<(), Error> {
-    let op = graph.ops[index];
+    let op = &graph.ops[index];
     let inputs =
-        if op.firings > 0.0 { op.inputs_per_firing(graph.incoming_data(&op).count()) } else { 0.0 };
+        if op.firings > 0.0 { op.inputs_per_firing(graph.incoming_data(op).count()) } else { 0.0 };
     let instructions = op.instructions + op.per_input * inputs;
-    let edges = || graph.incoming(&op).iter().map(|&stream| graph.edge(stream));
+    let edges = || graph.incoming(op).iter().map(|&stream| graph.edge(stream));
     let control_rate: f64 =
         edges().filter(|edge| edge.is_control()).map(|edge| graph.rate(edge)).sum();
     let ahead = match (model, op.window, op.is_join()) {
         (Model::Queued, 0, false) if op.arrivals > 0.0 => {
             let bursts =
-                graph.incoming_data(&op).map(|edge| graph.rate(edge) * graph.burst_ahead(edge));
+                graph.incoming_data(op).map(|edge| graph.rate(edge) * graph.burst_ahead(edge));
             bursts.sum::<f64>() / op.arrivals / f64::from(op.inputs) / f64::from(op.replica_count)
         }
         _ => 0.0,
     };
     let work = instructions * (1.0 + ahead) * PS_PER_S;
-    let (cpu, upkeep) = (op.firings * instructions, control_rate * Graph::upkeep_instructions(&op));
+    let (cpu, upkeep) = (op.firings * instructions, control_rate * Graph::upkeep_instructions(op));
     let blocked = op.firings * op.blocking as f64 / PS_PER_S;
     worst.cpu += (cpu + upkeep) * UNIT as f64;
     worst.busy += ((cpu + upkeep) * slowest + blocked) * UNIT as f64;
@@ -145,8 +148,8 @@ fn price_operator(
         (op.memory as f64 + runtime.worker_memory_mb * UNIT as f64) * f64::from(op.replica_count);
     let time = work * slowest.max(1.0 / 64.0) + op.blocking as f64;
     worst.add_time(op.share, time, Item::Operator(OperatorId::at(index)))?;
-    for at in 0..graph.incoming(&op).len() {
-        let stream = graph.incoming(&op)[at];
+    for at in 0..graph.incoming(op).len() {
+        let stream = graph.incoming(&graph.ops[index])[at];
         if graph.edge(stream).is_control() && graph.is_replicated() {
             let upkeep = fixed::fraction(graph.rate(graph.edge(stream)) / control_rate);
             graph.inflows[stream as usize] = Parts { rate: 0, share: 0, upkeep };

@@ -39,12 +39,12 @@ pub(crate) struct Stage {
 
 impl Network<'_> {
     /// Whether only the two nodes' own access links matter to a path.
-    #[inline(always)]
+    #[inline]
     pub fn is_plain(&self) -> bool {
         !(self.has_node_links | self.has_site_links | self.has_site_limits)
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn path(&self, from: NodeId, to: NodeId) -> Path {
         let (sender, receiver) = (self.node(from), self.node(to));
         let (up, down) = (&sender.access[OUT], &receiver.access[IN]);
@@ -69,7 +69,7 @@ impl Network<'_> {
     }
 
     /// The uncontended time to move a message whose work is `size`.
-    #[inline(always)]
+    #[inline]
     pub fn transfer(&self, size: u64, from: NodeId, to: NodeId) -> u64 {
         if from == to {
             return self.local_hop;
@@ -79,7 +79,7 @@ impl Network<'_> {
     }
 
     /// All the stages between two different nodes, where no link or site has a limit.
-    #[inline(always)]
+    #[inline]
     pub fn access_stages(&self, from: NodeId, to: NodeId) -> [Stage; 2] {
         let latency = self.path(from, to).latency;
         [
@@ -104,7 +104,7 @@ impl Network<'_> {
         if from == to { media } else { media.max(pace(from, SITE_OUT)).max(pace(to, SITE_IN)) }
     }
 
-    #[inline(always)]
+    #[inline]
     fn route(&self, from: usize, to: usize) -> &Route {
         &self.routes[from * self.sites.len() + to]
     }
@@ -197,11 +197,15 @@ impl Network<'_> {
         }
     }
 
-    pub(super) fn derive_routes(&mut self) -> Result<(), Error> {
+    pub(super) fn note_features(&mut self) {
         self.has_node_links = self.hops.iter().any(|hop| matches!(hop.ends(), Ends::Nodes(..)));
         self.has_site_links = self.hops.iter().any(|hop| matches!(hop.ends(), Ends::Sites(..)));
         self.has_site_limits = self.sites.iter().any(|site| site.pace != [0; PER_SITE]);
         self.has_shared_limits = self.has_site_limits || self.hops.iter().any(|hop| hop.pace != 0);
+    }
+
+    #[inline(never)]
+    pub(super) fn derive_routes(&mut self) -> Result<(), Error> {
         self.group_by_site();
         if !self.has_site_links {
             return Ok(());

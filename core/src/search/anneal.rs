@@ -28,6 +28,7 @@ pub(super) struct Annealer<'a> {
 }
 
 impl<'a> Annealer<'a> {
+    #[inline(always)]
     pub fn carve(arena: &mut Arena<'a>, replicas: usize) -> Self {
         Self {
             rng: Rng::default(),

@@ -28,6 +28,7 @@ impl Exhaustive {
     }
 
     /// A modular Gray code: each placement differs from the last by one replica's next choice.
+    #[inline(never)]
     pub fn step(&mut self, space: &mut Space, finalists: &mut Shortlist, stop: u64) -> Step {
         let problem = space.problem();
         while self.tried < self.count {

@@ -41,6 +41,7 @@ impl Greedy {
         self.rushed = true;
     }
 
+    #[inline(never)]
     pub fn step(&mut self, space: &mut Space, options: &Options, stop: u64) -> Step {
         let graph = &space.problem().graph;
         if !core::mem::replace(&mut self.begun, true) {
@@ -124,23 +125,25 @@ struct Peer<'a> {
 }
 
 /// Under a local grouping, replicas pair off by number, so that each pair can stay on one node.
-fn peers<'a>(space: &'a Space, replica: usize) -> impl Iterator<Item = Peer<'a>> {
+fn each_peer(space: &Space, replica: usize, visit: &mut dyn FnMut(Peer)) {
     let graph = &space.problem().graph;
     let op = graph.op_of(replica);
     let (nth, count) = (replica - op.replicas().start, usize::from(op.replica_count));
-    graph.around(op).iter().map(|&stream| graph.edge(stream)).flat_map(move |edge| {
+    for edge in graph.around(op).iter().map(|&stream| graph.edge(stream)) {
         let sends = edge.to == graph.owner[replica];
         let others =
             if sends { graph.sender(edge).replicas() } else { edge.targets(graph.receiver(edge)) };
         let sampled = if edge.is_local() { 1 } else { others.len().min(MOST_PEERS) };
         let portion = if count * sampled == 1 { ONE } else { ONE / (count * sampled) as u64 };
-        (0..sampled).filter_map(move |sample| {
-            let peer = others.start
-                + (nth * others.len() / count + sample * others.len() / sampled) % others.len();
-            Some(Peer { edge, node: space.ledger.at[peer], sends, portion })
-                .filter(|peer| peer.node != NodeId::NONE)
-        })
-    })
+        for sample in 0..sampled {
+            let peer =
+                (nth * others.len() / count + sample * others.len() / sampled) % others.len();
+            let node = space.ledger.at[others.start + peer];
+            if node != NodeId::NONE {
+                visit(Peer { edge, node, sends, portion });
+            }
+        }
+    }
 }
 
 /// What `replica` would add to each resource of `node`.
@@ -153,10 +156,12 @@ fn demand(space: &Space, replica: usize, node: NodeId) -> [i64; PER_NODE] {
     demand[CPU] = cpu_each(op) as i64;
     demand[MEMORY] = op.memory as i64 + if unused { problem.scales.worker_memory } else { 0 };
     demand[SLOTS] = if op.is_external() { 0 } else { UNIT };
-    for peer in peers(space, replica).filter(|peer| peer.node != node) {
-        demand[if peer.sends { DOWNLINK } else { UPLINK }] +=
-            scale(peer.edge.traffic, peer.portion) as i64;
-    }
+    each_peer(space, replica, &mut |peer| {
+        if peer.node != node {
+            demand[if peer.sends { DOWNLINK } else { UPLINK }] +=
+                scale(peer.edge.traffic, peer.portion) as i64;
+        }
+    });
     demand
 }
 
@@ -187,19 +192,20 @@ impl Candidate<'_, '_> {
         self.best.is_some_and(|(score, _)| score.0 == 0.0)
     }
 
+    /// Tries the nodes of its first peers, and unless held to one site, that of its weightiest.
     fn try_near_peers(&mut self, start: usize, only_at: Option<SiteId>) {
         let network = &self.space.problem().network;
-        let peers =
-            || peers(self.space, self.replica).filter(|peer| !peer.edge.is_control()).take(16);
-        let heaviest = peers().max_by_key(|peer| scale(peer.edge.share, peer.portion));
-        let site_of = |peer: &Peer| SiteId(network.node(peer.node).site.into());
-        peers()
-            .filter(|peer| only_at.is_none_or(|site| site == site_of(peer)))
-            .for_each(|peer| self.try_node(peer.node));
-        if let Some(site) = heaviest
-            .as_ref()
-            .map(site_of)
-            .filter(|site| only_at.is_none() && site.index() < network.sites.len())
+        let (mut tried, mut weightiest) = (0, None);
+        each_peer(self.space, self.replica, &mut |peer| {
+            let site = SiteId(network.node(peer.node).site.into());
+            if tried < 16 && !peer.edge.is_control() && only_at.is_none_or(|only| only == site) {
+                self.try_node(peer.node);
+                (tried, weightiest) =
+                    (tried + 1, weightiest.max(Some((scale(peer.edge.share, peer.portion), site))));
+            }
+        });
+        if let Some((_, site)) =
+            weightiest.filter(|(_, site)| only_at.is_none() && site.index() < network.sites.len())
         {
             self.try_site(site, start, MOST_CANDIDATES / 2);
         }
@@ -244,7 +250,7 @@ impl Candidate<'_, '_> {
         overload += (busy - 1.0).max(0.0);
         crowding += if problem.is_queued() { (busy - 0.75).max(0.0) } else { 0.0 };
         let mut cost = scale(scale(op.work, pace), op.share / replicas);
-        for peer in peers(self.space, self.replica) {
+        each_peer(self.space, self.replica, &mut |peer| {
             let (from, to) = if peer.sends { (peer.node, node) } else { (node, peer.node) };
             cost += scale(
                 network.transfer(peer.edge.size, from, to),
@@ -255,7 +261,7 @@ impl Candidate<'_, '_> {
             } else {
                 0.0
             };
-        }
+        });
         (overload, crowding, cost)
     }
 }

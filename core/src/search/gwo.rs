@@ -32,6 +32,7 @@ pub(super) struct Gwo<'a> {
 }
 
 impl<'a> Gwo<'a> {
+    #[inline(always)]
     pub fn carve(arena: &mut Arena<'a>, replicas: usize, options: &Options) -> Self {
         Self {
             wolves: arena.take(replicas.saturating_mul(options.wolves as usize)),
@@ -66,6 +67,7 @@ impl<'a> Gwo<'a> {
     }
 
     /// Scores one wolf, or spends `budget` on simulating it.
+    #[inline(never)]
     pub fn step(
         &mut self,
         space: &mut Space,

@@ -47,6 +47,7 @@ impl Judge {
         self.dismissed = true;
     }
 
+    #[inline(never)]
     pub fn step(
         &mut self,
         simulation: &mut Simulation,

@@ -22,6 +22,7 @@ pub use solver::Solver;
 use crate::arena::Arena;
 use crate::problem::network::{CPU, PER_NODE};
 use crate::{Error, Ledger, NodeId, Problem, Simulation, SiteId, Step, fixed};
+use core::mem::MaybeUninit;
 use exhaustive::Exhaustive;
 use greedy::Greedy;
 use gwo::Gwo;
@@ -100,22 +101,26 @@ pub struct Search<'a> {
     started: bool,
 }
 
+// Each phase is kept out of line, so that only one's variables are on a firmware's stack at a time.
 impl<'a> Search<'a> {
-    /// The length of the memory that [`Search::new`] needs.
+    /// The length of the memory that [`Search::new_in`] needs.
     pub fn words(problem: &Problem, options: &Options) -> usize {
         Arena::measure(|arena| Search::carve(arena, problem, options))
     }
 
     /// Starts a search.
-    #[inline(always)]
-    pub fn new(
+    ///
+    /// It is built in `place`, because on a small stack a returned value's copies would count.
+    #[inline(never)]
+    pub fn new_in<'p>(
+        place: &'p mut MaybeUninit<Self>,
         problem: &'a Problem<'a>,
         options: &Options,
         memory: &'a mut [u64],
-    ) -> Result<Self, Error> {
+    ) -> Result<&'p mut Self, Error> {
         options.check(problem)?;
         let mut arena = Arena::new(memory);
-        let search = Self::carve(&mut arena, problem, options);
+        let search = place.write(Self::carve(&mut arena, problem, options));
         arena.check().map(|()| search)
     }
 
@@ -225,6 +230,7 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn begin(&mut self) {
         self.started = true;
         self.space.find_movable();
@@ -233,6 +239,7 @@ impl<'a> Search<'a> {
         self.hopeless = bounds::is_hopeless(&mut self.space);
     }
 
+    #[inline(never)]
     fn next_phase(&mut self) -> Phase {
         match (self.phase, self.options.algorithm) {
             (Phase::Build, Algorithm::Gwo) => {

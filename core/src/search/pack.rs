@@ -153,6 +153,7 @@ impl<'a> Pack<'a> {
         by_moves.max(by_effort).max(by_time)
     }
 
+    #[inline(never)]
     pub fn step(
         &mut self,
         space: &mut Space,
@@ -174,6 +175,7 @@ impl<'a> Pack<'a> {
         Step::Done
     }
 
+    #[inline(never)]
     fn start_wolf(&mut self, space: &mut Space, budget: &Budget) {
         let number = self.lane + self.finished * self.lanes;
         let central = self.origin_ranks[1].is_some() && number % 2 == 1;

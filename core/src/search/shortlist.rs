@@ -5,57 +5,54 @@ use crate::NodeId;
 use crate::arena::Arena;
 use crate::ledger::Rank;
 
-const MOST: usize = 4;
-
+/// Best first.
 pub(super) struct Shortlist<'a> {
+    ranks: &'a mut [Rank],
     placements: &'a mut [NodeId],
-    length: usize,
-    capacity: usize,
-    /// Best first, each with its slot in `placements`.
-    entries: heapless::Vec<(Rank, u8), MOST>,
+    count: usize,
 }
 
 impl<'a> Shortlist<'a> {
     pub fn carve(arena: &mut Arena<'a>, capacity: usize, length: usize) -> Self {
-        debug_assert!(capacity <= MOST);
-        Self {
-            placements: arena.take(capacity * length),
-            length,
-            capacity,
-            entries: heapless::Vec::new(),
-        }
+        Self { ranks: arena.take(capacity), placements: arena.take(capacity * length), count: 0 }
     }
 
     pub fn clear(&mut self) {
-        self.entries.clear();
+        self.count = 0;
     }
 
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.count
     }
 
     pub fn get(&self, position: usize) -> Option<(Rank, &[NodeId])> {
-        let &(rank, slot) = self.entries.get(position)?;
-        Some((rank, &self.placements[usize::from(slot) * self.length..][..self.length]))
+        let rank = *self.ranks[..self.count].get(position)?;
+        let length = self.placements.len() / self.ranks.len();
+        Some((rank, &self.placements[position * length..][..length]))
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Rank, &[NodeId])> {
-        (0..self.len()).filter_map(|position| self.get(position))
+        (0..self.count).filter_map(|position| self.get(position))
     }
 
     /// Placements of equal rank are nearly always mirror images, so only one of them is kept.
     pub fn offer(&mut self, rank: Rank, placement: &[NodeId]) {
-        let position = self.entries.iter().take_while(|entry| entry.0 < rank).count();
-        let slot = match self.get(position) {
+        let (position, length) =
+            (self.ranks[..self.count].partition_point(|&other| other < rank), placement.len());
+        match self.get(position) {
             Some((same, kept)) if same == rank && kept <= placement => return,
-            Some((same, _)) if same == rank => self.entries.remove(position).1,
-            _ if position == self.capacity => return,
-            _ if self.len() == self.capacity => self.entries.pop().map_or(0, |entry| entry.1),
-            _ => self.len() as u8,
-        };
-        self.placements[usize::from(slot) * self.length..][..self.length]
-            .copy_from_slice(placement);
-        let inserted = self.entries.insert(position, (rank, slot));
-        debug_assert!(inserted.is_ok());
+            Some((same, _)) if same == rank => {}
+            _ if position == self.ranks.len() => return,
+            _ => {
+                self.count = self.ranks.len().min(self.count + 1);
+                self.ranks.copy_within(position..self.count - 1, position + 1);
+                self.placements.copy_within(
+                    position * length..(self.count - 1) * length,
+                    (position + 1) * length,
+                );
+            }
+        }
+        self.ranks[position] = rank;
+        self.placements[position * length..][..length].copy_from_slice(placement);
     }
 }

@@ -27,7 +27,7 @@ impl<'a> Space<'a> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn problem(&self) -> &'a Problem<'a> {
         self.ledger.problem
     }
@@ -65,17 +65,17 @@ impl<'a> Space<'a> {
             .for_each(|&replica| self.ledger.at[usize::from(replica)] = NodeId::NONE);
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn movable(&self) -> &[u16] {
         &self.movable[..self.count]
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn is_fixed(&self, replica: usize) -> bool {
         self.fixed[replica] != 0
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn may_move(&self, replica: usize, to: NodeId) -> bool {
         !self.is_fixed(replica) && self.problem().admits(self.problem().graph.op_of(replica), to)
     }

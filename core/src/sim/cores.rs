@@ -68,13 +68,13 @@ impl<'a> Cores<'a> {
         (1..self.processors.len()).rev().for_each(|entry| self.play(entry));
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn is_contended(&self, node: NodeId) -> bool {
         self.processors.get(node.index()).is_some_and(|processor| processor.cores != 0)
     }
 
     /// When and where a job next ends.
-    #[inline(always)]
+    #[inline]
     pub fn next(&self) -> (u64, NodeId) {
         self.earliest
     }

@@ -24,7 +24,7 @@ pub(super) struct Emission {
 }
 
 /// A whole number whose mean is `mean`.
-#[inline(always)]
+#[inline]
 fn whole(mean: f64, rng: &mut Rng) -> u64 {
     let floor = mean as i64;
     let fraction = mean - floor as f64;
@@ -32,12 +32,12 @@ fn whole(mean: f64, rng: &mut Rng) -> u64 {
 }
 
 impl Emission {
-    #[inline(always)]
+    #[inline]
     pub fn is_pending(&self) -> bool {
         self.pending
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn begin(&mut self, op: &Op, sender: usize, lineage: Lineage, rng: &mut Rng) {
         self.outputs = if op.outputs == 1.0 { 1 } else { whole(op.outputs, rng) };
         (self.lineage, self.sender, self.pending) = (lineage, sender, self.outputs > 0);
@@ -51,7 +51,7 @@ impl Emission {
 
 impl Simulation<'_> {
     /// Sends until all is sent or the effort reaches `stop`.
-    #[inline(always)]
+    #[inline]
     pub(super) fn emit(&mut self, stop: u64) {
         let graph = &self.problem.graph;
         let sender = self.emission.sender;
@@ -84,7 +84,7 @@ impl Simulation<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn pick_stream(&mut self, op: &Op, sender: usize, streams: &[u32]) -> u32 {
         let replica = &mut self.replicas[sender];
         let (&last, others) = streams.split_last().unwrap_or((&0, &[]));
@@ -105,7 +105,7 @@ impl Simulation<'_> {
         streams[position]
     }
 
-    #[inline(always)]
+    #[inline]
     fn pick_receivers(&mut self, stream: u32, sender: usize) -> Range<usize> {
         let graph = &self.problem.graph;
         let edge = graph.edge(stream);

@@ -9,7 +9,7 @@ use crate::problem::graph::{Graph, Op};
 
 impl Simulation<'_> {
     /// `firing` stands for its `tally` of messages, or with none for one control message.
-    #[inline(always)]
+    #[inline]
     pub(super) fn fire(&mut self, op: &Op, index: usize, firing: u32) {
         if self.problem.is_queued() {
             let replica = &mut self.replicas[index];
@@ -21,12 +21,12 @@ impl Simulation<'_> {
         self.run_firing(op, index, firing);
     }
 
-    #[inline(always)]
+    #[inline]
     fn blocking(op: &Op, tally: u32) -> u64 {
         if tally == 0 || op.blocking == 0 { 0 } else { fixed::nanos(op.blocking) }
     }
 
-    #[inline(always)]
+    #[inline]
     fn run_firing(&mut self, op: &Op, index: usize, firing: u32) {
         let (node, tally) = (self.ledger.at[index], self.pool[firing].tally);
         let instructions = match tally {
@@ -57,7 +57,7 @@ impl Simulation<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn finish(&mut self, firing: u32) {
         let (lineage, index) = (self.pool[firing].lineage, usize::from(self.pool[firing].receiver));
         let op = self.problem.graph.op_of(index);

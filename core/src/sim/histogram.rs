@@ -17,7 +17,7 @@ struct Bucket {
 }
 
 impl Bucket {
-    #[inline(always)]
+    #[inline]
     fn add(&mut self, other: Bucket) {
         self.weight += other.weight;
         if other.weight > 0.0 {
@@ -38,7 +38,7 @@ pub(super) struct Histogram {
 }
 
 impl Histogram {
-    #[inline(always)]
+    #[inline]
     pub fn add(&mut self, value: f32, weight: f32) {
         let bits = value.max(SMALLEST).to_bits();
         if !(self.lowest..=self.highest).contains(&(bits >> self.shift)) {

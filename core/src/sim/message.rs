@@ -60,12 +60,12 @@ impl<'a> Pool<'a> {
         self.slots.len()
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn is_exhausted(&self) -> bool {
         self.exhausted
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn add(&mut self, lineage: Lineage, receiver: usize, tally: u32) -> u32 {
         let slot = if self.free != NO_MESSAGE {
             let slot = self.free;
@@ -90,7 +90,7 @@ impl<'a> Pool<'a> {
         slot
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn remove(&mut self, slot: u32) {
         self[slot].next = self.free;
         self.free = slot;
@@ -100,14 +100,14 @@ impl<'a> Pool<'a> {
 impl Index<u32> for Pool<'_> {
     type Output = Message;
 
-    #[inline(always)]
+    #[inline]
     fn index(&self, slot: u32) -> &Message {
         &self.slots[slot as usize]
     }
 }
 
 impl IndexMut<u32> for Pool<'_> {
-    #[inline(always)]
+    #[inline]
     fn index_mut(&mut self, slot: u32) -> &mut Message {
         &mut self.slots[slot as usize]
     }

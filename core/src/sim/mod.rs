@@ -251,7 +251,7 @@ impl<'a> Simulation<'a> {
         Ok(self.summary())
     }
 
-    #[inline(always)]
+    #[inline]
     fn next_event(&mut self) {
         let queued = self.agenda.next_time();
         let (finishing, node) = self.cores.next();

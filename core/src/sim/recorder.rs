@@ -68,7 +68,7 @@ fn to_ms(nanos: f64) -> f64 {
 }
 
 impl Series {
-    #[inline(always)]
+    #[inline]
     fn add(&mut self, batch: usize, weight: f64, latency: f64, sample: f32) {
         if self.deliveries == 0 {
             self.unit = 1.0 / weight;
@@ -178,7 +178,7 @@ impl<'a> Recorder<'a> {
             (0, schedule.batch.max(1), schedule.warm_up);
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn record(&mut self, sink: u16, lineage: &Lineage, now: u64) {
         if self.warming_up {
             return;
@@ -197,7 +197,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// Moves on to the batch that holds `now`. Returns whether the run can end instead.
-    #[inline(always)]
+    #[inline]
     pub fn advance(&mut self, now: u64) -> bool {
         now >= self.batch_end && self.close_batches(now)
     }

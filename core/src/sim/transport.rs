@@ -17,13 +17,13 @@ use crate::problem::routes::Stage;
 const AT_DOWNLINK: u32 = u32::MAX;
 
 impl Simulation<'_> {
-    #[inline(always)]
+    #[inline]
     fn true_size(&self, edge: &Edge) -> u64 {
         ((f64::from(edge.bytes) + f64::from(self.problem.scales.frame_bytes))
             * (MBIT_PER_BYTE * PS_PER_S)) as i64 as u64
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn send(
         &mut self,
         stream: u32,
@@ -47,7 +47,7 @@ impl Simulation<'_> {
     }
 
     /// Holds a link for a message whose head is there now. Returns when its head and its tail leave.
-    #[inline(always)]
+    #[inline]
     fn occupy(&mut self, resource: usize, pace: u64, message: u32) -> (u64, u64) {
         let size = self.true_size(self.problem.graph.edge(self.pool[message].tally));
         let start = self.now.max(self.free_at[resource]);

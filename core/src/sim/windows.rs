@@ -41,7 +41,7 @@ impl Simulation<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn arrive(&mut self, message: u32) {
         let index = usize::from(self.pool[message].receiver);
         let op = self.problem.graph.op_of(index);
@@ -52,7 +52,7 @@ impl Simulation<'_> {
         self.accept(op, index, message);
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn accept(&mut self, op: &Op, index: usize, message: u32) {
         if op.is_join() {
             return self.join(op, index, message);

@@ -3,7 +3,7 @@
 use super::schema::{links, nodes, operators, runtime, sites, streams};
 use super::{Blob, Kind, Record, Value};
 use crate::spec::{self, Arrivals, Ends, Grouping, Routing};
-use crate::{Builder, Error, Model, NodeId, OperatorId, Problem, SiteId, Sizes};
+use crate::{Builder, Error, NodeId, OperatorId, SiteId, Sizes};
 
 fn required(record: Record<'_>, key: u8) -> Result<Value<'_>, Error> {
     record.get(key).ok_or(Error::Malformed)
@@ -36,9 +36,10 @@ impl Blob<'_> {
         Ok(sizes)
     }
 
-    /// Builds the problem in `memory`, of at least the [`Sizes::problem_words`] of [`Self::sizes`].
-    pub fn problem<'m>(&self, model: Model, memory: &'m mut [u64]) -> Result<Problem<'m>, Error> {
-        let mut builder = Builder::new(self.sizes()?, memory)?;
+    /// Adds all of the problem to a builder that was made for [`Self::sizes`].
+    #[inline(never)]
+    pub fn describe(&self, builder: &mut Builder) -> Result<(), Error> {
+        self.expect(Kind::Problem)?;
         self.records(sites::SECTION)
             .try_for_each(|record| builder.add_site(&site(record)?).map(drop))?;
         self.records(nodes::SECTION)
@@ -56,7 +57,7 @@ impl Blob<'_> {
         if let Some(record) = self.records(runtime::SECTION).next() {
             builder.set_runtime(&overheads(record)?)?;
         }
-        builder.finish(model)
+        Ok(())
     }
 }
 

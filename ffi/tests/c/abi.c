@@ -1,0 +1,266 @@
+// The C ABI, from C: bad input, growing structs, and the golden files. It runs in golden/.
+
+#include <edgedag.h>
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int passed, failed;
+
+static void expect(int holds, int line, const char *claim) {
+  if (!holds) {
+    printf("abi.c:%d: %s\n", line, claim);
+  }
+  ++*(holds ? &passed : &failed);
+}
+
+#define EXPECT(claim) expect(claim, __LINE__, #claim)
+#define OK(call) EXPECT((call) == EDGEDAG_OK)
+#define FAILS(call, code) EXPECT((call) == EDGEDAG_ERROR_##code)
+#define SIZED(type, ...) (&(type){.size = sizeof(type), __VA_ARGS__})
+#define EMPTY(type) (&(type){.size = sizeof(type)})
+
+static EDGEDAG_WORKSPACE(workspace, 1 << 20);
+static edgedag_engine *engine;
+
+static const edgedag_sizes small = {.size = sizeof small,
+                                    .nodes = 2,
+                                    .links = 1,
+                                    .operators = 2,
+                                    .streams = 1,
+                                    .pins = 2,
+                                    .sinks = 1,
+                                    .messages = 16};
+static const edgedag_node node = {
+    .size = sizeof node, .mips = 1000, .bandwidth_in_mbps = 100, .bandwidth_out_mbps = 100};
+static const uint32_t apart[2] = {0, 1};
+
+static edgedag_error last_error(void) {
+  edgedag_error error = {.size = sizeof error};
+  OK(edgedag_last_error(engine, &error));
+  return error;
+}
+
+// 1,250 bytes at 20 a second, over a link of 1 Mbit/s and 100 ms. Only the stream is missing.
+static void describe_all_but_the_stream(size_t bytes) {
+  OK(edgedag_init(workspace, bytes, &engine));
+  OK(edgedag_begin(engine, &small));
+  OK(edgedag_add_nodes(engine, (edgedag_node[]){node, node}, 2));
+  OK(edgedag_add_links(engine, SIZED(edgedag_link, .to = 1, .latency_ms = 100, .bandwidth_mbps = 1),
+                       1));
+  OK(edgedag_add_operators(engine, SIZED(edgedag_operator, .rate_per_s = 20, .message_bytes = 1250),
+                           1));
+  OK(edgedag_add_operators(engine, EMPTY(edgedag_operator), 1));
+  OK(edgedag_add_pin(engine, 0, 0));
+  OK(edgedag_add_pin(engine, 1, 1));
+}
+
+static void finish(void) {
+  OK(edgedag_add_streams(engine, SIZED(edgedag_stream, .to = 1), 1));
+  OK(edgedag_finish(engine, EDGEDAG_MODEL_QUEUED));
+}
+
+static double latency_of(const uint32_t *placement, size_t count) {
+  edgedag_latency latency = {.size = sizeof latency};
+  OK(edgedag_start_simulation(engine, NULL, placement, count));
+  OK(edgedag_run(engine));
+  OK(edgedag_read_latency(engine, EDGEDAG_NONE, &latency));
+  return latency.mean_ms;
+}
+
+static void test_workspaces(void) {
+  size_t bytes;
+  OK(edgedag_workspace_size(&small, &bytes));
+  FAILS(edgedag_init(NULL, bytes, &engine), NULL);
+  FAILS(edgedag_init(workspace, bytes, NULL), NULL);
+  FAILS(edgedag_init((char *)workspace + 4, bytes, &engine), MISALIGNED);
+  FAILS(edgedag_init(workspace, EDGEDAG_HANDLE_SIZE - 1, &engine), WORKSPACE_TOO_SMALL);
+  OK(edgedag_init(workspace, EDGEDAG_HANDLE_SIZE, &engine));
+  OK(edgedag_init(workspace, bytes - 1, &engine));
+  FAILS(edgedag_begin(engine, &small), WORKSPACE_TOO_SMALL);
+  EXPECT(last_error().needed == bytes);
+  FAILS(edgedag_begin(engine, SIZED(edgedag_sizes, .nodes = 70000)), TOO_MANY);
+
+  describe_all_but_the_stream(bytes);
+  finish();
+  EXPECT(latency_of(apart, 2) == 110);
+  memcpy(workspace + 65536, workspace, bytes);
+  FAILS(edgedag_run((edgedag_engine *)(workspace + 65536)), BAD_HANDLE);
+  FAILS(edgedag_run(NULL), NULL);
+
+  // 20 a second for a minute is 1,200 in flight: no saturation, but more than there is room for.
+  const edgedag_link *slow = SIZED(edgedag_link, .to = 1, .latency_ms = 60000, .bandwidth_mbps = 1);
+  OK(edgedag_set_link(engine, slow));
+  OK(edgedag_start_simulation(engine, NULL, apart, 2));
+  FAILS(edgedag_run(engine), WORKSPACE_TOO_SMALL);
+  describe_all_but_the_stream((size_t)last_error().needed);
+  finish();
+  OK(edgedag_set_link(engine, slow));
+  EXPECT(latency_of(apart, 2) == 60010);
+}
+
+static void test_the_macro_equals_the_call(void) {
+  for (uint32_t bits = 0; bits < 1024; bits++) {
+#define COUNT(bit, count) (bits >> (bit)&1 ? (count) : 0)
+    const edgedag_sizes s = {sizeof s,       COUNT(0, 60000), COUNT(1, 500) + 13 * (bits & 1),
+                             COUNT(2, 17),   COUNT(3, 901),   COUNT(4, 7),
+                             COUNT(5, 3001), COUNT(6, 43),    COUNT(7, 1),
+                             COUNT(8, 5),    COUNT(9, 99)};
+    size_t bytes = 0;
+    edgedag_workspace_size(&s, &bytes);
+    if (bytes != EDGEDAG_WORKSPACE_SIZE(s.nodes, s.sites, s.links, s.operators, s.extra_replicas,
+                                        s.streams, s.pins, s.model, s.sinks, s.messages)) {
+      expect(0, __LINE__, "the macro equals the call");
+      return;
+    }
+  }
+  passed++;
+}
+
+static void test_a_bad_description_can_be_mended(void) {
+  OK(edgedag_init(workspace, sizeof workspace, &engine));
+  FAILS(edgedag_add_nodes(engine, &node, 1), OUT_OF_ORDER);
+  FAILS(edgedag_finish(engine, 0), OUT_OF_ORDER);
+  OK(edgedag_begin(engine, &small));
+  FAILS(edgedag_finish(engine, 0), NO_NODES);
+  FAILS(edgedag_add_nodes(engine, NULL, 1), NULL);
+  FAILS(edgedag_add_nodes(engine, SIZED(edgedag_node, .mips = NAN), 1), OUT_OF_RANGE);
+  EXPECT(strcmp(last_error().key, "mips") == 0 && last_error().subject == EDGEDAG_SUBJECT_NODE);
+  FAILS(edgedag_add_operators(engine, SIZED(edgedag_operator, .routing = 9), 1), UNKNOWN_VALUE);
+  FAILS(edgedag_add_operators(engine, SIZED(edgedag_operator, .rate_per_s = NAN), 1), OUT_OF_RANGE);
+
+  describe_all_but_the_stream(sizeof workspace);
+  FAILS(edgedag_add_nodes(engine, &node, 1), TOO_MANY);
+  FAILS(edgedag_add_pin(engine, 2, 0), BAD_INDEX);
+  FAILS(edgedag_add_streams(engine, SIZED(edgedag_stream, .to = 2), 1), BAD_INDEX);
+  FAILS(edgedag_start_search(engine, NULL, NULL, 0), OUT_OF_ORDER);
+  FAILS(edgedag_finish(engine, 2), UNKNOWN_VALUE);
+  FAILS(edgedag_finish(engine, 0), UNFED);
+  EXPECT(last_error().index == 1);
+  finish();
+  FAILS(edgedag_add_pin(engine, 0, 1), OUT_OF_ORDER);
+  EXPECT(latency_of(apart, 2) == 110);
+}
+
+static void test_jobs(void) {
+  edgedag_plan plan = {.size = sizeof plan};
+  edgedag_usage usage[2] = {{.size = sizeof *usage}};
+  uint32_t placement[2], done = 0;
+  size_t total;
+  describe_all_but_the_stream(sizeof workspace);
+  finish();
+  FAILS(edgedag_step(engine, 1, &done), OUT_OF_ORDER);
+  FAILS(edgedag_read_best(engine, placement, 2, &plan), OUT_OF_ORDER);
+  FAILS(edgedag_start_search(engine, SIZED(edgedag_search_options, .algorithm = 77), NULL, 0),
+        UNKNOWN_VALUE);
+  FAILS(edgedag_start_search(
+            engine, SIZED(edgedag_search_options, .algorithm = EDGEDAG_ALGORITHM_CLOUD), NULL, 0),
+        NO_CLOUD);
+  FAILS(edgedag_start_search(engine, NULL, apart, 1), LENGTH);
+  FAILS(edgedag_check(engine, (uint32_t[]){0, 2}, 2, &plan), BAD_INDEX);
+  OK(edgedag_start_search(engine, NULL, NULL, 0));
+  FAILS(edgedag_read_best(engine, placement, 2, &plan), NO_RESULT);
+  FAILS(edgedag_step(engine, 1, NULL), NULL);
+  while (!done && edgedag_step(engine, 1, &done) == EDGEDAG_OK) {
+  }
+  FAILS(edgedag_read_best(engine, placement, 1, &plan), LENGTH);
+  OK(edgedag_read_best(engine, placement, 2, &plan));
+  EXPECT(plan.feasible && plan.proven && plan.cost_ms == 110 && placement[1] == 1);
+
+  FAILS(edgedag_set_rate(engine, 0, NAN), OUT_OF_RANGE);
+  FAILS(edgedag_set_rate(engine, 1, 5), NOT_A_SOURCE);
+  OK(edgedag_set_rate(engine, 0, 150));
+  FAILS(edgedag_read_best(engine, placement, 2, &plan), OUT_OF_ORDER);
+  FAILS(edgedag_start_simulation(engine, NULL, apart, 2), SATURATED);
+  OK(edgedag_read_usage(engine, 1, 0, usage, 2, &total));
+  EXPECT(total == 1 && usage->subject == EDGEDAG_SUBJECT_LINK && usage->to == 1);
+  EXPECT(usage->needed == 1.5 && usage->available == 1 &&
+         usage->resource == EDGEDAG_RESOURCE_BANDWIDTH);
+  OK(edgedag_set_link(engine, SIZED(edgedag_link, .to = 1, .bandwidth_mbps = 10)));
+  EXPECT(latency_of(apart, 2) == 1);
+  FAILS(edgedag_read_latency(engine, 0, EMPTY(edgedag_latency)), BAD_INDEX);
+}
+
+static void test_structs_can_grow(void) {
+  struct {
+    edgedag_node node;
+    uint64_t added_later;
+  } future[2] = {{node, 0}, {node, 1}};
+  future->node.size = sizeof *future;
+  OK(edgedag_init(workspace, sizeof workspace, &engine));
+  OK(edgedag_begin(engine, &small));
+  FAILS(edgedag_add_nodes(engine, &(edgedag_node){.mips = 1}, 1), STRUCT_SIZE);
+  FAILS(edgedag_add_nodes(engine, &future->node, 2), STRUCT_SIZE);
+  OK(edgedag_add_nodes(engine, &node, 1));
+  FAILS(edgedag_add_nodes(engine, &node, 1), TOO_MANY);
+}
+
+static size_t read_file(const char *name, uint8_t *bytes, size_t capacity) {
+  FILE *file = fopen(name, "rb");
+  if (file == NULL) {
+    perror(name);
+    exit(EXIT_FAILURE);
+  }
+  const size_t length = fread(bytes, 1, capacity, file);
+  fclose(file);
+  return length;
+}
+
+static void test_golden_files(void) {
+  static uint8_t problem[4096], named[1024], nameless[1024], written[1024];
+  const size_t length = read_file("problem-v1.postcard", problem, sizeof problem);
+  const size_t named_length = read_file("plan-v1.postcard", named, sizeof named);
+  const size_t nameless_length = read_file("nameless-plan-v1.postcard", nameless, sizeof nameless);
+  edgedag_sizes sizes = {.size = sizeof sizes};
+  edgedag_plan plan = {.size = sizeof plan};
+  uint32_t placement[11], again[11];
+  const char *name;
+  size_t size;
+  OK(edgedag_measure(problem, length, &sizes));
+  EXPECT(sizes.nodes == 4 && sizes.sites == 3 && sizes.operators == 7 && sizes.extra_replicas == 4);
+  OK(edgedag_name(problem, length, EDGEDAG_SUBJECT_NODE, 1, &name, &size));
+  EXPECT(size == 11 && memcmp(name, "Müller-box", size) == 0);
+  FAILS(edgedag_name(problem, length, EDGEDAG_SUBJECT_NODE, 4, &name, &size), BAD_INDEX);
+
+  OK(edgedag_init(workspace, sizeof workspace, &engine));
+  OK(edgedag_load(engine, problem, length, EDGEDAG_MODEL_THESIS));
+  FAILS(edgedag_load(engine, named, named_length, 0), WRONG_FORMAT);
+  int refused = 0;
+  for (size_t at = 0; at < length; at++) {
+    const edgedag_result expected = at < 4 ? EDGEDAG_ERROR_WRONG_FORMAT : EDGEDAG_ERROR_CHECKSUM;
+    problem[at] ^= 0x10;
+    refused += edgedag_load(engine, problem, length, 0) == expected;
+    problem[at] ^= 0x10;
+    refused += edgedag_load(engine, problem, at, 0) == expected;
+  }
+  EXPECT(refused == 2 * (int)length);
+
+  OK(edgedag_decode_plan(engine, named, named_length, problem, length, placement, 11));
+  OK(edgedag_decode_plan(engine, nameless, nameless_length, NULL, 0, again, 11));
+  EXPECT(memcmp(placement, again, sizeof again) == 0);
+  OK(edgedag_check(engine, placement, 11, &plan));
+  EXPECT(plan.feasible && fabs(plan.cost_ms - 31.0939694) < 1e-6);
+  FAILS(edgedag_encode_plan(engine, written, 5, &size), LENGTH);
+  EXPECT(last_error().needed == nameless_length);
+  OK(edgedag_encode_plan(engine, written, sizeof written, &size));
+  EXPECT(size == nameless_length && memcmp(written, nameless, size) == 0);
+
+  describe_all_but_the_stream(sizeof workspace);
+  finish();
+  FAILS(edgedag_decode_plan(engine, named, named_length, NULL, 0, placement, 2), FOREIGN_PLAN);
+}
+
+int main(void) {
+  EXPECT(strchr(edgedag_version(), '.') != NULL);
+  EXPECT(strcmp(edgedag_message(EDGEDAG_ERROR_CYCLE), edgedag_message(-5)) != 0);
+  test_workspaces();
+  test_the_macro_equals_the_call();
+  test_a_bad_description_can_be_mended();
+  test_jobs();
+  test_structs_can_grow();
+  test_golden_files();
+  printf("%d passed, %d failed\n", passed, failed);
+  return failed > 0;
+}
