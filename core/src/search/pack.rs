@@ -227,6 +227,7 @@ impl<'a> Pack<'a> {
         space.ledger.settle();
     }
 
+    #[inline(never)]
     fn anneal(&mut self, space: &mut Space, budget: &Budget, stop: u64) -> Step {
         loop {
             if self.pack_moves >= budget.per_pack() {

@@ -1,0 +1,160 @@
+package dev.edgedag;
+
+import com.google.gson.FieldNamingPolicy;
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** A placement, and what it is predicted to do. It holds no native memory. */
+public final class Plan {
+  private static final Gson READER =
+      new GsonBuilder()
+          .setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
+          .create();
+
+  /** End-to-end latency in milliseconds. */
+  public static final class Latency {
+    private double mean;
+    private double p50;
+    private double p95;
+    private double p99;
+
+    private Latency() {}
+
+    /** The mean. */
+    public double mean() {
+      return mean;
+    }
+
+    /** The median. */
+    public double p50() {
+      return p50;
+    }
+
+    /** The 95th percentile. */
+    public double p95() {
+      return p95;
+    }
+
+    /** The 99th percentile. */
+    public double p99() {
+      return p99;
+    }
+  }
+
+  /** The demand on one resource. */
+  public static final class Usage {
+    private String node;
+    private String operator;
+    private String resource;
+    private double needed;
+    private Double available;
+    private String message;
+
+    private Usage() {}
+
+    /** The node, unless it is about a link or a site. */
+    public Optional<String> node() {
+      return Optional.ofNullable(node);
+    }
+
+    /** The operator, if it is about one of its replicas. */
+    public Optional<String> operator() {
+      return Optional.ofNullable(operator);
+    }
+
+    /** The key that sets the limit, such as {@code mips}. */
+    public String resource() {
+      return resource;
+    }
+
+    /** What the plan needs. */
+    public double needed() {
+      return needed;
+    }
+
+    /** What there is. It is infinite where there is no limit. */
+    public double available() {
+      return available == null ? Double.POSITIVE_INFINITY : available;
+    }
+
+    /** For a broken limit, a sentence that says whose it is and by how much. */
+    @Override
+    public String toString() {
+      return message != null ? message : resource + " " + needed + " of " + available();
+    }
+  }
+
+  private record Fields(
+      boolean feasible,
+      boolean optimal,
+      Map<String, List<String>> placement,
+      Latency latencyMs,
+      Double costMs,
+      Map<String, Latency> sinks,
+      List<Usage> violations,
+      List<Usage> utilisation) {}
+
+  private final String json;
+  private final Fields fields;
+
+  Plan(byte[] json) {
+    this.json = Native.text(json);
+    this.fields = READER.fromJson(this.json, Fields.class);
+    fields.placement.replaceAll((operator, nodes) -> List.copyOf(nodes));
+  }
+
+  /** Reads just the placement of a plan file in any format. {@code name} is for messages. */
+  public static Map<String, List<String>> readPlacement(String name, byte[] bytes) {
+    NativeLibrary.load();
+    return new Plan(Native.storedPlan(Native.utf8(name), bytes)).placement();
+  }
+
+  /** For each operator, the node of each of its replicas. */
+  public Map<String, List<String>> placement() {
+    return Collections.unmodifiableMap(fields.placement);
+  }
+
+  /** Whether it breaks no limit. */
+  public boolean feasible() {
+    return fields.feasible;
+  }
+
+  /** Whether it is proven that no feasible plan costs less. */
+  public boolean optimal() {
+    return fields.optimal;
+  }
+
+  /** The closed form that the search minimises. It is infinite if a stream has no route. */
+  public double costMs() {
+    return fields.costMs == null ? Double.POSITIVE_INFINITY : fields.costMs;
+  }
+
+  /** The simulated latency over all sinks. A plan that cannot keep up has none. */
+  public Optional<Latency> latency() {
+    return Optional.ofNullable(fields.latencyMs);
+  }
+
+  /** The simulated latency at one sink. */
+  public Optional<Latency> latency(String sink) {
+    return Optional.ofNullable(fields.sinks.get(sink));
+  }
+
+  /** The limits that it breaks. */
+  public List<Usage> violations() {
+    return Collections.unmodifiableList(fields.violations);
+  }
+
+  /** The demand on every resource that it uses. */
+  public List<Usage> utilisation() {
+    return Collections.unmodifiableList(fields.utilisation);
+  }
+
+  /** All of it, as {@code edgedag place --json} prints it. */
+  public String toJson() {
+    return json;
+  }
+}

@@ -1,0 +1,105 @@
+package dev.edgedag;
+
+import java.io.IOException;
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.LongFunction;
+
+/**
+ * A checked application and cluster, in native memory. Any number of threads may use it at once.
+ * Closing waits for their calls, a second close does nothing, and use after it is an {@link
+ * IllegalStateException}.
+ */
+public final class Problem implements AutoCloseable {
+  /** A file format. */
+  public enum Format {
+    /** JSON. */
+    JSON,
+    /** YAML. */
+    YAML,
+    /** The wire format. */
+    POSTCARD
+  }
+
+  private static final Cleaner CLEANER = Cleaner.create();
+
+  private final ReentrantReadWriteLock lock = new ReentrantReadWriteLock();
+  private final Cleaner.Cleanable release;
+  private long handle;
+
+  private Problem(long opened) {
+    handle = opened;
+    release = CLEANER.register(this, () -> Native.close(opened));
+  }
+
+  /**
+   * Reads a problem file in any format.
+   *
+   * @throws EdgeDagException if it is no valid problem
+   */
+  public static Problem read(Path file) throws IOException {
+    return read(file.toString(), Files.readAllBytes(file));
+  }
+
+  /** Reads a problem from bytes. {@code name} is for messages. */
+  public static Problem read(String name, byte[] bytes) {
+    NativeLibrary.load();
+    return new Problem(Native.open(Native.utf8(name), bytes));
+  }
+
+  private byte[] call(LongFunction<byte[]> call) {
+    lock.readLock().lock();
+    try {
+      if (handle == 0) {
+        throw new IllegalStateException("the problem is closed");
+      }
+      return call.apply(handle);
+    } finally {
+      lock.readLock().unlock();
+      Reference.reachabilityFence(this);
+    }
+  }
+
+  /** Searches for the best placement, and simulates it. If nothing fits, it is the least bad. */
+  public Plan place(Settings settings) {
+    return new Plan(call(open -> Native.place(open, settings.toBytes())));
+  }
+
+  /** Checks and simulates a placement: for each operator, the node of each replica. */
+  public Plan simulate(Map<String, List<String>> placement, Settings settings) {
+    return simulate(
+        "placement", Native.utf8(Native.JSON.toJson(Map.of("placement", placement))), settings);
+  }
+
+  /** Checks and simulates a plan file in any format. {@code name} is for messages. */
+  public Plan simulate(String name, byte[] plan, Settings settings) {
+    return new Plan(
+        call(open -> Native.simulate(open, Native.utf8(name), plan, settings.toBytes())));
+  }
+
+  /** What is allowed, but probably not what was meant. */
+  public List<String> warnings() {
+    return Native.text(call(Native::warnings)).lines().toList();
+  }
+
+  /** The problem as a file. */
+  public byte[] toBytes(Format format) {
+    return call(open -> Native.write(open, format.ordinal()));
+  }
+
+  @Override
+  public void close() {
+    lock.writeLock().lock();
+    try {
+      handle = 0;
+      release.clean();
+    } finally {
+      lock.writeLock().unlock();
+    }
+  }
+}

@@ -1,0 +1,106 @@
+package dev.edgedag;
+
+import com.google.gson.JsonObject;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
+/** How to place and to simulate. It is immutable: each method returns a changed copy. */
+public final class Settings {
+  /** How latency is predicted. */
+  public enum Model {
+    /** Replicas, cores and links have queues. The default. */
+    QUEUED,
+    /** Nothing waits for anything else. */
+    THESIS
+  }
+
+  /** How to search. */
+  public enum Algorithm {
+    /** Packs of annealed wolves, with the finalists simulated. The default. */
+    AUTO,
+    /** The thesis's Grey Wolf Optimizer. */
+    GWO,
+    /** Each replica in turn on the node that is best for it then. */
+    GREEDY,
+    /** Replicas dealt out in turn. */
+    ROUND_ROBIN,
+    /** All that is not pinned at the site {@code cloud}. */
+    CLOUD
+  }
+
+  /** The same defaults as the command's, on one thread. */
+  public static final Settings DEFAULT = new Settings(new JsonObject());
+
+  private final JsonObject given;
+
+  private Settings(JsonObject given) {
+    this.given = given;
+  }
+
+  private Settings with(String key, Object value) {
+    JsonObject changed = new JsonObject();
+    changed.asMap().putAll(given.asMap());
+    changed.add(key, Native.JSON.toJsonTree(value));
+    return new Settings(changed);
+  }
+
+  private Settings withPositive(String key, long value) {
+    if (value <= 0) {
+      throw new IllegalArgumentException(key + " must be above 0, not " + value);
+    }
+    return with(key, value);
+  }
+
+  /** Sets the model. */
+  public Settings model(Model model) {
+    return with("model", model.ordinal());
+  }
+
+  /** Sets the algorithm. */
+  public Settings algorithm(Algorithm algorithm) {
+    return with("algorithm", algorithm.ordinal());
+  }
+
+  /** Sets the seed of every random draw. It is read as unsigned. */
+  public Settings seed(long seed) {
+    return with("seed", new java.math.BigInteger(Long.toUnsignedString(seed)));
+  }
+
+  /** Sets the number of moves to price. */
+  public Settings evaluations(long evaluations) {
+    return withPositive("evaluations", evaluations);
+  }
+
+  /** Sets the event budget of the simulation. */
+  public Settings events(long events) {
+    return withPositive("events", events);
+  }
+
+  /** Sets the threads to search on. They never change the plan. */
+  public Settings threads(int threads) {
+    return withPositive("threads", threads);
+  }
+
+  /** Ends the search by this time, if its evaluations have not ended it sooner. */
+  public Settings timeLimit(Duration limit) {
+    return withPositive("time_limit_ns", limit.toNanos());
+  }
+
+  /** Ends the simulation of the plan by this time. */
+  public Settings simulationTimeLimit(Duration limit) {
+    return withPositive("simulation_time_limit_ns", limit.toNanos());
+  }
+
+  /**
+   * Starts from a running placement, in which a null node or an absent operator runs nowhere yet.
+   * With {@code keep}, only those are placed, and all others stay.
+   */
+  public Settings startingFrom(Map<String, List<String>> placement, boolean keep) {
+    return with("start", placement).with("keep", keep);
+  }
+
+  byte[] toBytes() {
+    return Native.utf8(given.toString());
+  }
+}

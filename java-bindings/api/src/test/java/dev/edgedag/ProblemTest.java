@@ -1,0 +1,101 @@
+package dev.edgedag;
+
+import static org.junit.jupiter.api.Assertions.*;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+
+class ProblemTest {
+  private static final Path GOLDEN = Path.of("../../golden");
+
+  private static Problem golden() throws IOException {
+    return Problem.read(GOLDEN.resolve("problem-v1.postcard"));
+  }
+
+  @Test
+  void readsTheGoldenFiles() throws IOException {
+    try (Problem problem = Problem.read(GOLDEN.resolve("problem-v1.yaml"))) {
+      assertArrayEquals(
+          Files.readAllBytes(GOLDEN.resolve("problem-v1.postcard")),
+          problem.toBytes(Problem.Format.POSTCARD));
+      for (String name : List.of("plan-v1.json", "plan-v1.postcard", "nameless-plan-v1.postcard")) {
+        Settings settings = Settings.DEFAULT.model(Settings.Model.THESIS).events(100);
+        assertEquals(
+            31.0939694,
+            problem.simulate(name, Files.readAllBytes(GOLDEN.resolve(name)), settings).costMs());
+      }
+    }
+  }
+
+  @Test
+  void getsTheSamePlanAsTheCommand() throws IOException {
+    String file = "../../examples/riotbench/pred.yaml";
+    Process command =
+        new ProcessBuilder("../../target/release/edgedag", "place", file, "--json", "--seed", "7")
+            .start();
+    try (Problem problem = Problem.read(Path.of(file))) {
+      assertEquals(
+          Native.text(command.getInputStream().readAllBytes()),
+          problem.place(Settings.DEFAULT.seed(7)).toJson());
+    }
+  }
+
+  @Test
+  void buildsAProblemAndNamesItsFaults() {
+    Description description = new Description();
+    description
+        .node("箱 🐺")
+        .setAll(Map.of("mips", 1000, "bandwidth_in_mbps", 10, "bandwidth_out_mbps", 10));
+    description.operator("in").set("rate_per_s", 100);
+    Description.Part work = description.operator("work").set("instructions_m", Double.NaN);
+    description.stream("in", "work");
+    String message =
+        assertThrows(EdgeDagException.class, () -> description.build("mine")).getMessage();
+    assertTrue(message.startsWith("mine: operator \"work\": `instructions_m` must be"), message);
+    work.set("instructions_m", 30);
+    try (Problem problem = description.build("mine")) {
+      Plan plan = problem.place(Settings.DEFAULT);
+      assertEquals(List.of("箱 🐺"), plan.placement().get("work"));
+      assertTrue(!plan.feasible() && plan.latency().isEmpty());
+      assertEquals(3000, plan.violations().get(0).needed());
+    }
+  }
+
+  @Test
+  void misuseAndPanicsAreExceptions() throws IOException {
+    Problem problem = golden();
+    assertThrows(IllegalArgumentException.class, () -> Problem.read("null", null));
+    assertThrows(EdgeDagException.class, () -> problem.simulate(Map.of(), Settings.DEFAULT));
+    assertTrue(
+        assertThrows(IllegalStateException.class, () -> Native.warnings(0))
+            .getMessage()
+            .contains("panicked"));
+    problem.close();
+    problem.close();
+    assertThrows(IllegalStateException.class, problem::warnings);
+  }
+
+  @Test
+  void closingDuringUseIsSafe() throws IOException {
+    Problem problem = golden();
+    var first = new CompletableFuture<Plan>();
+    var user =
+        CompletableFuture.supplyAsync(
+            () ->
+                assertThrows(
+                    IllegalStateException.class,
+                    () -> {
+                      while (true) {
+                        first.complete(problem.place(Settings.DEFAULT));
+                      }
+                    }));
+    assertTrue(first.join().feasible());
+    problem.close();
+    assertEquals("the problem is closed", user.join().getMessage());
+  }
+}

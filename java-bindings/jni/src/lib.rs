@@ -1,0 +1,108 @@
+//! The methods of `dev.edgedag.Native`. All text crosses as UTF-8 bytes, and results as JSON.
+//!
+//! A handle is a leaked `Box<Problem>`. The Java class that owns it makes sure that it is closed
+//! once, and never while a call is using it.
+
+#![allow(unsafe_code, reason = "this is the JNI boundary")]
+
+mod settings;
+
+use edgedag_host::{Document, Error, Format, Problem, Source, StoredPlan};
+use jni::JNIEnv;
+use jni::objects::{JByteArray, JClass};
+use jni::sys::{jint, jlong};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+
+/// Turns an error or a panic into a Java exception.
+fn guard<'j, T: Default>(mut env: JNIEnv<'j>, body: impl FnOnce(&JNIEnv<'j>) -> Outcome<T>) -> T {
+    let (class, message) = match catch_unwind(AssertUnwindSafe(|| body(&env))) {
+        Ok(Ok(value)) => return value,
+        Ok(Err(error)) if error.is::<Error>() => ("dev/edgedag/EdgeDagException", error.to_string()),
+        Ok(Err(error)) => ("java/lang/IllegalArgumentException", error.to_string()),
+        Err(panic) => {
+            let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+            ("java/lang/IllegalStateException", format!("the engine panicked: {}", cause.unwrap_or("no message")))
+        }
+    };
+    if !env.exception_check().unwrap_or(true) {
+        // If even this fails, the JVM has thrown an error of its own.
+        let _ = env.throw_new(class, message);
+    }
+    T::default()
+}
+
+fn answer<'j>(env: JNIEnv<'j>, body: impl FnOnce(&JNIEnv<'j>) -> Outcome<Vec<u8>>) -> JByteArray<'j> {
+    guard(env, |env| Ok(env.byte_array_from_slice(&body(env)?)?))
+}
+
+fn source(env: &JNIEnv, name: &JByteArray, bytes: &JByteArray) -> Outcome<Source> {
+    Ok(Source::new(&String::from_utf8_lossy(&env.convert_byte_array(name)?), env.convert_byte_array(bytes)?))
+}
+
+fn problem<'a>(handle: jlong) -> &'a Problem {
+    // SAFETY: a handle that is not zero came from `open`, and Java keeps it open during the call.
+    unsafe { (handle as *const Problem).as_ref() }.expect("a handle is never zero")
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_edgedag_Native_open(env: JNIEnv, _: JClass, name: JByteArray, bytes: JByteArray) -> jlong {
+    guard(env, |env| Ok(Box::into_raw(Box::new(Problem::read(&source(env, &name, &bytes)?)?)) as jlong))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_edgedag_Native_close(env: JNIEnv, _: JClass, handle: jlong) {
+    guard(env, |_| {
+        // SAFETY: the handle came from `open`, and Java closes it once, after its last use.
+        drop((handle != 0).then(|| unsafe { Box::from_raw(handle as *mut Problem) }));
+        Ok(())
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_edgedag_Native_write<'j>(env: JNIEnv<'j>, _: JClass, handle: jlong, format: jint) -> JByteArray<'j> {
+    answer(env, |_| {
+        let format = [Format::Json, Format::Yaml, Format::Postcard].get(format as usize).copied();
+        Ok(problem(handle).to_bytes(format.ok_or("unknown format")?))
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_edgedag_Native_warnings<'j>(env: JNIEnv<'j>, _: JClass, handle: jlong) -> JByteArray<'j> {
+    answer(env, |_| Ok(problem(handle).warnings().iter().map(|warning| format!("{warning}\n")).collect::<String>().into()))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_edgedag_Native_place<'j>(env: JNIEnv<'j>, _: JClass, handle: jlong, settings: JByteArray) -> JByteArray<'j> {
+    answer(env, |env| {
+        let problem = problem(handle);
+        Ok(problem.place(&settings::parse(&env.convert_byte_array(settings)?, problem)?, &())?.to_json().into())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_edgedag_Native_simulate<'j>(
+    env: JNIEnv<'j>,
+    _: JClass,
+    handle: jlong,
+    name: JByteArray,
+    plan: JByteArray,
+    settings: JByteArray,
+) -> JByteArray<'j> {
+    answer(env, |env| {
+        let problem = problem(handle);
+        let placement = problem.read_placement(&source(env, &name, &plan)?)?;
+        Ok(problem.simulate(&placement, &settings::parse(&env.convert_byte_array(settings)?, problem)?, &())?.to_json().into())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_edgedag_Native_document<'j>(env: JNIEnv<'j>, _: JClass, name: JByteArray, bytes: JByteArray) -> JByteArray<'j> {
+    answer(env, |env| Ok(Document::read(&source(env, &name, &bytes)?)?.to_json().into()))
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_edgedag_Native_storedPlan<'j>(env: JNIEnv<'j>, _: JClass, name: JByteArray, bytes: JByteArray) -> JByteArray<'j> {
+    answer(env, |env| Ok(StoredPlan::read(&source(env, &name, &bytes)?, None)?.to_bytes(Format::Json, None)))
+}

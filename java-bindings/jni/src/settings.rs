@@ -1,0 +1,37 @@
+//! `dev.edgedag.Settings`, which crosses over as JSON.
+
+use edgedag_host::{Algorithm, Error, Model, Problem};
+use serde::Deserialize;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Given {
+    model: u32,
+    algorithm: u32,
+    seed: Option<u64>,
+    evaluations: Option<u64>,
+    events: Option<u64>,
+    threads: Option<usize>,
+    time_limit_ns: Option<u64>,
+    simulation_time_limit_ns: Option<u64>,
+    start: Option<BTreeMap<String, Vec<Option<String>>>>,
+    keep: bool,
+}
+
+pub fn parse(json: &[u8], problem: &Problem) -> Result<edgedag_host::Settings, Error> {
+    let given: Given = serde_json::from_slice(json).map_err(Error::new)?;
+    let mut settings = edgedag_host::Settings::default();
+    settings.model = Model::from_code(given.model).ok_or_else(|| Error::new("unknown model"))?;
+    settings.algorithm = Algorithm::from_code(given.algorithm).ok_or_else(|| Error::new("unknown algorithm"))?;
+    (settings.seed, settings.threads) = (given.seed.unwrap_or(settings.seed), given.threads.unwrap_or(settings.threads));
+    (settings.evaluations, settings.events, settings.keep) = (given.evaluations, given.events, given.keep);
+    (settings.time_limit, settings.fill_time_limit) = (given.time_limit_ns.map(Duration::from_nanos), false);
+    settings.simulation_time_limit = given.simulation_time_limit_ns.map(Duration::from_nanos);
+    if let Some(start) = &given.start {
+        let entries = start.iter().map(|(name, nodes)| (name.as_str(), nodes.iter().map(Option::as_deref).collect()));
+        settings.start = Some(problem.partial_placement(entries)?);
+    }
+    Ok(settings)
+}

@@ -1,0 +1,54 @@
+package dev.edgedag.storm;
+
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** Reads the loosely typed values of Storm's configurations. */
+final class Values {
+  private static final String PREFIX = "edgedag.";
+
+  private Values() {}
+
+  static double number(Object value, double otherwise) {
+    try {
+      return value == null ? otherwise : Double.parseDouble(value.toString());
+    } catch (NumberFormatException invalid) {
+      return otherwise;
+    }
+  }
+
+  /** A list, or a text with commas. */
+  static List<String> names(Object value) {
+    if (value instanceof Collection<?> items) {
+      return items.stream().map(String::valueOf).toList();
+    }
+    String text = value == null ? "" : value.toString();
+    return Arrays.stream(text.split(","))
+        .map(String::strip)
+        .filter(name -> !name.isEmpty())
+        .toList();
+  }
+
+  /** The entries whose key starts with "edgedag.", as keys of the problem file. */
+  static Map<String, Object> ours(Object conf) {
+    Map<String, Object> keys = new TreeMap<>();
+    if (conf instanceof Map<?, ?> entries) {
+      entries.forEach(
+          (key, value) -> {
+            if (key instanceof String text && text.startsWith(PREFIX) && value != null) {
+              String name = text.substring(PREFIX.length());
+              keys.put(name, name.equals("tags") || name.equals("nodes") ? names(value) : value);
+            }
+          });
+    }
+    return keys;
+  }
+
+  /** A name that cannot lead out of a folder. */
+  static String fileName(String name) {
+    return name.replaceAll("[^\\p{L}\\p{N}_-]", "_");
+  }
+}

@@ -1,0 +1,62 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>dev.edgedag</groupId>
+    <artifactId>edgedag-parent</artifactId>
+    <version>0.1.0</version>
+  </parent>
+  <artifactId>edgedag-testbed</artifactId>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.edgedag</groupId>
+      <artifactId>edgedag-storm</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.storm</groupId>
+      <artifactId>storm-server</artifactId>
+      <version>${storm.version}</version>
+    </dependency>
+  </dependencies>
+
+  <build>
+    <finalName>edgedag-testbed</finalName>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <executions>
+          <execution>
+            <id>storm</id>
+            <phase>package</phase>
+            <goals><goal>copy-dependencies</goal></goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <excludeGroupIds>dev.edgedag,com.google.code.gson,com.google.errorprone</excludeGroupIds>
+              <outputDirectory>target/storm-lib</outputDirectory>
+            </configuration>
+          </execution>
+          <!-- Apache's own example, unchanged, from the newest storm-starter that Maven has. -->
+          <execution>
+            <id>starter</id>
+            <phase>package</phase>
+            <goals><goal>unpack</goal></goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.apache.storm</groupId>
+                  <artifactId>storm-starter</artifactId>
+                  <version>1.2.2</version>
+                  <includes>org/apache/storm/starter/ExclamationTopology*</includes>
+                </artifactItem>
+              </artifactItems>
+              <outputDirectory>target/starter</outputDirectory>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+</project>

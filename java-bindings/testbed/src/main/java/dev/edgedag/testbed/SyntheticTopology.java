@@ -1,0 +1,186 @@
+package dev.edgedag.testbed;
+
+import dev.edgedag.Description;
+import dev.edgedag.Problem;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.*;
+import org.apache.storm.Config;
+import org.apache.storm.StormSubmitter;
+import org.apache.storm.spout.SpoutOutputCollector;
+import org.apache.storm.task.OutputCollector;
+import org.apache.storm.task.TopologyContext;
+import org.apache.storm.thrift.TException;
+import org.apache.storm.topology.*;
+import org.apache.storm.topology.base.BaseRichBolt;
+import org.apache.storm.topology.base.BaseRichSpout;
+import org.apache.storm.tuple.Fields;
+import org.apache.storm.tuple.Tuple;
+import org.apache.storm.utils.Utils;
+
+/** Runs any problem file on Storm, with that file as its profile. */
+public final class SyntheticTopology {
+  private SyntheticTopology() {}
+
+  /** Takes the topology's name and the problem file. */
+  public static void main(String[] args) throws IOException, TException {
+    if (args.length != 2) {
+      System.err.println("usage: SyntheticTopology NAME PROBLEM");
+      System.exit(2);
+    }
+    try {
+      submit(args[0], Path.of(args[1]));
+    } catch (dev.edgedag.EdgeDagException fault) {
+      System.err.println(fault.getMessage());
+      System.exit(2);
+    }
+  }
+
+  static void submit(String name, Path file) throws IOException, TException {
+    byte[] json;
+    try (Problem problem = Problem.read(file)) {
+      json = problem.toBytes(Problem.Format.JSON);
+    }
+    Config conf = new Config();
+    conf.put("edgedag.profile", new String(json, StandardCharsets.UTF_8));
+    // So that a shuffle is even, as the problem file means it.
+    conf.put(Config.TOPOLOGY_DISABLE_LOADAWARE_MESSAGING, true);
+    StormSubmitter.submitTopology(
+        name, conf, build(Description.read(file.toString(), json)).createTopology());
+  }
+
+  static TopologyBuilder build(Description problem) {
+    TopologyBuilder builder = new TopologyBuilder();
+    for (Blueprint blueprint : Blueprint.of(problem)) {
+      double memory = blueprint.operator().number("memory_mb", 0);
+      ComponentConfigurationDeclarer<?> component;
+      if (blueprint.operator().all().containsKey("rate_per_s")) {
+        // A spout cannot subscribe, so control streams into a source are left out.
+        component = builder.setSpout(blueprint.name(), new Spout(blueprint), blueprint.replicas());
+      } else {
+        BoltDeclarer bolt =
+            builder.setBolt(blueprint.name(), new Bolt(blueprint), blueprint.replicas());
+        blueprint.inputs().forEach(stream -> subscribe(bolt, stream));
+        component = bolt;
+      }
+      if (memory > 0) {
+        component.setMemoryLoad(memory);
+      }
+    }
+    return builder;
+  }
+
+  private static void subscribe(BoltDeclarer bolt, Blueprint.Keys stream) {
+    String from = stream.text("from", "");
+    switch (stream.text("grouping", "shuffle")) {
+      case "fields" -> bolt.fieldsGrouping(from, stream.id(), new Fields("key"));
+      case "all" -> bolt.allGrouping(from, stream.id());
+      case "global" -> bolt.globalGrouping(from, stream.id());
+      case "local_or_shuffle" -> bolt.localOrShuffleGrouping(from, stream.id());
+      default -> bolt.shuffleGrouping(from, stream.id());
+    }
+  }
+
+  private static String host() {
+    try {
+      return Utils.hostname();
+    } catch (java.net.UnknownHostException unknown) {
+      return "";
+    }
+  }
+
+  private static final class Spout extends BaseRichSpout {
+    private static final long serialVersionUID = 1L;
+
+    private final Blueprint blueprint;
+    private transient Replica replica;
+    private transient double dueMicros;
+    private transient long sent;
+
+    Spout(Blueprint blueprint) {
+      this.blueprint = blueprint;
+    }
+
+    @Override
+    public void open(
+        Map<String, Object> conf, TopologyContext context, SpoutOutputCollector collector) {
+      replica =
+          new Replica(
+              blueprint, host(), (stream, values) -> collector.emit(stream, values, sent++));
+    }
+
+    @Override
+    public void activate() {
+      dueMicros = Replica.nowMicros();
+    }
+
+    /** A message is born when it is due, so that a spout that falls behind shows in the latency. */
+    @Override
+    public void nextTuple() {
+      replica.tick();
+      if (Replica.nowMicros() >= dueMicros) {
+        replica.accept("", 1, dueMicros);
+        double gap =
+            blueprint.operator().text("arrivals", "").equals("poisson")
+                ? -Math.log1p(-Math.random())
+                : 1;
+        dueMicros +=
+            gap * 1e6 * blueprint.replicas() / blueprint.operator().number("rate_per_s", 1);
+      }
+    }
+
+    @Override
+    public void declareOutputFields(OutputFieldsDeclarer declarer) {
+      blueprint.outputs().forEach(stream -> declarer.declareStream(stream.id(), Replica.FIELDS));
+    }
+  }
+
+  private static final class Bolt extends BaseRichBolt {
+    private static final long serialVersionUID = 1L;
+
+    private final Blueprint blueprint;
+    private transient Replica replica;
+    private transient OutputCollector collector;
+    private transient List<Tuple> anchors;
+
+    Bolt(Blueprint blueprint) {
+      this.blueprint = blueprint;
+    }
+
+    @Override
+    public void prepare(
+        Map<String, Object> conf, TopologyContext context, OutputCollector collector) {
+      this.collector = collector;
+      anchors = List.of();
+      replica =
+          new Replica(
+              blueprint, host(), (stream, values) -> collector.emit(stream, anchors, values));
+      replica.startTimer();
+    }
+
+    /**
+     * Outputs are anchored to the tuple that set them off. One that waits in a window is acked at
+     * once.
+     */
+    @Override
+    public void execute(Tuple tuple) {
+      synchronized (replica) {
+        anchors = List.of(tuple);
+        replica.accept(tuple.getSourceStreamId(), tuple.getDouble(1), tuple.getDouble(2));
+        anchors = List.of();
+        collector.ack(tuple);
+      }
+    }
+
+    @Override
+    public void cleanup() {
+      replica.stopTimer();
+    }
+
+    @Override
+    public void declareOutputFields(OutputFieldsDeclarer declarer) {
+      blueprint.outputs().forEach(stream -> declarer.declareStream(stream.id(), Replica.FIELDS));
+    }
+  }
+}
