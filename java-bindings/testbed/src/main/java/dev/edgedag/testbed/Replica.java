@@ -9,6 +9,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import org.apache.storm.tuple.Fields;
+import org.apache.storm.utils.Utils;
 import org.slf4j.LoggerFactory;
 
 /** One replica of a synthetic operator: it gathers, really computes, and emits real bytes. */
@@ -38,11 +39,11 @@ final class Replica {
   private long reportDue = System.nanoTime();
 
   /** A host that the problem names computes at that node's speed, and any other at 2,451 MIPS. */
-  Replica(Blueprint blueprint, String host, BiConsumer<String, List<Object>> emitter) {
+  Replica(Blueprint blueprint, BiConsumer<String, List<Object>> emitter) {
     this.blueprint = blueprint;
     this.keys = blueprint.operator();
     this.outputs = Blueprint.data(blueprint.outputs());
-    this.mips = blueprint.mipsOfHost().getOrDefault(host, 2451.0);
+    this.mips = blueprint.mipsOfHost().getOrDefault(host(), 2451.0);
     this.emitter = emitter;
     windowDue = System.nanoTime() + (long) (1e6 * keys.number("window_ms", 0));
   }
@@ -58,6 +59,14 @@ final class Replica {
   void stopTimer() {
     if (timer != null) {
       timer.shutdownNow();
+    }
+  }
+
+  private static String host() {
+    try {
+      return Utils.hostname();
+    } catch (java.net.UnknownHostException unknown) {
+      return "";
     }
   }
 

@@ -2,6 +2,7 @@ package dev.edgedag.testbed;
 
 import dev.edgedag.Description;
 import dev.edgedag.Problem;
+import dev.edgedag.testbed.Blueprint.Keys;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
@@ -17,7 +18,6 @@ import org.apache.storm.topology.base.BaseRichBolt;
 import org.apache.storm.topology.base.BaseRichSpout;
 import org.apache.storm.tuple.Fields;
 import org.apache.storm.tuple.Tuple;
-import org.apache.storm.utils.Utils;
 
 /** Runs any problem file on Storm, with that file as its profile. */
 public final class SyntheticTopology {
@@ -52,7 +52,7 @@ public final class SyntheticTopology {
 
   static TopologyBuilder build(Description problem) {
     TopologyBuilder builder = new TopologyBuilder();
-    for (Blueprint blueprint : Blueprint.of(problem)) {
+    for (Blueprint blueprint : blueprints(problem)) {
       double memory = blueprint.operator().number("memory_mb", 0);
       ComponentConfigurationDeclarer<?> component;
       if (blueprint.operator().all().containsKey("rate_per_s")) {
@@ -71,7 +71,7 @@ public final class SyntheticTopology {
     return builder;
   }
 
-  private static void subscribe(BoltDeclarer bolt, Blueprint.Keys stream) {
+  private static void subscribe(BoltDeclarer bolt, Keys stream) {
     String from = stream.text("from", "");
     switch (stream.text("grouping", "shuffle")) {
       case "fields" -> bolt.fieldsGrouping(from, stream.id(), new Fields("key"));
@@ -82,12 +82,33 @@ public final class SyntheticTopology {
     }
   }
 
-  private static String host() {
-    try {
-      return Utils.hostname();
-    } catch (java.net.UnknownHostException unknown) {
-      return "";
-    }
+  private static List<Blueprint> blueprints(Description problem) {
+    Map<String, Double> mips = new HashMap<>();
+    problem
+        .parts("nodes")
+        .forEach(
+            node -> mips.put((String) node.keys().get("name"), (Double) node.keys().get("mips")));
+    List<Description.Part> parts = problem.parts("streams");
+    List<Keys> streams =
+        java.util.stream.IntStream.range(0, parts.size())
+            .mapToObj(
+                index -> {
+                  Map<String, Object> keys = new HashMap<>(parts.get(index).keys());
+                  keys.put("id", String.format(java.util.Locale.ROOT, "s%07d", index));
+                  return new Keys(keys);
+                })
+            .toList();
+    return problem.parts("operators").stream()
+        .map(
+            operator -> {
+              Object name = operator.keys().get("name");
+              return new Blueprint(
+                  new Keys(new HashMap<>(operator.keys())),
+                  streams.stream().filter(stream -> name.equals(stream.all().get("to"))).toList(),
+                  streams.stream().filter(stream -> name.equals(stream.all().get("from"))).toList(),
+                  mips);
+            })
+        .toList();
   }
 
   private static final class Spout extends BaseRichSpout {
@@ -105,9 +126,7 @@ public final class SyntheticTopology {
     @Override
     public void open(
         Map<String, Object> conf, TopologyContext context, SpoutOutputCollector collector) {
-      replica =
-          new Replica(
-              blueprint, host(), (stream, values) -> collector.emit(stream, values, sent++));
+      replica = new Replica(blueprint, (stream, values) -> collector.emit(stream, values, sent++));
     }
 
     @Override
@@ -153,9 +172,7 @@ public final class SyntheticTopology {
         Map<String, Object> conf, TopologyContext context, OutputCollector collector) {
       this.collector = collector;
       anchors = List.of();
-      replica =
-          new Replica(
-              blueprint, host(), (stream, values) -> collector.emit(stream, anchors, values));
+      replica = new Replica(blueprint, (stream, values) -> collector.emit(stream, anchors, values));
       replica.startTimer();
     }
 
