@@ -74,6 +74,26 @@ fn baselines_keep_pins_and_tags() {
 }
 
 #[test]
+fn greedy_keeps_lanes_of_local_replicas_whole() {
+    let nodes: Vec<_> =
+        (0..12).map(|n| format!("n{n}, mips: {}, max_operators: 7", 1000 + 100 * n)).collect();
+    let operators = [
+        "in, rate_per_s: 200, replicas: 20",
+        "x, instructions_m: 2, replicas: 20",
+        "y, instructions_m: 2, replicas: 20",
+    ];
+    let streams = ["in, to: x, grouping: local_or_shuffle", "x, to: y, grouping: local_or_shuffle"];
+    let problem =
+        problem(&nodes.iter().map(String::as_str).collect::<Vec<_>>(), &operators, &streams, "");
+    let plan = problem.place(&quick(Model::Queued, Algorithm::Greedy), &()).unwrap();
+    assert!(
+        plan.feasible
+            && plan.placement["in"] == plan.placement["x"]
+            && plan.placement["x"] == plan.placement["y"]
+    );
+}
+
+#[test]
 fn the_queued_model_avoids_a_node_that_is_nearly_full() {
     let operators =
         ["in, rate_per_s: 95, arrivals: poisson, nodes: [near]", "work, instructions_m: 10"];

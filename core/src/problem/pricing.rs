@@ -69,35 +69,7 @@ pub(super) fn derive(
     for index in 0..graph.ops.len() {
         price_operator(graph, index, model, runtime, slowest, &mut worst)?;
     }
-    let path = network.worst_path();
-    let stages = if network.has_shared_limits { 3 * network.sites.len().min(512) + 5 } else { 1 };
-    let (mut traffic, mut largest_bytes) = (0.0, 1f32);
-    for index in 0..graph.ops.len() {
-        let op = &graph.ops[index];
-        let inputs = graph.incoming_data(op).map(|edge| graph.rate(edge) * f64::from(edge.bytes));
-        let mean_input = inputs.sum::<f64>() / op.arrivals;
-        for at in 0..graph.incoming(op).len() {
-            let stream = graph.incoming(&graph.ops[index])[at];
-            let edge = graph.edge(stream);
-            let bytes = f64::from(edge.bytes) + runtime.frame_bytes;
-            let met = match model {
-                Model::Thesis if edge.is_control() => 0.0,
-                Model::Thesis => (bytes + mean_input) / 2.0,
-                Model::Queued => bytes * (1.0 + graph.burst_ahead(edge)),
-            };
-            let (size, mbps) =
-                (met * MBIT_PER_BYTE * PS_PER_S, graph.rate(edge) * bytes * MBIT_PER_BYTE);
-            traffic += mbps * UNIT as f64;
-            worst.traffic = traffic * stages as f64;
-            largest_bytes = largest_bytes.max(bytes as f32);
-            let longest = size.max(bytes * MBIT_PER_BYTE * PS_PER_S);
-            let time =
-                path.latency as f64 + longest * (path.pace as f64 / ONE as f64).max(1.0 / 64.0);
-            worst.add_time(edge.share, time, Item::Stream(StreamId(stream)))?;
-            let edge = &mut graph.edges[stream as usize];
-            (edge.size, edge.traffic) = ((size + 0.5) as u64, fixed::load(mbps));
-        }
-    }
+    let (traffic, largest_bytes) = price_streams(graph, network, model, runtime, &mut worst)?;
     let (replicas, streams) = (graph.owner.len() as f64, graph.edges.len() as f64);
     let per_typical = |total: f64, count: f64| (count.max(1.0) / total.max(1.0)) as f32;
     Ok(Scales {
@@ -159,4 +131,45 @@ fn price_operator(
     op.work = (work + 0.5) as u64;
     (op.cpu, op.upkeep) = (fixed::load(cpu), fixed::load(upkeep));
     Ok(())
+}
+
+/// Returns the traffic of all streams together, and the size of the largest message.
+#[inline(never)]
+fn price_streams(
+    graph: &mut Graph,
+    network: &Network,
+    model: Model,
+    runtime: &spec::Runtime,
+    worst: &mut Worst,
+) -> Result<(f64, f32), Error> {
+    let path = network.worst_path();
+    let stages = if network.has_shared_limits { 3 * network.sites.len().min(512) + 5 } else { 1 };
+    let (mut traffic, mut largest_bytes) = (0.0, 1f32);
+    for index in 0..graph.ops.len() {
+        let op = &graph.ops[index];
+        let inputs = graph.incoming_data(op).map(|edge| graph.rate(edge) * f64::from(edge.bytes));
+        let mean_input = inputs.sum::<f64>() / op.arrivals;
+        for at in 0..graph.incoming(op).len() {
+            let stream = graph.incoming(&graph.ops[index])[at];
+            let edge = graph.edge(stream);
+            let bytes = f64::from(edge.bytes) + runtime.frame_bytes;
+            let met = match model {
+                Model::Thesis if edge.is_control() => 0.0,
+                Model::Thesis => (bytes + mean_input) / 2.0,
+                Model::Queued => bytes * (1.0 + graph.burst_ahead(edge)),
+            };
+            let (size, mbps) =
+                (met * MBIT_PER_BYTE * PS_PER_S, graph.rate(edge) * bytes * MBIT_PER_BYTE);
+            traffic += mbps * UNIT as f64;
+            worst.traffic = traffic * stages as f64;
+            largest_bytes = largest_bytes.max(bytes as f32);
+            let longest = size.max(bytes * MBIT_PER_BYTE * PS_PER_S);
+            let time =
+                path.latency as f64 + longest * (path.pace as f64 / ONE as f64).max(1.0 / 64.0);
+            worst.add_time(edge.share, time, Item::Stream(StreamId(stream)))?;
+            let edge = &mut graph.edges[stream as usize];
+            (edge.size, edge.traffic) = ((size + 0.5) as u64, fixed::load(mbps));
+        }
+    }
+    Ok((traffic, largest_bytes))
 }

@@ -7,7 +7,7 @@ use super::options::{Algorithm, Options};
 use super::space::Space;
 use crate::fixed::{ONE, UNIT, scale};
 use crate::ledger::Accounts;
-use crate::problem::graph::{Edge, Op};
+use crate::problem::graph::{Edge, Graph, Op};
 use crate::problem::network::{CPU, DOWNLINK, MEMORY, PER_NODE, SLOTS, UPLINK};
 use crate::{NodeId, SiteId, Step};
 
@@ -24,6 +24,8 @@ pub(super) struct Greedy {
     rushed: bool,
     position: usize,
     nth: usize,
+    /// The next replica of the lane in hand, which comes before its turn.
+    follower: Option<usize>,
     /// Moves on through the nodes, so that all of them come up in time.
     cursor: usize,
 }
@@ -47,22 +49,28 @@ impl Greedy {
         if !core::mem::replace(&mut self.begun, true) {
             self.begin(space, options);
         }
-        while self.position < graph.ops.len() {
+        while self.position < graph.ops.len() || self.follower.is_some() {
             if space.ledger.effort >= stop {
                 return Step::Running;
             }
-            let op = &graph.ops[graph.ordered(self.position)];
-            let replica = op.replicas().start + self.nth;
+            let replica = self.follower.unwrap_or_else(|| self.next_in_order(graph));
             space.ledger.effort += 1;
             if space.ledger.at[replica] == NodeId::NONE {
                 space.ledger.at[replica] = self.choose(space, replica);
                 charge(space, replica);
             }
-            self.nth = (self.nth + 1) % usize::from(op.replica_count);
-            self.position += usize::from(self.nth == 0);
+            self.follower = next_in_lane(space, replica);
         }
         space.ledger.recount();
         Step::Done
+    }
+
+    fn next_in_order(&mut self, graph: &Graph) -> usize {
+        let replicas = graph.ops[graph.ordered(self.position)].replicas();
+        let replica = replicas.start + self.nth;
+        self.nth = (self.nth + 1) % replicas.len();
+        self.position += usize::from(self.nth == 0);
+        replica
     }
 
     fn begin(&mut self, space: &mut Space, options: &Options) {
@@ -87,7 +95,13 @@ impl Greedy {
         if self.rushed {
             return problem.choice_from(op, start);
         }
-        let mut best = Candidate { space, replica, best: None, priced: 0 };
+        let mut best = Candidate { space, replica, best: None, priced: 0, lane: [0; PER_NODE] };
+        for follower in
+            core::iter::successors(next_in_lane(space, replica), |&last| next_in_lane(space, last))
+                .take(16)
+        {
+            add_own_demand(space, follower, &mut best.lane);
+        }
         if let Some(hub) = self.hub.filter(|_| op.pin_count == 0) {
             best.try_near_peers(self.cursor, Some(hub));
             best.try_site(
@@ -114,6 +128,24 @@ impl Greedy {
         space.ledger.effort += priced * (problem.graph.around(op).len() as u64 + 1);
         best.map_or_else(NodeId::default, |(_, node)| node)
     }
+}
+
+/// A *lane* is one replica of each operator along local streams. It must go on a node whole: a node
+/// with more senders than receivers would pile their traffic on those few, and so on downstream.
+fn next_in_lane(space: &Space, replica: usize) -> Option<usize> {
+    let graph = &space.problem().graph;
+    let own = graph.op_of(replica).replicas();
+    let edges = graph.outgoing_data(graph.op_of(replica)).iter().map(|&stream| graph.edge(stream));
+    let receivers = edges.filter(|edge| edge.is_local()).map(|edge| graph.receiver(edge));
+    let partners = receivers.filter(|op| op.pin_count == 0 && op.replicas().len() == own.len());
+    partners
+        .map(|op| op.replicas().start + replica - own.start)
+        .find(|&next| space.ledger.at[next] == NodeId::NONE)
+}
+
+/// Whether a stream goes to so many replicas that nearly all of it is remote, wherever they are.
+fn is_scattered(graph: &Graph, edge: &Edge) -> bool {
+    !edge.is_local() && edge.targets(graph.receiver(edge)).len() > MOST_PEERS
 }
 
 /// A placed replica that another talks to, and the portions of their stream between the two.
@@ -146,18 +178,34 @@ fn each_peer(space: &Space, replica: usize, visit: &mut dyn FnMut(Peer)) {
     }
 }
 
+/// Adds what `replica` needs on any node.
+fn add_own_demand(space: &Space, replica: usize, demand: &mut [i64; PER_NODE]) {
+    let graph = &space.problem().graph;
+    let op = graph.op_of(replica);
+    demand[CPU] += cpu_each(op) as i64;
+    demand[MEMORY] += op.memory as i64;
+    demand[SLOTS] += if op.is_external() { 0 } else { UNIT };
+    for edge in graph
+        .around(op)
+        .iter()
+        .map(|&stream| graph.edge(stream))
+        .filter(|edge| is_scattered(graph, edge))
+    {
+        demand[if edge.to == graph.owner[replica] { DOWNLINK } else { UPLINK }] +=
+            (edge.traffic / u64::from(op.replica_count)) as i64;
+    }
+}
+
 /// What `replica` would add to each resource of `node`.
 fn demand(space: &Space, replica: usize, node: NodeId) -> [i64; PER_NODE] {
     let problem = space.problem();
-    let op = problem.graph.op_of(replica);
-    let unused =
-        space.ledger.accounts.load[node.index() * PER_NODE + SLOTS] == 0 && !op.is_external();
     let mut demand = [0; PER_NODE];
-    demand[CPU] = cpu_each(op) as i64;
-    demand[MEMORY] = op.memory as i64 + if unused { problem.scales.worker_memory } else { 0 };
-    demand[SLOTS] = if op.is_external() { 0 } else { UNIT };
+    add_own_demand(space, replica, &mut demand);
+    if demand[SLOTS] > 0 && space.ledger.accounts.load[node.index() * PER_NODE + SLOTS] == 0 {
+        demand[MEMORY] += problem.scales.worker_memory;
+    }
     each_peer(space, replica, &mut |peer| {
-        if peer.node != node {
+        if peer.node != node && !is_scattered(&problem.graph, peer.edge) {
             demand[if peer.sends { DOWNLINK } else { UPLINK }] +=
                 scale(peer.edge.traffic, peer.portion) as i64;
         }
@@ -185,6 +233,8 @@ struct Candidate<'s, 'a> {
     replica: usize,
     best: Option<(Score, NodeId)>,
     priced: u64,
+    /// What the rest of its lane will need.
+    lane: [i64; PER_NODE],
 }
 
 impl Candidate<'_, '_> {
@@ -237,13 +287,14 @@ impl Candidate<'_, '_> {
             let resource = node.index() * PER_NODE + kind;
             let (after, limit) = (accounts.load[resource] + amount, accounts.limit(resource, kind));
             overload += Accounts::weigh(&problem.scales, kind, (after - limit).clamp(0, amount));
-            if problem.is_queued() && kind != MEMORY && kind != SLOTS {
-                crowding += Accounts::weigh(
-                    &problem.scales,
-                    kind,
-                    (after - (limit - limit / 4)).clamp(0, amount),
-                );
-            }
+            let queues = problem.is_queued() && kind != MEMORY && kind != SLOTS;
+            let (comfortable, lane) =
+                (if queues { limit - limit / 4 } else { limit }, self.lane[kind]);
+            crowding += Accounts::weigh(
+                &problem.scales,
+                kind,
+                (after + lane - comfortable).clamp(0, amount + lane),
+            );
         }
         let (pace, replicas) = (network.node(node).cpu_pace, u64::from(op.replica_count));
         let busy = (scale(cpu_each(op), pace) + op.blocked() / replicas) as f32 / UNIT as f32;

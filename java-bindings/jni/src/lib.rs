@@ -19,11 +19,19 @@ type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 fn guard<'j, T: Default>(mut env: JNIEnv<'j>, body: impl FnOnce(&JNIEnv<'j>) -> Outcome<T>) -> T {
     let (class, message) = match catch_unwind(AssertUnwindSafe(|| body(&env))) {
         Ok(Ok(value)) => return value,
-        Ok(Err(error)) if error.is::<Error>() => ("dev/edgedag/EdgeDagException", error.to_string()),
+        Ok(Err(error)) if error.is::<Error>() => {
+            ("dev/edgedag/EdgeDagException", error.to_string())
+        }
         Ok(Err(error)) => ("java/lang/IllegalArgumentException", error.to_string()),
         Err(panic) => {
-            let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            ("java/lang/IllegalStateException", format!("the engine panicked: {}", cause.unwrap_or("no message")))
+            let cause = panic
+                .downcast_ref::<String>()
+                .map(String::as_str)
+                .or(panic.downcast_ref::<&str>().copied());
+            (
+                "java/lang/IllegalStateException",
+                format!("the engine panicked: {}", cause.unwrap_or("no message")),
+            )
         }
     };
     if !env.exception_check().unwrap_or(true) {
@@ -33,12 +41,18 @@ fn guard<'j, T: Default>(mut env: JNIEnv<'j>, body: impl FnOnce(&JNIEnv<'j>) -> 
     T::default()
 }
 
-fn answer<'j>(env: JNIEnv<'j>, body: impl FnOnce(&JNIEnv<'j>) -> Outcome<Vec<u8>>) -> JByteArray<'j> {
+fn answer<'j>(
+    env: JNIEnv<'j>,
+    body: impl FnOnce(&JNIEnv<'j>) -> Outcome<Vec<u8>>,
+) -> JByteArray<'j> {
     guard(env, |env| Ok(env.byte_array_from_slice(&body(env)?)?))
 }
 
 fn source(env: &JNIEnv, name: &JByteArray, bytes: &JByteArray) -> Outcome<Source> {
-    Ok(Source::new(&String::from_utf8_lossy(&env.convert_byte_array(name)?), env.convert_byte_array(bytes)?))
+    Ok(Source::new(
+        &String::from_utf8_lossy(&env.convert_byte_array(name)?),
+        env.convert_byte_array(bytes)?,
+    ))
 }
 
 fn problem<'a>(handle: jlong) -> &'a Problem {
@@ -47,8 +61,15 @@ fn problem<'a>(handle: jlong) -> &'a Problem {
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_edgedag_Native_open(env: JNIEnv, _: JClass, name: JByteArray, bytes: JByteArray) -> jlong {
-    guard(env, |env| Ok(Box::into_raw(Box::new(Problem::read(&source(env, &name, &bytes)?)?)) as jlong))
+extern "system" fn Java_dev_edgedag_Native_open(
+    env: JNIEnv,
+    _: JClass,
+    name: JByteArray,
+    bytes: JByteArray,
+) -> jlong {
+    guard(env, |env| {
+        Ok(Box::into_raw(Box::new(Problem::read(&source(env, &name, &bytes)?)?)) as jlong)
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -61,7 +82,12 @@ extern "system" fn Java_dev_edgedag_Native_close(env: JNIEnv, _: JClass, handle:
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_edgedag_Native_write<'j>(env: JNIEnv<'j>, _: JClass, handle: jlong, format: jint) -> JByteArray<'j> {
+extern "system" fn Java_dev_edgedag_Native_write<'j>(
+    env: JNIEnv<'j>,
+    _: JClass,
+    handle: jlong,
+    format: jint,
+) -> JByteArray<'j> {
     answer(env, |_| {
         let format = [Format::Json, Format::Yaml, Format::Postcard].get(format as usize).copied();
         Ok(problem(handle).to_bytes(format.ok_or("unknown format")?))
@@ -69,15 +95,34 @@ extern "system" fn Java_dev_edgedag_Native_write<'j>(env: JNIEnv<'j>, _: JClass,
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_edgedag_Native_warnings<'j>(env: JNIEnv<'j>, _: JClass, handle: jlong) -> JByteArray<'j> {
-    answer(env, |_| Ok(problem(handle).warnings().iter().map(|warning| format!("{warning}\n")).collect::<String>().into()))
+extern "system" fn Java_dev_edgedag_Native_warnings<'j>(
+    env: JNIEnv<'j>,
+    _: JClass,
+    handle: jlong,
+) -> JByteArray<'j> {
+    answer(env, |_| {
+        Ok(problem(handle)
+            .warnings()
+            .iter()
+            .map(|warning| format!("{warning}\n"))
+            .collect::<String>()
+            .into())
+    })
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_edgedag_Native_place<'j>(env: JNIEnv<'j>, _: JClass, handle: jlong, settings: JByteArray) -> JByteArray<'j> {
+extern "system" fn Java_dev_edgedag_Native_place<'j>(
+    env: JNIEnv<'j>,
+    _: JClass,
+    handle: jlong,
+    settings: JByteArray,
+) -> JByteArray<'j> {
     answer(env, |env| {
         let problem = problem(handle);
-        Ok(problem.place(&settings::parse(&env.convert_byte_array(settings)?, problem)?, &())?.to_json().into())
+        Ok(problem
+            .place(&settings::parse(&env.convert_byte_array(settings)?, problem)?, &())?
+            .to_json()
+            .into())
     })
 }
 
@@ -93,16 +138,35 @@ extern "system" fn Java_dev_edgedag_Native_simulate<'j>(
     answer(env, |env| {
         let problem = problem(handle);
         let placement = problem.read_placement(&source(env, &name, &plan)?)?;
-        Ok(problem.simulate(&placement, &settings::parse(&env.convert_byte_array(settings)?, problem)?, &())?.to_json().into())
+        Ok(problem
+            .simulate(
+                &placement,
+                &settings::parse(&env.convert_byte_array(settings)?, problem)?,
+                &(),
+            )?
+            .to_json()
+            .into())
     })
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_edgedag_Native_document<'j>(env: JNIEnv<'j>, _: JClass, name: JByteArray, bytes: JByteArray) -> JByteArray<'j> {
+extern "system" fn Java_dev_edgedag_Native_document<'j>(
+    env: JNIEnv<'j>,
+    _: JClass,
+    name: JByteArray,
+    bytes: JByteArray,
+) -> JByteArray<'j> {
     answer(env, |env| Ok(Document::read(&source(env, &name, &bytes)?)?.to_json().into()))
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_edgedag_Native_storedPlan<'j>(env: JNIEnv<'j>, _: JClass, name: JByteArray, bytes: JByteArray) -> JByteArray<'j> {
-    answer(env, |env| Ok(StoredPlan::read(&source(env, &name, &bytes)?, None)?.to_bytes(Format::Json, None)))
+extern "system" fn Java_dev_edgedag_Native_storedPlan<'j>(
+    env: JNIEnv<'j>,
+    _: JClass,
+    name: JByteArray,
+    bytes: JByteArray,
+) -> JByteArray<'j> {
+    answer(env, |env| {
+        Ok(StoredPlan::read(&source(env, &name, &bytes)?, None)?.to_bytes(Format::Json, None))
+    })
 }

@@ -24,13 +24,19 @@ pub fn parse(json: &[u8], problem: &Problem) -> Result<edgedag_host::Settings, E
     let given: Given = serde_json::from_slice(json).map_err(Error::new)?;
     let mut settings = edgedag_host::Settings::default();
     settings.model = Model::from_code(given.model).ok_or_else(|| Error::new("unknown model"))?;
-    settings.algorithm = Algorithm::from_code(given.algorithm).ok_or_else(|| Error::new("unknown algorithm"))?;
-    (settings.seed, settings.threads) = (given.seed.unwrap_or(settings.seed), given.threads.unwrap_or(settings.threads));
-    (settings.evaluations, settings.events, settings.keep) = (given.evaluations, given.events, given.keep);
-    (settings.time_limit, settings.fill_time_limit) = (given.time_limit_ns.map(Duration::from_nanos), false);
+    settings.algorithm =
+        Algorithm::from_code(given.algorithm).ok_or_else(|| Error::new("unknown algorithm"))?;
+    (settings.seed, settings.threads) =
+        (given.seed.unwrap_or(settings.seed), given.threads.unwrap_or(settings.threads));
+    (settings.evaluations, settings.events, settings.keep) =
+        (given.evaluations, given.events, given.keep);
+    (settings.time_limit, settings.fill_time_limit) =
+        (given.time_limit_ns.map(Duration::from_nanos), false);
     settings.simulation_time_limit = given.simulation_time_limit_ns.map(Duration::from_nanos);
     if let Some(start) = &given.start {
-        let entries = start.iter().map(|(name, nodes)| (name.as_str(), nodes.iter().map(Option::as_deref).collect()));
+        let entries = start
+            .iter()
+            .map(|(name, nodes)| (name.as_str(), nodes.iter().map(Option::as_deref).collect()));
         settings.start = Some(problem.partial_placement(entries)?);
     }
     Ok(settings)
