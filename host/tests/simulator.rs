@@ -149,6 +149,14 @@ fn a_flat_map_queues_its_own_burst() {
     assert_eq!([mean(&burst(Thesis)), mean(&burst(Queued))], [10.0, 20.0]);
 }
 
+#[test]
+fn outputs_that_send_nothing_cannot_make_a_run_endless() {
+    let operators = ["in, rate_per_s: 1, out: 1000000, routing: broadcast", "out"];
+    let problem = problem(&["a"], &operators, &["in, to: out, weight: 0.000001"], "");
+    let plan = problem.place(&Default::default(), &()).unwrap();
+    assert!(plan.simulation.ended == Ending::EventBudget && plan.simulation.events < 1000);
+}
+
 fn md1_wait(service_ms: f64, utilisation: f64) -> f64 {
     service_ms * utilisation / (2.0 * (1.0 - utilisation))
 }

@@ -108,6 +108,8 @@ pub struct Simulation<'a> {
     events: u64,
     budget: u64,
     effort: u64,
+    /// Firings may loop over millions of outputs that send nothing, which no event budget would end.
+    most_effort: u64,
     state: Result<Step, Error>,
 }
 
@@ -170,6 +172,7 @@ impl<'a> Simulation<'a> {
             events: 0,
             budget: 0,
             effort: 0,
+            most_effort: 0,
             state: Ok(Step::Done),
         };
         arena.reserve(simulation.fixed_words);
@@ -205,6 +208,7 @@ impl<'a> Simulation<'a> {
         (self.now, self.events, self.state) = (0, 0, Ok(Step::Running));
         (self.until, self.budget) = (schedule.until, schedule.events);
         self.effort += core::mem::take(&mut self.ledger.effort);
+        self.most_effort = self.budget.saturating_mul(32).saturating_add(self.effort + (1 << 24));
         self.emission = Emission::default();
         self.turns.fill(0);
         self.free_at.fill(0);
@@ -229,7 +233,7 @@ impl<'a> Simulation<'a> {
 
     /// Does about `budget` units of work, where a unit is one event or one message sent.
     pub fn step(&mut self, budget: u64) -> Result<Step, Error> {
-        let stop = self.effort.saturating_add(budget.max(1));
+        let stop = self.effort.saturating_add(budget.max(1)).min(self.most_effort);
         while self.effort < stop && self.state == Ok(Step::Running) {
             if self.emission.is_pending() {
                 self.emit(stop);
@@ -241,6 +245,9 @@ impl<'a> Simulation<'a> {
                     self.fixed_words.saturating_add(Self::message_words(self.messages_wanted()));
                 self.state = Err(Error::WorkspaceTooSmall { needed_words });
             }
+        }
+        if self.effort >= self.most_effort && self.state.is_ok() {
+            self.state = Ok(Step::Done);
         }
         self.state
     }
