@@ -75,8 +75,9 @@ fn baselines_keep_pins_and_tags() {
 
 #[test]
 fn greedy_keeps_lanes_of_local_replicas_whole() {
-    let nodes: Vec<_> =
-        (0..12).map(|n| format!("n{n}, mips: {}, max_operators: 7", 1000 + 100 * n)).collect();
+    let nodes: Vec<_> = (0..12)
+        .map(|n| format!("n{n}, mips: {}, max_operators: 7, latency_in_ms: 5", 1000 + 100 * n))
+        .collect();
     let operators = [
         "in, rate_per_s: 200, replicas: 20",
         "x, instructions_m: 2, replicas: 20",
