@@ -33,6 +33,7 @@
             <goals><goal>shade</goal></goals>
             <configuration>
               <outputFile>target/edgedag-storm.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
               <artifactSet>
                 <excludes><exclude>com.google.errorprone:*</exclude></excludes>
               </artifactSet>

@@ -111,8 +111,9 @@ final class Replica {
     if (joins) {
       // A stream that has brought a tenth more than the slowest is faster, and keeps only its
       // newest.
-      boolean faster =
-          arrivals.merge(stream, 1L, Long::sum) > 1.1 * Collections.min(arrivals.values()) + inputs;
+      long brought = arrivals.merge(stream, 1L, Long::sum);
+      long slowest = arrivals.size() < streams ? 0 : Collections.min(arrivals.values());
+      boolean faster = brought > 1.1 * slowest + inputs;
       while (lane.size() > (faster ? inputs : (long) inputs * JOIN_BACKLOG)) {
         lane.remove();
       }
