@@ -9,6 +9,7 @@
   <modules>
     <module>api</module>
     <module>scheduler</module>
+    <module>profiler</module>
     <module>testbed</module>
   </modules>
 

@@ -37,6 +37,10 @@ pub enum Command {
     Convert(Convert),
     /// Write a seeded random problem
     Generate(crate::generate::Generate),
+    /// Turn the logs of a running Storm topology into a problem
+    Profile(crate::profile::Profile),
+    /// Measure this machine and its peers, and describe them as a cluster
+    Probe(crate::probe::Probe),
 }
 
 #[derive(clap::Args)]
@@ -147,11 +151,14 @@ pub enum Algorithm {
     Cloud,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|&seconds: &f64| seconds > 0.0);
-    seconds
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .ok_or("it must be a number of seconds above 0")
+pub fn seconds_or_none(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    seconds.ok_or("it must be a number of seconds, not negative")
+}
+
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let time = seconds_or_none(text).ok().filter(|time| !time.is_zero());
+    time.ok_or("it must be a number of seconds above 0")
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {

@@ -1,6 +1,7 @@
 //! The terminal: output that survives a closed pipe, the progress bar, and Ctrl-C.
 
-use edgedag_host::{Error, Observer};
+use edgedag_host::{Error, Format, Observer, write_atomically};
+use std::path::PathBuf;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::io::{ErrorKind, Write};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
@@ -92,5 +93,24 @@ impl Observer for Console {
 
     fn stops_simulation(&self) -> bool {
         INTERRUPTS.load(Relaxed) > u32::from(self.searched.load(Relaxed))
+    }
+}
+
+/// Where a command that makes a problem file puts it.
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Output {
+    /// Write to this file, in the format that its ending names, instead of printing JSON
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+}
+
+impl Output {
+    pub fn format(&self) -> Result<Format, Error> {
+        self.output.as_deref().map_or(Ok(Format::Json), Format::of)
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> Result<(), Error> {
+        self.output.as_ref().map_or_else(|| print(bytes), |path| write_atomically(path, bytes))
     }
 }

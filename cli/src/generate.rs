@@ -1,9 +1,8 @@
 //! `generate`.
 
-use crate::console;
+use crate::console::Output;
 use clap::ValueEnum;
-use edgedag_host::{Error, Format, Recipe, Span, write_atomically};
-use std::path::PathBuf;
+use edgedag_host::{Error, Recipe, Span};
 
 #[derive(clap::Args)]
 #[command(
@@ -58,9 +57,8 @@ pub struct Generate {
     /// Add a site `cloud`, this many milliseconds away [default when given: 45]
     #[arg(long, value_name = "MS", num_args = 0..=1, default_missing_value = "45")]
     cloud: Option<f64>,
-    /// Write to this file, in the format that its ending names, instead of printing JSON
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: Output,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -115,10 +113,6 @@ impl Generate {
 }
 
 pub fn run(args: &Generate) -> Result<(), Error> {
-    let format = args.output.as_deref().map_or(Ok(Format::Json), Format::of)?;
-    let bytes = args.recipe()?.generate()?.to_bytes(format);
-    match &args.output {
-        Some(path) => write_atomically(path, &bytes),
-        None => console::print(bytes),
-    }
+    let format = args.output.format()?;
+    args.output.write(&args.recipe()?.generate()?.to_bytes(format))
 }

@@ -44,7 +44,7 @@ fn starts_every_job(problem: &Problem, model: u32, simulates: bool) {
                 edgedag_start_search(engine, &options, null_mut(), 0),
                 EDGEDAG_OK,
                 "{}",
-                document.to_json()
+                document.to_text(edgedag_host::Format::Json)
             );
             assert_eq!(edgedag_step(engine, 1, &mut 0), EDGEDAG_OK);
             assert_eq!(
@@ -56,7 +56,7 @@ fn starts_every_job(problem: &Problem, model: u32, simulates: bool) {
             assert!(
                 !simulates || [EDGEDAG_OK, EDGEDAG_ERROR_SATURATED].contains(&started),
                 "{}",
-                document.to_json()
+                document.to_text(edgedag_host::Format::Json)
             );
         });
         assert_eq!(counted.count_total, 0);

@@ -230,6 +230,20 @@ choice! {
     Grouping { Shuffle, Fields, All, Global, LocalOrShuffle }
 }
 
+impl Node {
+    /// A machine of which only the name is known.
+    pub fn assumed(name: &str) -> Self {
+        Self { name: name.into(), mips: 2000.0, bandwidth_in_mbps: 100.0, bandwidth_out_mbps: 100.0, ..Self::default() }
+    }
+}
+
+impl Runtime {
+    /// What Storm adds with its default wait strategies, as measured in `docs/benchmarks.md`.
+    pub(crate) fn storm() -> Self {
+        Self { hop_ms: Some(1.5), local_hop_ms: Some(0.55), frame_bytes: Some(66.0), worker_memory_mb: None }
+    }
+}
+
 impl Stream {
     pub(crate) fn is_control(&self) -> bool {
         self.control == Some(true)

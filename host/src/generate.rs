@@ -3,6 +3,7 @@
 use crate::diagnostic::Error;
 use crate::document::{Document, Link, Node, Operator, Stream};
 use crate::problem::Problem;
+use crate::significant;
 use edgedag_core::{Model, StreamId};
 use rand_pcg::Pcg64Mcg;
 use rand_pcg::rand_core::{RngCore, SeedableRng};
@@ -309,10 +310,6 @@ impl Recipe {
 
 fn pairs(operators: usize) -> usize {
     operators.saturating_mul(operators.saturating_sub(1)) / 2
-}
-
-fn significant(value: f64) -> f64 {
-    format!("{value:.3e}").parse().unwrap_or(value)
 }
 
 /// Its own ranges over a generator whose output is stable, so that no update changes a problem.

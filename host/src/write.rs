@@ -39,10 +39,13 @@ impl Format {
 }
 
 impl Document {
-    /// The document as JSON text.
-    pub fn to_json(&self) -> String {
-        versioned_text(self, Format::Json)
-    }
+    /// The document as YAML, or for any other format as JSON.
+    pub fn to_text(&self, format: Format) -> String { versioned_text(self, format) }
+}
+
+/// A figure rounded to four significant digits, as measured and drawn ones are written.
+pub fn significant(value: f64) -> f64 {
+    format!("{value:.3e}").parse().unwrap_or(value)
 }
 
 impl crate::Problem {

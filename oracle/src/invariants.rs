@@ -18,7 +18,7 @@ pub fn placement(u: &mut Unstructured, engine: &Problem) -> Result<Vec<NodeId>> 
 fn agrees_with_reference(document: &Document, engine: &Problem, ledger: &Ledger) {
     let reference = assess(document, engine, ledger.placement());
     let context =
-        || format!("{reference:?} for {:?} of {}", ledger.placement(), document.to_json());
+        || format!("{reference:?} for {:?} of {}", ledger.placement(), document.to_text(edgedag_host::Format::Json));
     if (reference.tightest - 1.0).abs() > 1e-6 {
         assert_eq!(ledger.is_feasible(), reference.tightest < 1.0, "{}", context());
     }
@@ -54,8 +54,8 @@ pub fn check_moves(u: &mut Unstructured, document: &Document, engine: &Problem) 
         );
         let recount =
             Ledger::new(engine, ledger.placement(), &mut scratch).expect("a valid placement");
-        assert_eq!(ledger.cost_ms(), recount.cost_ms(), "{}", document.to_json());
-        assert!(ledger.usage().eq(recount.usage()), "{}", document.to_json());
+        assert_eq!(ledger.cost_ms(), recount.cost_ms(), "{}", document.to_text(edgedag_host::Format::Json));
+        assert!(ledger.usage().eq(recount.usage()), "{}", document.to_text(edgedag_host::Format::Json));
         agrees_with_reference(document, engine, &ledger);
     }
     Ok(())
@@ -97,7 +97,7 @@ pub fn check_search(u: &mut Unstructured, document: &Document, engine: &Problem)
     assert!(
         !best.verdict.is_feasible() || best.lower_bound_ms <= best.cost_ms,
         "{best:?} of {}",
-        document.to_json()
+        document.to_text(edgedag_host::Format::Json)
     );
     agrees_with_reference(document, engine, &ledger);
 
@@ -109,7 +109,7 @@ pub fn check_search(u: &mut Unstructured, document: &Document, engine: &Problem)
             !(rival.is_feasible() && refutes),
             "{:?} refutes {best:?} of {}",
             rival.placement(),
-            document.to_json()
+            document.to_text(edgedag_host::Format::Json)
         );
     }
     Ok(())

@@ -78,7 +78,7 @@ fn simulated_mean_matches_the_closed_form_under_thesis() {
             assert!(
                 (simulated - cost).abs() <= slack,
                 "{simulated} is not {cost}: {placement:?} of {}",
-                document.to_json()
+                document.to_text(edgedag_host::Format::Json)
             );
             compared += 1;
         },
@@ -109,7 +109,7 @@ fn auto_finds_the_optimum(document: &Document, engine: &Problem) -> Verdict {
         best.verdict.is_feasible().then_some(best.cost_ms),
         exhaustive(engine),
         "{}",
-        document.to_json()
+        document.to_text(edgedag_host::Format::Json)
     );
     best.verdict
 }

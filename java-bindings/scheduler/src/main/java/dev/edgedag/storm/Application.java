@@ -129,7 +129,7 @@ final class Application {
       String name = (String) operator.keys().get("name");
       if (users.contains(name)) {
         set(all.get(name), operator.keys());
-      } else {
+      } else if (!name.equals(ACKER)) {
         faults.add("the profile names " + name + ", which the topology does not have");
       }
     }

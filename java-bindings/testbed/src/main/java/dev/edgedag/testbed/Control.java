@@ -1,23 +1,29 @@
 package dev.edgedag.testbed;
 
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.*;
 import org.apache.storm.generated.ExecutorSummary;
+import org.apache.storm.generated.KillOptions;
+import org.apache.storm.generated.Nimbus;
+import org.apache.storm.generated.RebalanceOptions;
 import org.apache.storm.generated.TopologyInfo;
-import org.apache.storm.thrift.TException;
+import org.apache.storm.shade.net.minidev.json.JSONValue;
 import org.apache.storm.utils.NimbusClient;
 import org.apache.storm.utils.Utils;
 import org.apache.storm.zookeeper.Zookeeper;
 
-/** The parts of {@code storm-cluster} that need Storm's own classes. */
+/**
+ * The part of the testbed that needs Storm's own classes. It runs ZooKeeper, and answers requests
+ * about Nimbus, one JSON object a line, so that none has to wait for a JVM to start.
+ */
 public final class Control {
   private Control() {}
 
-  static NimbusClient connect() {
-    return NimbusClient.Builder.withConf(Utils.readStormConfig()).build();
-  }
-
   /** For each component, the host of each executor, as Nimbus reports it. */
-  static Map<String, List<String>> assignment(TopologyInfo topology) {
+  private static Map<String, List<String>> assignment(TopologyInfo topology) {
     Map<String, List<String>> hosts = new TreeMap<>();
     topology.get_executors().stream()
         .sorted(
@@ -31,25 +37,59 @@ public final class Control {
     return hosts;
   }
 
-  private static void status() throws TException {
-    try (NimbusClient nimbus = connect()) {
-      System.out.println(
-          nimbus.getClient().getClusterInfo().get_supervisors_size() + " supervisors");
-      for (var summary : nimbus.getClient().getTopologySummaries()) {
-        TopologyInfo topology = nimbus.getClient().getTopologyInfo(summary.get_id());
-        System.out.println(summary.get_name() + ": " + topology.get_sched_status());
-        assignment(topology)
-            .forEach((component, hosts) -> System.out.println("  " + component + " " + hosts));
-      }
-    }
+  @SuppressWarnings("unchecked") // The testbed's own requests have these shapes.
+  private static <T> T part(Object request, String key) {
+    return (T) ((Map<String, Object>) request).get(key);
   }
 
-  /** Takes {@code status}, or {@code zookeeper FOLDER}. */
-  public static void main(String[] args) throws Exception {
-    if (args[0].equals("zookeeper")) {
-      Zookeeper.mkInprocessZookeeper(args[1], 2181);
-      Thread.currentThread().join();
+  private static Object answer(Nimbus.Iface nimbus, Object request) throws Exception {
+    String name = part(request, "name");
+    switch (Control.<String>part(request, "do")) {
+      case "supervisors" -> {
+        return nimbus.getClusterInfo().get_supervisors_size();
+      }
+      case "submit" ->
+          SyntheticTopology.submit(
+              name,
+              Path.of(Control.<String>part(request, "problem")),
+              part(request, "settings"),
+              part(request, "components"));
+      case "kill" -> {
+        KillOptions atOnce = new KillOptions();
+        atOnce.set_wait_secs(0);
+        nimbus.killTopologyWithOpts(name, atOnce);
+      }
+      case "rebalance" -> {
+        RebalanceOptions atOnce = new RebalanceOptions();
+        atOnce.set_wait_secs(0);
+        atOnce.set_num_executors(part(request, "executors"));
+        nimbus.rebalance(name, atOnce);
+      }
+      default -> {
+        TopologyInfo topology = nimbus.getTopologyInfoByName(name);
+        return Map.of(
+            "status",
+            Objects.toString(topology.get_sched_status(), ""),
+            "assignment",
+            assignment(topology));
+      }
     }
-    status();
+    return true;
+  }
+
+  /** Takes ZooKeeper's folder. */
+  public static void main(String[] args) throws Exception {
+    Zookeeper.mkInprocessZookeeper(args[0], 2181);
+    Map<String, Object> conf = Utils.readStormConfig();
+    var requests = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
+    for (String line = requests.readLine(); line != null; line = requests.readLine()) {
+      Map<String, Object> reply;
+      try (NimbusClient nimbus = NimbusClient.Builder.withConf(conf).build()) {
+        reply = Map.of("done", answer(nimbus.getClient(), JSONValue.parseWithException(line)));
+      } catch (Exception fault) {
+        reply = Map.of("fault", fault.toString());
+      }
+      System.out.println("reply " + JSONValue.toJSONString(reply));
+    }
   }
 }

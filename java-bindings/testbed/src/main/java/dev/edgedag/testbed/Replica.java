@@ -14,12 +14,27 @@ import org.slf4j.LoggerFactory;
 
 /** One replica of a synthetic operator: it gathers, really computes, and emits real bytes. */
 final class Replica {
-  /** A tuple stands for {@code weight} source messages, born at that mean time in microseconds. */
-  static final Fields FIELDS = new Fields("key", "weight", "born", "payload");
+  static final Fields FIELDS = new Fields("key", "weight", "born", "sample", "windows", "payload");
+
+  /** What a tuple takes on the wire beside its payload. */
+  static final int OTHER_BYTES = 72;
 
   private static final int JOIN_BACKLOG = 64;
 
-  private record Lineage(double weight, double born) {}
+  /**
+   * A tuple stands for {@code weight} source messages. On average they were {@code born} then and
+   * have spent that long in {@code windows}; one of them was born at {@code sample}. Times are
+   * microseconds.
+   */
+  record Lineage(double weight, double born, double sample, double windows) {
+    static final Lineage CONTROL = new Lineage(0, 0, 0, 0);
+
+    static Lineage bornAt(double micros) {
+      return new Lineage(1, micros, micros, 0);
+    }
+  }
+
+  private record Waiting(Lineage lineage, double since) {}
 
   private final Blueprint blueprint;
   private final Keys keys;
@@ -27,16 +42,12 @@ final class Replica {
   private final double mips;
   private final BiConsumer<String, List<Object>> emitter;
   private final Random random = new Random();
-  private final Map<String, Deque<Lineage>> lanes = new HashMap<>();
+  private final Map<String, Deque<Waiting>> lanes = new HashMap<>();
   private final Map<String, Long> arrivals = new HashMap<>();
   private final Map<String, Long> controlDue = new HashMap<>();
   private ScheduledExecutorService timer;
-  private long windowDue;
+
   private int turn;
-  private long deliveries;
-  private double deliveredWeight;
-  private double deliveredLatency;
-  private long reportDue = System.nanoTime();
 
   /** A host that the problem names computes at that node's speed, and any other at 2,451 MIPS. */
   Replica(Blueprint blueprint, BiConsumer<String, List<Object>> emitter) {
@@ -45,14 +56,18 @@ final class Replica {
     this.outputs = Blueprint.data(blueprint.outputs());
     this.mips = blueprint.mipsOfHost().getOrDefault(host(), 2451.0);
     this.emitter = emitter;
-    windowDue = System.nanoTime() + (long) (1e6 * keys.number("window_ms", 0));
+    LoggerFactory.getLogger(Replica.class).info("ready");
   }
 
-  /** Calls {@link #tick} from a thread of its own, if there is anything to time. */
+  /** Closes a bolt's time windows and sends its control messages, from a thread of its own. */
   void startTimer() {
-    if (keys.all().containsKey("window_ms") || outputs.size() < blueprint.outputs().size()) {
-      timer = Executors.newSingleThreadScheduledExecutor();
-      timer.scheduleAtFixedRate(this::tick, 1, 1, TimeUnit.MILLISECONDS);
+    timer = Executors.newSingleThreadScheduledExecutor();
+    long window = (long) (1e6 * keys.number("window_ms", 0));
+    if (window > 0) {
+      timer.scheduleAtFixedRate(this::closeWindow, window, window, TimeUnit.NANOSECONDS);
+    }
+    if (outputs.size() < blueprint.outputs().size()) {
+      timer.scheduleAtFixedRate(this::sendDueControl, 1, 1, TimeUnit.MILLISECONDS);
     }
   }
 
@@ -75,13 +90,13 @@ final class Replica {
     return now.getEpochSecond() * 1e6 + now.getNano() / 1e3;
   }
 
-  /** Closes the time window and sends control messages, as they fall due. */
-  synchronized void tick() {
+  synchronized void closeWindow() {
+    fire(Integer.MAX_VALUE);
+  }
+
+  synchronized void sendDueControl() {
     long now = System.nanoTime();
-    if (keys.all().containsKey("window_ms") && now - windowDue >= 0) {
-      windowDue += (long) (1e6 * keys.number("window_ms", 0));
-      fire(Integer.MAX_VALUE);
-    }
+
     for (Keys stream : blueprint.outputs()) {
       while (stream.is("control")
           && now - controlDue.computeIfAbsent(stream.id(), id -> now) >= 0) {
@@ -89,16 +104,16 @@ final class Replica {
             stream.id(),
             (long) (1e9 * blueprint.replicas() / stream.number("rate_per_s", 1)),
             Long::sum);
-        send(stream, new Lineage(0, 0));
+        send(stream, Lineage.CONTROL);
       }
     }
   }
 
-  synchronized void accept(String stream, double weight, double born) {
+  synchronized void accept(String stream, Lineage lineage) {
     int inputs = (int) keys.number("in", 1);
     int streams = Blueprint.data(blueprint.inputs()).size();
     boolean timed = keys.all().containsKey("window_ms");
-    if (weight == 0) {
+    if (lineage.weight == 0) {
       boolean neverFires = streams == 0 && !keys.all().containsKey("rate_per_s");
       compute(
           keys.number("instructions_per_input_m", 0)
@@ -106,11 +121,10 @@ final class Replica {
       return;
     }
     boolean joins = keys.is("join") && !timed && streams > 1;
-    Deque<Lineage> lane = lanes.computeIfAbsent(joins ? stream : "", absent -> new ArrayDeque<>());
-    lane.add(new Lineage(weight, born));
+    Deque<Waiting> lane = lanes.computeIfAbsent(joins ? stream : "", absent -> new ArrayDeque<>());
+    lane.add(new Waiting(lineage, nowMicros()));
     if (joins) {
-      // A stream that has brought a tenth more than the slowest is faster, and keeps only its
-      // newest.
+      // A stream a tenth ahead of the slowest is faster, and keeps only its newest.
       long brought = arrivals.merge(stream, 1L, Long::sum);
       long slowest = arrivals.size() < streams ? 0 : Collections.min(arrivals.values());
       boolean faster = brought > 1.1 * slowest + inputs;
@@ -126,8 +140,8 @@ final class Replica {
   }
 
   private void fire(int fromEachLane) {
-    List<Lineage> taken = new ArrayList<>();
-    for (Deque<Lineage> lane : lanes.values()) {
+    List<Waiting> taken = new ArrayList<>();
+    for (Deque<Waiting> lane : lanes.values()) {
       for (int count = 0; count < fromEachLane && !lane.isEmpty(); count++) {
         taken.add(lane.remove());
       }
@@ -135,10 +149,7 @@ final class Replica {
     if (taken.isEmpty()) {
       return;
     }
-    double weight = taken.stream().mapToDouble(Lineage::weight).sum();
-    Lineage merged =
-        new Lineage(
-            weight, taken.stream().mapToDouble(one -> one.born * (one.weight / weight)).sum());
+    Lineage merged = merge(taken);
     compute(
         keys.number("instructions_m", 0)
             + taken.size() * keys.number("instructions_per_input_m", 0));
@@ -152,6 +163,22 @@ final class Replica {
     for (long left = outputs.isEmpty() ? 0 : whole(keys.number("out", 1)); left > 0; left--) {
       route(merged);
     }
+  }
+
+  private Lineage merge(List<Waiting> taken) {
+    double now = nowMicros();
+    Lineage all = Lineage.CONTROL;
+    for (Waiting waiting : taken) {
+      Lineage one = waiting.lineage;
+      double part = one.weight / (all.weight + one.weight);
+      all =
+          new Lineage(
+              all.weight + one.weight,
+              all.born + (one.born - all.born) * part,
+              random.nextDouble() < part ? one.sample : all.sample,
+              all.windows + (one.windows + now - waiting.since - all.windows) * part);
+    }
+    return all;
   }
 
   /** Spins until this thread has had that much of a CPU. */
@@ -193,28 +220,30 @@ final class Replica {
   }
 
   private void send(Keys stream, Lineage lineage) {
-    byte[] payload =
-        new byte[(int) stream.number("message_bytes", keys.number("message_bytes", 0))];
-    emitter.accept(stream.id(), List.of(random.nextInt(), lineage.weight, lineage.born, payload));
+    double bytes = stream.number("message_bytes", keys.number("message_bytes", 0));
+    byte[] payload = new byte[(int) Math.max(0, bytes - OTHER_BYTES)];
+    emitter.accept(
+        stream.id(),
+        List.of(
+            random.nextInt(),
+            lineage.weight,
+            lineage.born,
+            lineage.sample,
+            lineage.windows,
+            payload));
   }
 
-  /** Writes at most one line a second to the worker's log. */
+  /** Logs the time, the weight, and the mean, sampled and window latencies, in microseconds. */
   private void record(Lineage lineage) {
-    deliveries++;
-    deliveredWeight += lineage.weight;
-    deliveredLatency += lineage.weight * (nowMicros() - lineage.born);
-    if (System.nanoTime() - reportDue >= 0) {
-      LoggerFactory.getLogger(Replica.class)
-          .info(
-              "latency mean_ms={} weight={} tuples={} sink={}",
-              Math.round(deliveredLatency / deliveredWeight) / 1e3,
-              deliveredWeight,
-              deliveries,
-              blueprint.name());
-      reportDue = System.nanoTime() + 1_000_000_000;
-      deliveries = 0;
-      deliveredWeight = 0;
-      deliveredLatency = 0;
-    }
+    double now = nowMicros();
+    LoggerFactory.getLogger(Replica.class)
+        .info(
+            "delivery {} {} {} {} {} {}",
+            (long) now,
+            lineage.weight,
+            (long) (now - lineage.born),
+            (long) (now - lineage.sample),
+            (long) lineage.windows,
+            blueprint.name());
   }
 }

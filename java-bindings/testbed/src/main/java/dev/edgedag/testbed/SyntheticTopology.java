@@ -5,6 +5,7 @@ import dev.edgedag.Problem;
 import dev.edgedag.testbed.Blueprint.Keys;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.*;
 import org.apache.storm.Config;
@@ -20,24 +21,16 @@ import org.apache.storm.tuple.Fields;
 import org.apache.storm.tuple.Tuple;
 
 /** Runs any problem file on Storm, with that file as its profile. */
-public final class SyntheticTopology {
+final class SyntheticTopology {
   private SyntheticTopology() {}
 
-  /** Takes the topology's name and the problem file. */
-  public static void main(String[] args) throws IOException, TException {
-    if (args.length != 2) {
-      System.err.println("usage: SyntheticTopology NAME PROBLEM");
-      System.exit(2);
-    }
-    try {
-      submit(args[0], Path.of(args[1]));
-    } catch (dev.edgedag.EdgeDagException fault) {
-      System.err.println(fault.getMessage());
-      System.exit(2);
-    }
-  }
-
-  static void submit(String name, Path file) throws IOException, TException {
+  /** {@code components} has more settings for each component that it names. */
+  static void submit(
+      String name,
+      Path file,
+      Map<String, Object> settings,
+      Map<String, Map<String, Object>> components)
+      throws IOException, TException {
     byte[] json;
     try (Problem problem = Problem.read(file)) {
       json = problem.toBytes(Problem.Format.JSON);
@@ -46,11 +39,13 @@ public final class SyntheticTopology {
     conf.put("edgedag.profile", new String(json, StandardCharsets.UTF_8));
     // So that a shuffle is even, as the problem file means it.
     conf.put(Config.TOPOLOGY_DISABLE_LOADAWARE_MESSAGING, true);
+    conf.putAll(settings);
     StormSubmitter.submitTopology(
-        name, conf, build(Description.read(file.toString(), json)).createTopology());
+        name, conf, build(Description.read(file.toString(), json), components).createTopology());
   }
 
-  static TopologyBuilder build(Description problem) {
+  private static TopologyBuilder build(
+      Description problem, Map<String, Map<String, Object>> components) {
     TopologyBuilder builder = new TopologyBuilder();
     for (Blueprint blueprint : blueprints(problem)) {
       double memory = blueprint.operator().number("memory_mb", 0);
@@ -67,6 +62,7 @@ public final class SyntheticTopology {
       if (memory > 0) {
         component.setMemoryLoad(memory);
       }
+      component.addConfigurations(components.getOrDefault(blueprint.name(), Map.of()));
     }
     return builder;
   }
@@ -119,6 +115,9 @@ public final class SyntheticTopology {
     private transient double dueMicros;
     private transient long sent;
 
+    /** While this file is missing, nothing is sent. */
+    private transient Path awaited;
+
     Spout(Blueprint blueprint) {
       this.blueprint = blueprint;
     }
@@ -127,6 +126,14 @@ public final class SyntheticTopology {
     public void open(
         Map<String, Object> conf, TopologyContext context, SpoutOutputCollector collector) {
       replica = new Replica(blueprint, (stream, values) -> collector.emit(stream, values, sent++));
+      if (conf.containsKey("testbed.held")) {
+        awaited =
+            Path.of(
+                System.getProperty("workers.artifacts"),
+                context.getStormId(),
+                context.getThisWorkerPort().toString(),
+                "go");
+      }
     }
 
     @Override
@@ -137,9 +144,14 @@ public final class SyntheticTopology {
     /** A message is born when it is due, so that a spout that falls behind shows in the latency. */
     @Override
     public void nextTuple() {
-      replica.tick();
+      if (awaited != null) {
+        awaited = Files.exists(awaited) ? null : awaited;
+        activate();
+        return;
+      }
+      replica.sendDueControl();
       if (Replica.nowMicros() >= dueMicros) {
-        replica.accept("", 1, dueMicros);
+        replica.accept("", Replica.Lineage.bornAt(dueMicros));
         double gap =
             blueprint.operator().text("arrivals", "").equals("poisson")
                 ? -Math.log1p(-Math.random())
@@ -184,7 +196,10 @@ public final class SyntheticTopology {
     public void execute(Tuple tuple) {
       synchronized (replica) {
         anchors = List.of(tuple);
-        replica.accept(tuple.getSourceStreamId(), tuple.getDouble(1), tuple.getDouble(2));
+        replica.accept(
+            tuple.getSourceStreamId(),
+            new Replica.Lineage(
+                tuple.getDouble(1), tuple.getDouble(2), tuple.getDouble(3), tuple.getDouble(4)));
         anchors = List.of();
         collector.ack(tuple);
       }

@@ -1,0 +1,35 @@
+//! `profile`.
+
+use crate::console::{self, Output};
+use edgedag_host::{Document, Error, Logs, Source};
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(clap::Args)]
+pub struct Profile {
+    /// Workers' logs, gzipped or not; a folder stands for every worker.log* under it
+    #[arg(required = true, value_name = "LOG")]
+    logs: Vec<PathBuf>,
+    /// What the logs lack: the machines, the pins, and for Storm's stock metrics log the graph
+    #[arg(long, value_name = "FILE")]
+    problem: Option<PathBuf>,
+    /// Which topology, if the logs are of several
+    #[arg(long, value_name = "NAME")]
+    topology: Option<String>,
+    /// Leave out this much from the start of each worker
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = crate::args::seconds_or_none)]
+    warm_up: Duration,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub fn run(args: &Profile) -> Result<(), Error> {
+    args.output.format()?;
+    let given = args.problem.as_deref().map(|path| Document::read(&Source::open(path)?)).transpose()?;
+    let mut logs = Logs::new(args.warm_up);
+    args.logs.iter().try_for_each(|path| logs.open(path))?;
+    let profile = logs.finish(given.unwrap_or_default(), args.topology.as_deref())?;
+    profile.notes.iter().for_each(|note| console::note(format_args!("warning: {note}")));
+    console::note(format_args!("{}", profile.lines));
+    args.output.write(&profile.problem.to_bytes(args.output.format()?))
+}

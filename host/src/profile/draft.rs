@@ -1,0 +1,108 @@
+//! The problem as it is being filled in, and the notes on it.
+
+use crate::diagnostic::{Error, quoted};
+use crate::document::{Document, Node, Operator, Runtime, Stream};
+use crate::{Problem, significant};
+use std::collections::HashMap;
+
+/// For a stream or a source on which nothing was seen.
+pub(super) const NEVER: f64 = 1e-6;
+
+pub(super) struct Draft {
+    pub document: Document,
+    notes: Vec<String>,
+    operators: HashMap<String, usize>,
+    speeds: HashMap<String, f64>,
+    unknown_hosts: Vec<String>,
+}
+
+/// A measured figure, in a readable number of digits. Zero is left out.
+pub(super) fn figure(value: f64) -> Option<f64> {
+    Some(significant(value)).filter(|&value| value > 0.0)
+}
+
+pub(super) fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    let names: Vec<_> = names.into_iter().collect();
+    let shown: Vec<_> = names.iter().take(8).map(|name| quoted(name)).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+impl Draft {
+    pub fn new(document: Document, notes: Vec<String>) -> Self {
+        let names = document.operators.iter().map(|operator| operator.name.clone());
+        let speeds = document.nodes.iter().map(|node| (node.name.clone(), node.mips)).collect();
+        Self { operators: names.zip(0..).collect(), speeds, unknown_hosts: Vec::new(), notes, document }
+    }
+
+    pub fn note(&mut self, operator: &str, text: impl std::fmt::Display) {
+        self.notes.push(format!("operator {}: {text}", quoted(operator)));
+    }
+
+    pub fn remark(&mut self, text: impl Into<String>) {
+        self.notes.push(text.into());
+    }
+
+    pub fn saturated(&mut self, operator: &str, sign: impl std::fmt::Display) {
+        self.note(operator, format!("it was saturated ({sign}), so measured rates may understate demand"));
+    }
+
+    /// The operator of this name, which is added if there is none.
+    pub fn operator(&mut self, name: &str) -> &mut Operator {
+        let operators = &mut self.document.operators;
+        let index = *self.operators.entry(name.into()).or_insert_with(|| {
+            operators.push(Operator { name: name.into(), ..Operator::default() });
+            operators.len() - 1
+        });
+        &mut operators[index]
+    }
+
+    /// The position of the `nth` stream between two operators, which is added if there is none.
+    pub fn stream(&mut self, from: &str, to: &str, nth: usize) -> usize {
+        let streams = &mut self.document.streams;
+        let mut between = (0..streams.len()).filter(|&at| streams[at].from == from && streams[at].to == to);
+        between.nth(nth).unwrap_or_else(|| {
+            streams.push(Stream { from: from.into(), to: to.into(), ..Stream::default() });
+            streams.len() - 1
+        })
+    }
+
+    /// A spout that reads from a given external source passes its rate on to that.
+    pub fn set_rate(&mut self, spout: &str, rate_per_s: f64, arrivals: Option<crate::document::Arrivals>) {
+        let feeding = self.document.streams.iter().filter(|stream| stream.to == spout && !stream.is_control());
+        let feeders: Vec<_> = feeding.map(|stream| stream.from.clone()).collect();
+        let source = match &feeders[..] {
+            [] => self.operator(spout),
+            [only] if self.operator(only).rate_per_s.is_some() => self.operator(only),
+            _ => return,
+        };
+        source.rate_per_s = figure(rate_per_s).or(source.rate_per_s).or(Some(NEVER));
+        source.arrivals = arrivals.or(source.arrivals);
+    }
+
+    /// Millions of instructions in a nanosecond of CPU time on a host.
+    pub fn instructions_per_ns(&mut self, host: &str) -> f64 {
+        let mips = self.speeds.entry(host.into()).or_insert_with(|| {
+            self.unknown_hosts.push(host.into());
+            Node::assumed(host).mips
+        });
+        *mips / 1e9
+    }
+
+    pub fn finish(mut self) -> Result<(Problem, Vec<String>), Error> {
+        if !self.unknown_hosts.is_empty() {
+            let Node { mips, bandwidth_in_mbps, .. } = Node::assumed("");
+            let hosts = listed(&self.unknown_hosts);
+            self.remark(format!(
+                "no node is named {hosts}, so {mips} MIPS and {bandwidth_in_mbps} Mbit/s are assumed; `edgedag probe` measures them"
+            ));
+        }
+        if self.document.nodes.is_empty() {
+            self.document.nodes.extend(self.unknown_hosts.iter().map(|host| Node::assumed(host)));
+        }
+        self.document.runtime.get_or_insert_with(Runtime::storm);
+        Ok((Problem::new(self.document)?, self.notes))
+    }
+}

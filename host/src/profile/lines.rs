@@ -1,0 +1,48 @@
+//! A log as lines, whether it is gzipped, UTF-16 or cut short.
+
+use crate::diagnostic::{Error, printable};
+use std::io::{self, BufRead, BufReader, Read};
+
+/// A record of an executor with a thousand streams is shorter. The rest of a line is passed over.
+const LONGEST_LINE: u64 = 1 << 20;
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+pub(super) fn unreadable(name: &str, cause: &io::Error) -> Error {
+    Error::new(format!("{}: cannot be read: {cause}", printable(name)))
+}
+
+/// Calls `take` with each line and whether it was ended. Returns a note if the archive is damaged.
+pub(super) fn each(
+    name: &str,
+    log: impl Read,
+    mut take: impl FnMut(&str, bool) -> Result<(), String>,
+) -> Result<Option<String>, Error> {
+    let mut log = BufReader::new(log);
+    let packed = log.fill_buf().map_err(|cause| unreadable(name, &cause))?.starts_with(&GZIP_MAGIC);
+    let bytes: Box<dyn Read> =
+        if packed { Box::new(flate2::bufread::MultiGzDecoder::new(log)) } else { Box::new(log) };
+    let mut decoding = encoding_rs_io::DecodeReaderBytesBuilder::new();
+    let mut text = BufReader::with_capacity(1 << 16, decoding.utf8_passthru(true).build(bytes));
+    let mut line = Vec::new();
+    for number in 1u64.. {
+        line.clear();
+        let mut outcome = text.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line);
+        let whole = line.ends_with(b"\n");
+        if !whole && outcome.is_ok() {
+            outcome = text.skip_until(b'\n');
+        }
+        if !line.is_empty() {
+            take(String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n']), whole)
+                .map_err(|cause| Error::new(format!("{}:{number}: {cause}", printable(name))))?;
+        }
+        match outcome {
+            Err(cause) if packed => {
+                return Ok(Some(format!("{} is read only up to line {number}: {cause}", printable(name))));
+            }
+            Err(cause) => return Err(unreadable(name, &cause)),
+            Ok(_) if line.is_empty() => break,
+            Ok(_) => {}
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,210 @@
+"""ZooKeeper, Nimbus and a supervisor on each node, as real processes."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from .common import ROOT, Failure, Json, Placement, as_json, eventually, write
+from .network import Network
+
+JARS = ROOT / "java-bindings"
+TOPOLOGY_JAR = JARS / "testbed/target/edgedag-testbed.jar"
+LIGHT = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xss512k"
+# A core of this speed is 100 of Storm's CPU points.
+USUAL_MIPS = 2451
+
+SETTINGS: Json = {
+    "storm.scheduler": "dev.edgedag.testbed.Contest",
+    "nimbus.seeds": ["nimbus"],
+    "storm.zookeeper.servers": ["nimbus"],
+    "storm.metricstore.class": "org.apache.storm.metricstore.NoOpMetricStore",
+    "edgedag.settle.secs": 15,
+    "topology.worker.max.heap.size.mb": 8192,
+    # Quick to notice a change.
+    "storm.zookeeper.session.timeout": 10_000,
+    "nimbus.monitor.freq.secs": 1,
+    "supervisor.monitor.frequency.secs": 1,
+    "supervisor.worker.shutdown.sleep.secs": 1,
+    "task.refresh.poll.secs": 2,
+    "blacklist.scheduler.tolerance.count": 1000,
+    "storm.messaging.netty.max_wait_ms": 200,
+    # Light on a small machine.
+    "nimbus.thrift.threads": 8,
+    "supervisor.thrift.threads": 2,
+    "worker.heartbeat.frequency.secs": 5,
+    "task.heartbeat.frequency.secs": 30,
+    "worker.childopts": f"-Xmx%HEAP-MEM%m -Xms64m {LIGHT}",
+    "topology.worker.logwriter.childopts": f"-Xmx32m {LIGHT}",
+    "topology.bolt.wait.progressive.level2.count": 0,
+    "topology.backpressure.wait.progressive.level2.count": 0,
+    "topology.backpressure.check.millis": 500,
+}
+
+PROFILING: Json = {
+    "topology.auto.task.hooks": ["dev.edgedag.profiler.Hook"],
+    "topology.spout.wait.strategy": "dev.edgedag.profiler.Wait",
+    "topology.bolt.wait.strategy": "dev.edgedag.profiler.Wait",
+    "topology.backpressure.wait.strategy": "dev.edgedag.profiler.Wait",
+    "edgedag.profiler.interval.secs": 2,
+}
+
+
+def await_port(port: int) -> None:
+    def listens() -> bool:
+        with socket.socket() as client:
+            return client.connect_ex(("nimbus", port)) == 0
+
+    eventually(f"port {port} listens", listens)
+
+
+class Cluster:
+    """Needs the sandbox, and ends with it. Its files and logs are under `home`."""
+
+    def __init__(self, problem: Path, home: Path, settings: Json | None = None) -> None:
+        if home.exists() and any(home.iterdir()) and not (home / "problem.json").exists():
+            raise Failure(f"{home} holds something else")
+        shutil.rmtree(home, ignore_errors=True)
+        self.home = home
+        self.problem = as_json(problem, home / "problem.json")
+        self.network = Network(self.problem, home)
+        self.daemons: dict[str, subprocess.Popen[str]] = {}
+        self.install(settings or {})
+        self.control = self.start("control", "dev.edgedag.testbed.Control", home / "data/zookeeper")
+        await_port(2181)
+        self.start_nimbus()
+        for node in self.problem["nodes"]:
+            self.start_supervisor(node)
+        count = len(self.problem["nodes"])
+        eventually("all supervisors are up", lambda: self.ask("supervisors") == count)
+
+    def install(self, settings: Json) -> None:
+        for folder, files in {
+            "lib": [JARS / "scheduler/target/edgedag-storm.jar", TOPOLOGY_JAR],
+            "extlib": [JARS / "profiler/target/edgedag-profiler.jar"],
+        }.items():
+            (self.home / folder).mkdir()
+            for file in files:
+                shutil.copy(file, self.home / folder)
+        (self.home / "lib-worker").symlink_to(JARS / "testbed/target/storm-lib")
+        (self.home / "log4j2").mkdir()
+        shutil.copy(ROOT / "testbed/log4j2.xml", self.home / "log4j2/worker.xml")
+        self.settings = SETTINGS | {
+            "edgedag.cluster.file": str(self.home / "problem.json"),
+            "edgedag.save.dir": str(self.home / "plans"),
+            **settings,
+        }
+
+    def java(self, name: str, own: Json) -> list[str]:
+        """The start of the command line for a JVM with these settings of its own."""
+        (self.home / "logs" / name).mkdir(parents=True, exist_ok=True)
+        local = {"storm.local.dir": str(self.home / "data" / name), "storm.local.hostname": name}
+        conf = write(self.home / f"settings/{name}.yaml", self.settings | local | own)
+        properties = {
+            "storm.home": self.home,
+            "storm.conf.file": conf,
+            "storm.log.dir": self.home / "logs" / name,
+            "log4j2.level": "ERROR" if name == "control" else "INFO",
+        }
+        defined = [f"-D{key}={value}" for key, value in properties.items()]
+        path = f"{self.home}/lib-worker/*:{self.home}/lib/*"
+        return ["java", *LIGHT.split(), "-Xmx512m", *defined, "-cp", path]
+
+    def start(self, name: str, *main: object, own: Json | None = None) -> subprocess.Popen[str]:
+        where = self.network.on(name) if own else []
+        java = [*self.java(name, own or {}), f"-Dstorm.jar={self.home}/lib/{TOPOLOGY_JAR.name}"]
+        with (self.home / "logs" / name / "daemon.log").open("a") as log:
+            self.daemons[name] = subprocess.Popen(
+                [*where, *java, *map(str, main)],
+                stdin=subprocess.PIPE,
+                stdout=log if own or name != "control" else subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        return self.daemons[name]
+
+    def start_nimbus(self) -> None:
+        self.start("nimbus", "org.apache.storm.daemon.nimbus.Nimbus")
+        await_port(6627)
+
+    def start_supervisor(self, node: Json) -> None:
+        """The named resources are how the resource-aware scheduler learns of pins and places."""
+        offered = {"places": node.get("max_operators", 1000)} | {
+            f"pin.{operator['name']}": 1000
+            for operator in self.problem["operators"]
+            if node["name"] in operator.get("nodes", [])
+        }
+        own = {
+            "supervisor.cpu.capacity": 100 * node.get("cores", 1) * max(1, node["mips"] / USUAL_MIPS),
+            "supervisor.memory.capacity.mb": node.get("memory_mb", 8192),
+            "supervisor.resources.map": offered,
+        }
+        self.start(node["name"], "org.apache.storm.daemon.supervisor.Supervisor", own=own)
+
+    def kill(self, name: str) -> None:
+        """Ends Nimbus, or a supervisor and its workers, with no warning."""
+        self.daemons[name].kill()
+        self.daemons[name].wait()
+        for folder, pid in self.workers().items():
+            if folder.is_relative_to(self.home / "logs" / name):
+                os.kill(pid, signal.SIGKILL)
+
+    def ask(self, what: str, **request: object) -> Any:
+        if self.control.stdin and self.control.stdout:
+            print(json.dumps({"do": what, **request}), file=self.control.stdin, flush=True)
+            for line in self.control.stdout:
+                if line.startswith("reply "):
+                    reply = json.loads(line.removeprefix("reply "))
+                    if "fault" in reply:
+                        raise Failure(reply["fault"])
+                    return reply["done"]
+        raise Failure(f"ZooKeeper has ended: see {self.home}/logs/control")
+
+    def submit(
+        self, name: str, settings: Json, components: Json | None = None, problem: Path | None = None
+    ) -> Placement:
+        """Runs a problem, by default the cluster's own, as a synthetic topology."""
+        file = str(problem or self.home / "problem.json")
+        self.ask("submit", name=name, problem=file, settings=settings, components=components or {})
+
+        def placed() -> Placement:
+            if assignment := self.assignment(name):
+                return assignment
+            raise Failure(self.status(name))
+
+        return eventually(f"{name} is placed", placed)
+
+    def activate(self, name: str, placement: Placement) -> None:
+        """Starts the sources of a topology with `testbed.held`, once all its workers are ready.
+        Otherwise the first to start would pile up tuples for the others."""
+
+        def ready() -> bool:
+            logs = "".join(log.read_text(errors="replace") for log in self.logs(name))
+            executors = sum(len(hosts) for part, hosts in placement.items() if part[:2] != "__")
+            return logs.count("Replica [INFO] ready") >= executors
+
+        eventually(f"the workers of {name} are ready", ready)
+        for log in self.logs(name):
+            log.with_name("go").touch()
+
+    def remove(self, name: str) -> None:
+        self.ask("kill", name=name)
+        eventually(f"the workers of {name} have ended", lambda: not self.workers(name))
+
+    def status(self, name: str) -> str:
+        return str(self.ask("describe", name=name)["status"])
+
+    def assignment(self, name: str) -> Placement:
+        return dict(self.ask("describe", name=name)["assignment"])
+
+    def logs(self, topology: str, name: str = "worker.log") -> list[Path]:
+        return sorted(self.home.glob(f"logs/*/workers-artifacts/{topology}-*/*/{name}"))
+
+    def workers(self, topology: str = "*") -> dict[Path, int]:
+        """The process id of each live worker, by its log folder."""
+        pids = {file.parent: file.read_text() for file in self.logs(topology, "worker.pid")}
+        return {at: int(pid) for at, pid in pids.items() if pid and Path("/proc", pid).exists()}
