@@ -1,13 +1,14 @@
 """Real Storm on one Linux machine, with each node in a network namespace of its own."""
 
 import argparse
+import subprocess
 import sys
 from pathlib import Path
 
-from . import cases, latency, sandbox, shaping
+from . import cases, checks, grid, latency, overhead, sandbox, shaping
 from .cluster import PROFILING, Cluster
-from .common import ROOT, Failure, as_json
-from .experiment import Trial
+from .common import ROOT, Failure, as_json, read, write
+from .experiment import SCHEDULERS, Trial
 from .network import Network, unshaped
 
 HOME = ROOT / "target/testbed"
@@ -24,7 +25,8 @@ def up(args: argparse.Namespace) -> None:
     print(f"{cluster.status('app')}\nLogs are under {cluster.home}/logs.")
     latency.await_flow(cluster, "app")
     for _ in range(0, args.seconds, 5):
-        print(*(f"{key} {value}" for key, value in latency.measure(cluster, "app", 5).items()), sep=", ")
+        figures = latency.measure(cluster, "app", 5)
+        print(", ".join(f"{key} {value}" for key, value in figures.items()))
 
 
 def links(args: argparse.Namespace) -> None:
@@ -32,6 +34,33 @@ def links(args: argparse.Namespace) -> None:
     sandbox.enter()
     problem = as_json(args.problem, HOME / "links/problem.json")
     shaping.check(Network(problem, HOME / "links"), problem["nodes"])
+
+
+def check(_: argparse.Namespace) -> None:
+    """Profile, place and redeploy once, and then break things."""
+    sandbox.enter()
+    checks.run_all(HOME / "check")
+
+
+def experiment(args: argparse.Namespace) -> None:
+    """Compare the schedulers on real Storm. It takes an hour, and resumes where it was stopped."""
+    from . import summary  # Only this command needs matplotlib.
+
+    def is_done(case: cases.Case) -> bool:
+        results = args.folder / f"{case.name}.json"
+        return results.exists() and len(read(results)["runs"]) == len(SCHEDULERS)
+
+    due = [case for case in cases.real() if args.only in case.name and not is_done(case)]
+    if due:
+        first = write(HOME / "first.json", due[0].without_cloud(due[0].problem))
+        if subprocess.run(sandbox.command("links", first), check=False).returncode:
+            raise Failure("the links cannot be trusted")
+    for case in due:
+        subprocess.run(sandbox.command("trial", case.name, "--folder", args.folder), check=False)
+    if args.folder.exists():
+        print(summary.write(args.folder))
+    if failed := [case.name for case in due if not is_done(case)]:
+        raise Failure(f"{', '.join(failed)} failed; run this again to resume")
 
 
 def trial(args: argparse.Namespace) -> None:
@@ -43,19 +72,32 @@ def trial(args: argparse.Namespace) -> None:
     Trial(case, args.folder / f"{case.name}.json", HOME / "trial").complete()
 
 
+def simulated(args: argparse.Namespace) -> None:
+    """Run the thesis's whole grid in the simulator."""
+    grid.run(args.folder)
+
+
+def cost(_: argparse.Namespace) -> None:
+    """Measure what the profiler costs in throughput."""
+    sandbox.enter()
+    overhead.measure(HOME / "overhead")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="testbed/run", description=__doc__)
     commands = parser.add_subparsers(required=True)
     made = {}
-    for command in (up, links, trial):
+    for command in up, links, check, experiment, trial, simulated, cost:
         made[command] = commands.add_parser(command.__name__, help=command.__doc__)
         made[command].set_defaults(command=command)
     for command in up, links:
         made[command].add_argument("problem", type=Path)
+    for command in experiment, trial, simulated:
+        made[command].add_argument("--folder", type=Path, default=HOME / "results")
     made[up].add_argument("--seconds", type=int, default=10**9, help="end by itself")
     made[up].add_argument("--folder", type=Path, default=HOME / "up", help="for files and logs")
     made[trial].add_argument("name")
-    made[trial].add_argument("--folder", type=Path, default=HOME / "results")
+    made[experiment].add_argument("--only", default="", help="cases whose name has this in it")
     args = parser.parse_args()
     try:
         args.command(args)

@@ -1,5 +1,6 @@
 """The problems of the experiment, at a size and a pace that one small host can run."""
 
+import itertools
 import json
 import random
 from collections.abc import Iterator
@@ -41,25 +42,43 @@ def generate(setting: int, seed: int, *flags: object) -> Json:
     return problem
 
 
-def slowed(problem: Json) -> Json:
+def excess(problem: Json) -> float:
+    """By what factor the work is too much for the host."""
     usage = place(problem, "--model", "thesis", "--algorithm", "greedy")["utilisation"]
     mips = sum(entry["needed"] for entry in usage if entry["resource"] == "mips")
-    cores = mips / min(node["mips"] for node in problem["nodes"])
+    return float(max(1, mips / min(node["mips"] for node in problem["nodes"]) / MOST_CORES))
+
+
+def divided(problem: Json, *keys: str) -> Json:
+    """The problem with these figures of its operators made small enough for the host."""
+    factor = excess(problem)
     for operator in problem["operators"]:
-        if "rate_per_s" in operator:
-            operator["rate_per_s"] = round(operator["rate_per_s"] / max(1, cores / MOST_CORES), 2)
+        operator |= {key: round(operator[key] / factor, 3) for key in keys if key in operator}
     return problem
 
 
-def one_a_node(name: str, setting: int, seed: int, graph: int) -> Case:
-    return Case(name, slowed(generate(setting, seed, "--graph", graph, "--nodes", 7)))
+def slowed(problem: Json) -> Json:
+    return divided(problem, "rate_per_s")
+
+
+def placeable(setting: int, first_seed: int, operators: int, streams: int) -> Json:
+    """The first graph in which two thirds of the operators are free to move, on 8 nodes."""
+    size = ["--operators", operators, "--streams", streams, "--nodes", 8]
+    drawn = (generate(setting, seed, *size) for seed in itertools.count(first_seed))
+    return next(
+        one for one in drawn if 3 * sum("nodes" in op for op in one["operators"]) <= operators
+    )
+
+
+def one_a_node(name: str, setting: int, seed: int, streams: int) -> Case:
+    return Case(name, slowed(placeable(setting, seed, 6, streams)))
 
 
 def shared(name: str, setting: int, seed: int) -> Case:
-    problem = generate(setting, seed, "--operators", 8, "--streams", 11, "--nodes", 8)
+    problem = placeable(setting, seed, 9, 13)
     pinned = {name for operator in problem["operators"] for name in operator.get("nodes", [])}
     *edge, cloud = problem["nodes"]
-    edge = sorted(edge, key=lambda node: node["name"] not in pinned)[: max(5, len(pinned))]
+    edge = sorted(edge, key=lambda node: node["name"] not in pinned)[:6]
     draw = random.Random(seed)
     for node in edge:
         del node["max_operators"]
@@ -76,28 +95,36 @@ def bare_chain() -> Case:
     problem["operators"] = [{"name": name, "message_bytes": 200} for name in names]
     problem["operators"][0] |= {"rate_per_s": 47, "nodes": ["pi0"]}
     problem["operators"][-1] |= {"nodes": ["pi1"]}
-    problem["streams"] = [{"from": a, "to": b} for a, b in zip(names, names[1:], strict=False)]
+    problem["streams"] = [{"from": a, "to": b} for a, b in itertools.pairwise(names)]
     return Case("calibration-chain", problem)
 
 
 def riotbench(shape: str) -> Case:
-    example, copy = ROOT / f"examples/riotbench/{shape}.yaml", ROOT / "target/testbed/shape.json"
-    return Case(f"riot-{shape}", slowed(as_json(example, copy)), ackers=1, cloud_is_shared=True)
+    """What happens once a minute in an example happens twice a second here, with less data."""
+    problem = as_json(ROOT / f"examples/riotbench/{shape}.yaml", ROOT / "target/testbed/shape.json")
+    for part in problem["operators"] + problem["streams"]:
+        part.pop("external", None)
+        if "rate_per_s" in part:
+            part["rate_per_s"] = max(2, part["rate_per_s"])
+        if "message_bytes" in part:
+            part["message_bytes"] = min(40_000, part["message_bytes"])
+    lighter = divided(problem, "instructions_m", "instructions_per_input_m")
+    return Case(f"riot-{shape}", lighter, ackers=1, cloud_is_shared=True)
 
 
 def real() -> Iterator[Case]:
     yield bare_chain()
-    yield one_a_node("calibration-apart", 1, 101, graph=2)
+    yield Case("calibration-apart", slowed(generate(1, 101, "--graph", 2, "--nodes", 7)))
     for setting in range(1, 7):
-        yield one_a_node(f"s{setting}-sparse", setting, setting, graph=1)
-        yield one_a_node(f"s{setting}-dense", setting, 10 + setting, graph=2)
-        yield shared(f"s{setting}-shared", setting, 20 + setting)
+        yield one_a_node(f"s{setting}-sparse", setting, 1000 * setting, streams=7)
+        yield one_a_node(f"s{setting}-dense", setting, 1000 * setting + 300, streams=11)
+        yield shared(f"s{setting}-shared", setting, 1000 * setting + 600)
     yield from map(riotbench, ["etl", "stats", "pred", "train"])
 
 
-def thesis_grid() -> Iterator[tuple[int, Case]]:
+def thesis_grid() -> Iterator[Case]:
     for setting in range(1, 7):
         for graph in range(1, 7):
             for seed in range(1, 4):
                 problem = generate(setting, 100 * setting + 10 * graph + seed, "--graph", graph)
-                yield setting, Case(f"s{setting}-g{graph}-{seed}", problem)
+                yield Case(f"s{setting}-g{graph}-{seed}", problem)

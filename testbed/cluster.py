@@ -14,7 +14,10 @@ from .network import Network
 
 JARS = ROOT / "java-bindings"
 TOPOLOGY_JAR = JARS / "testbed/target/edgedag-testbed.jar"
-LIGHT = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData -Xss512k"
+LIGHT = (
+    "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData"
+    " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
+)
 # A core of this speed is 100 of Storm's CPU points.
 USUAL_MIPS = 2451
 
@@ -54,14 +57,6 @@ PROFILING: Json = {
 }
 
 
-def await_port(port: int) -> None:
-    def listens() -> bool:
-        with socket.socket() as client:
-            return client.connect_ex(("nimbus", port)) == 0
-
-    eventually(f"port {port} listens", listens)
-
-
 class Cluster:
     """Needs the sandbox, and ends with it. Its files and logs are under `home`."""
 
@@ -75,7 +70,7 @@ class Cluster:
         self.daemons: dict[str, subprocess.Popen[str]] = {}
         self.install(settings or {})
         self.control = self.start("control", "dev.edgedag.testbed.Control", home / "data/zookeeper")
-        await_port(2181)
+        self.await_port("control", 2181)
         self.start_nimbus()
         for node in self.problem["nodes"]:
             self.start_supervisor(node)
@@ -127,9 +122,20 @@ class Cluster:
             )
         return self.daemons[name]
 
+    def await_port(self, name: str, port: int) -> None:
+        def settled() -> bool:
+            with socket.socket() as client:
+                return self.daemons[name].poll() is not None or not client.connect_ex(
+                    ("nimbus", port)
+                )
+
+        eventually(f"{name} listens", settled)
+        if self.daemons[name].poll() is not None:
+            raise Failure(f"{name} has ended: see {self.home}/logs/{name}")
+
     def start_nimbus(self) -> None:
         self.start("nimbus", "org.apache.storm.daemon.nimbus.Nimbus")
-        await_port(6627)
+        self.await_port("nimbus", 6627)
 
     def start_supervisor(self, node: Json) -> None:
         """The named resources are how the resource-aware scheduler learns of pins and places."""
@@ -139,7 +145,9 @@ class Cluster:
             if node["name"] in operator.get("nodes", [])
         }
         own = {
-            "supervisor.cpu.capacity": 100 * node.get("cores", 1) * max(1, node["mips"] / USUAL_MIPS),
+            "supervisor.cpu.capacity": 100
+            * node.get("cores", 1)
+            * max(1, node["mips"] / USUAL_MIPS),
             "supervisor.memory.capacity.mb": node.get("memory_mb", 8192),
             "supervisor.resources.map": offered,
         }

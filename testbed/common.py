@@ -3,7 +3,7 @@
 import json
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -70,3 +70,9 @@ def eventually(what: str, attempt: Callable[[], T | None]) -> T:
             last = f": {not_yet}"
         time.sleep(0.3)
     raise Failure(f"gave up waiting until {what}{last}")
+
+
+def table(header: Sequence[object], rows: Sequence[Sequence[object]]) -> str:
+    """In Markdown."""
+    lines = [header, ["---"] * len(header), *rows]
+    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)

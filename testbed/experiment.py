@@ -39,14 +39,18 @@ def known_beforehand(problem: Json) -> Json:
         return {key: part[key] for key in keys if key in part}
 
     return problem | {
-        "operators": [only(op, "name", "nodes", "memory_mb", "join") for op in problem["operators"]],
+        "operators": [
+            only(op, "name", "nodes", "memory_mb", "join") for op in problem["operators"]
+        ],
         "streams": [only(stream, "from", "to", "control") for stream in problem["streams"]],
     }
 
 
 def analyse(cluster: Cluster, logs: list[Path], given: Json, warm_up_s: float) -> Json:
     file = write(cluster.home / "given.json", given)
-    profile: Json = json.loads(run(EDGEDAG, "profile", *logs, "--problem", file, "--warm-up", warm_up_s))
+    profile: Json = json.loads(
+        run(EDGEDAG, "profile", *logs, "--problem", file, "--warm-up", warm_up_s)
+    )
     return profile
 
 
@@ -66,11 +70,16 @@ def resource_requests(profile: Json) -> Json:
     """True CPU requests for the resource-aware scheduler, and the pins as named resources."""
     plan = place(profile, "--model", "thesis", "--algorithm", "greedy")
     mips = {node["name"]: node["mips"] for node in profile["nodes"]}
-    busy = {use["operator"]: use["needed"] * mips[use["node"]] for use in plan["utilisation"] if use["resource"] == "busy"}
+    busy = {
+        use["operator"]: use["needed"] * mips[use["node"]]
+        for use in plan["utilisation"]
+        if use["resource"] == "busy"
+    }
     return {
         name: {
             "topology.component.cpu.pcore.percent": 1 + 100 * busy.get(name, 0) / USUAL_MIPS,
-            "topology.component.resources.map": {"places": 1} | ({f"pin.{name}": 1} if "nodes" in operator else {}),
+            "topology.component.resources.map": {"places": 1}
+            | ({f"pin.{name}": 1} if "nodes" in operator else {}),
         }
         for operator in profile["operators"]
         if not (name := operator["name"]).startswith("__")
@@ -98,15 +107,19 @@ class Trial:
         profile = self.raw["profile"]
         for scheduler in (name for name in SCHEDULERS if name not in self.raw["runs"]):
             if scheduler == "resource-aware":
-                self.deploy(scheduler, baseline_settings(self.case, scheduler), resource_requests(profile))
+                self.deploy(
+                    scheduler, baseline_settings(self.case, scheduler), resource_requests(profile)
+                )
             else:
                 self.deploy_plan(scheduler, planned(self.case, profile, scheduler)["placement"])
             write(self.results, self.raw)
 
     def profile_under_default(self) -> None:
         with ThreadPoolExecutor(4) as pool:
-            nodes = list(pool.map(lambda node: probed(self.cluster, node), self.case.problem["nodes"]))
-        self.deploy("default", baseline_settings(self.case, "default"), seconds=PROFILE_S)
+            nodes = list(
+                pool.map(lambda node: probed(self.cluster, node), self.case.problem["nodes"])
+            )
+        self.deploy("default", baseline_settings(self.case, "default"), linger_s=PROFILE_S - MEASURE_S)
         given = known_beforehand(self.case.problem) | {"nodes": nodes}
         warm_up_s = self.raw["runs"]["default"]["start_up_s"] + 2
         self.raw["profile"] = analyse(self.cluster, self.cluster.logs("default"), given, warm_up_s)
@@ -117,11 +130,19 @@ class Trial:
             if earlier["placement"] == placement:
                 self.raw["runs"][scheduler] = {"same_as": other} | earlier
                 return
-        self.deploy(scheduler, {"edgedag.plan": json.dumps({"placement": placement}), "edgedag.profile": json.dumps(self.raw["profile"])})
+        self.deploy(
+            scheduler,
+            {
+                "edgedag.plan": json.dumps({"placement": placement}),
+                "edgedag.profile": json.dumps(self.raw["profile"]),
+            },
+        )
         if self.raw["runs"][scheduler]["placement"] != placement:
             raise Failure(f"{scheduler}'s plan was not deployed as it was given")
 
-    def deploy(self, name: str, settings: Json, components: Json | None = None, seconds: int = MEASURE_S) -> None:
+    def deploy(
+        self, name: str, settings: Json, components: Json | None = None, linger_s: int = 0
+    ) -> None:
         """All run with the profiler, so that none is favoured."""
         started = time.monotonic()
         common = PROFILING | {"topology.acker.executors": self.case.ackers, "testbed.held": True}
@@ -129,7 +150,8 @@ class Trial:
         self.cluster.activate(name, placement)
         start_up_s = round(time.monotonic() - started)
         time.sleep(WARM_UP_S)
-        measured = latency.measure(self.cluster, name, seconds)
+        measured = latency.measure(self.cluster, name, MEASURE_S)
+        time.sleep(linger_s)
         self.cluster.remove(name)
         print(self.case.name, name, measured, f"up in {start_up_s} s", flush=True)
         self.raw["runs"][name] = {"placement": placement, "start_up_s": start_up_s, **measured}

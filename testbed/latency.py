@@ -36,7 +36,9 @@ def await_flow(cluster: Cluster, topology: str) -> None:
 
 
 def mean_ms(some: list[Delivery], with_windows: bool = True) -> float:
-    total = sum(one.weight * (one.mean_ms - (0 if with_windows else one.windows_ms)) for one in some)
+    total = sum(
+        one.weight * (one.mean_ms - (0 if with_windows else one.windows_ms)) for one in some
+    )
     return total / sum(one.weight for one in some)
 
 

@@ -1,9 +1,9 @@
 //! The terminal: output that survives a closed pipe, the progress bar, and Ctrl-C.
 
 use edgedag_host::{Error, Format, Observer, write_atomically};
-use std::path::PathBuf;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::io::{ErrorKind, Write};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 

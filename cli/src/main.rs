@@ -22,8 +22,8 @@ fn main() -> ExitCode {
         Command::Compare(args) => commands::compare(&args),
         Command::Convert(args) => commands::convert(&args).map(|()| true),
         Command::Generate(args) => generate::run(&args).map(|()| true),
-Command::Profile(args) => profile::run(&args).map(|()| true),
-Command::Probe(args) => probe::run(&args).map(|()| true),
+        Command::Profile(args) => profile::run(&args).map(|()| true),
+        Command::Probe(args) => probe::run(&args).map(|()| true),
     };
     match fits {
         Ok(true) => ExitCode::SUCCESS,

@@ -25,7 +25,8 @@ pub struct Profile {
 
 pub fn run(args: &Profile) -> Result<(), Error> {
     args.output.format()?;
-    let given = args.problem.as_deref().map(|path| Document::read(&Source::open(path)?)).transpose()?;
+    let given =
+        args.problem.as_deref().map(|path| Document::read(&Source::open(path)?)).transpose()?;
     let mut logs = Logs::new(args.warm_up);
     args.logs.iter().try_for_each(|path| logs.open(path))?;
     let profile = logs.finish(given.unwrap_or_default(), args.topology.as_deref())?;

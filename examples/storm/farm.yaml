@@ -1,5 +1,4 @@
-# A made-up farm. It is both the cluster file for java-bindings/storm-cluster and the problem that
-# the synthetic topology runs.
+# A made-up farm, for `testbed/run up`.
 nodes:
   - &small {name: gate, mips: 1200, cores: 4, memory_mb: 1024, bandwidth_in_mbps: 100, bandwidth_out_mbps: 100}
   - {<<: *small, name: office, mips: 2451}

@@ -233,14 +233,25 @@ choice! {
 impl Node {
     /// A machine of which only the name is known.
     pub fn assumed(name: &str) -> Self {
-        Self { name: name.into(), mips: 2000.0, bandwidth_in_mbps: 100.0, bandwidth_out_mbps: 100.0, ..Self::default() }
+        Self {
+            name: name.into(),
+            mips: 2000.0,
+            bandwidth_in_mbps: 100.0,
+            bandwidth_out_mbps: 100.0,
+            ..Self::default()
+        }
     }
 }
 
 impl Runtime {
     /// What Storm adds with its default wait strategies, as measured in `docs/benchmarks.md`.
     pub(crate) fn storm() -> Self {
-        Self { hop_ms: Some(1.5), local_hop_ms: Some(0.55), frame_bytes: Some(66.0), worker_memory_mb: None }
+        Self {
+            hop_ms: Some(1.2),
+            local_hop_ms: Some(0.6),
+            frame_bytes: Some(66.0),
+            worker_memory_mb: None,
+        }
     }
 }
 

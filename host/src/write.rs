@@ -40,7 +40,9 @@ impl Format {
 
 impl Document {
     /// The document as YAML, or for any other format as JSON.
-    pub fn to_text(&self, format: Format) -> String { versioned_text(self, format) }
+    pub fn to_text(&self, format: Format) -> String {
+        versioned_text(self, format)
+    }
 }
 
 /// A figure rounded to four significant digits, as measured and drawn ones are written.

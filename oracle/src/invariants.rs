@@ -17,8 +17,13 @@ pub fn placement(u: &mut Unstructured, engine: &Problem) -> Result<Vec<NodeId>> 
 
 fn agrees_with_reference(document: &Document, engine: &Problem, ledger: &Ledger) {
     let reference = assess(document, engine, ledger.placement());
-    let context =
-        || format!("{reference:?} for {:?} of {}", ledger.placement(), document.to_text(edgedag_host::Format::Json));
+    let context = || {
+        format!(
+            "{reference:?} for {:?} of {}",
+            ledger.placement(),
+            document.to_text(edgedag_host::Format::Json)
+        )
+    };
     if (reference.tightest - 1.0).abs() > 1e-6 {
         assert_eq!(ledger.is_feasible(), reference.tightest < 1.0, "{}", context());
     }
@@ -54,8 +59,17 @@ pub fn check_moves(u: &mut Unstructured, document: &Document, engine: &Problem) 
         );
         let recount =
             Ledger::new(engine, ledger.placement(), &mut scratch).expect("a valid placement");
-        assert_eq!(ledger.cost_ms(), recount.cost_ms(), "{}", document.to_text(edgedag_host::Format::Json));
-        assert!(ledger.usage().eq(recount.usage()), "{}", document.to_text(edgedag_host::Format::Json));
+        assert_eq!(
+            ledger.cost_ms(),
+            recount.cost_ms(),
+            "{}",
+            document.to_text(edgedag_host::Format::Json)
+        );
+        assert!(
+            ledger.usage().eq(recount.usage()),
+            "{}",
+            document.to_text(edgedag_host::Format::Json)
+        );
         agrees_with_reference(document, engine, &ledger);
     }
     Ok(())

@@ -19,7 +19,11 @@ fn work(table: &mut [u32; TABLE_WORDS], mut state: u32) -> u32 {
         state ^= state >> 17;
         state ^= state << 5;
         let entry = &mut table[state as usize % TABLE_WORDS];
-        *entry = if *entry & 4 == 0 { entry.wrapping_mul(31) ^ state } else { entry.rotate_left(7).wrapping_add(state) };
+        *entry = if *entry & 4 == 0 {
+            entry.wrapping_mul(31) ^ state
+        } else {
+            entry.rotate_left(7).wrapping_add(state)
+        };
     }
     state
 }
@@ -44,15 +48,19 @@ fn sustained_mips(cores: usize, time: Duration) -> f64 {
         let threads: Vec<_> = (0..cores).map(|_| scope.spawn(thirds)).collect();
         threads.into_iter().filter_map(|thread| thread.join().ok()).collect()
     });
-    let [first, last] = [0, 2].map(|third| speeds.iter().map(|core| core[third]).sum::<f64>() / cores as f64);
+    let [first, last] =
+        [0, 2].map(|third| speeds.iter().map(|core| core[third]).sum::<f64>() / cores as f64);
     if last < 0.9 * first {
-        console::note(format_args!("warning: it slowed from {first:.0} to {last:.0} MIPS, and may slow further; raise --cpu-time"));
+        console::note(format_args!(
+            "warning: it slowed from {first:.0} to {last:.0} MIPS, and may slow further; raise --cpu-time"
+        ));
     }
     significant(last)
 }
 
 pub fn describe(name: Option<&str>, mips: Option<u32>, time: Duration) -> Node {
-    let name = name.map(str::to_owned).or_else(System::host_name).unwrap_or_else(|| "localhost".into());
+    let name =
+        name.map(str::to_owned).or_else(System::host_name).unwrap_or_else(|| "localhost".into());
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let mut system = System::new();
     system.refresh_memory();

@@ -59,15 +59,23 @@ pub fn run(args: &Probe) -> Result<(), Error> {
     }
     // A link is as slow as its slower end, so this machine is at least as fast as the best of them.
     let mut hub = this_machine();
-    let best = |speed: fn(&edgedag_host::document::Node) -> f64| cluster.nodes.iter().map(speed).reduce(f64::max);
+    let best = |speed: fn(&edgedag_host::document::Node) -> f64| {
+        cluster.nodes.iter().map(speed).reduce(f64::max)
+    };
     match best(|peer| peer.bandwidth_out_mbps).zip(best(|peer| peer.bandwidth_in_mbps)) {
         Some(speeds) => (hub.bandwidth_in_mbps, hub.bandwidth_out_mbps) = speeds,
-        None => console::note(format_args!("warning: without a --peer, {} Mbit/s is assumed", significant(hub.bandwidth_in_mbps))),
+        None => console::note(format_args!(
+            "warning: without a --peer, {} Mbit/s is assumed",
+            significant(hub.bandwidth_in_mbps)
+        )),
     }
     cluster.nodes.insert(0, hub);
     for (at, node) in cluster.nodes.iter().enumerate() {
         if cluster.nodes[..at].iter().any(|earlier| earlier.name == node.name) {
-            return Err(Error::new(format!("two machines are named {:?}; give one a --name", node.name)));
+            return Err(Error::new(format!(
+                "two machines are named {:?}; give one a --name",
+                node.name
+            )));
         }
     }
     args.output.write(cluster.to_text(args.output.format()?).as_bytes())

@@ -13,7 +13,11 @@ const LONGEST_DESCRIPTION: u64 = 1 << 16;
 const LONGEST_LISTENING: Duration = Duration::from_secs(86_400);
 
 /// Serves one probe at a time, so that two never share the link.
-pub fn listen(address: SocketAddr, time: Duration, this_machine: impl FnOnce() -> Node) -> Result<(), Error> {
+pub fn listen(
+    address: SocketAddr,
+    time: Duration,
+    this_machine: impl FnOnce() -> Node,
+) -> Result<(), Error> {
     let fault = |cause: io::Error| Error::new(format!("cannot listen on {address}: {cause}"));
     // Bound first, to fail at once, but not held while the cores are loaded.
     drop(TcpListener::bind(address).map_err(fault)?);
@@ -22,7 +26,10 @@ pub fn listen(address: SocketAddr, time: Duration, this_machine: impl FnOnce() -
     let listener = TcpListener::bind(address).map_err(fault)?;
     listener.set_nonblocking(true).map_err(fault)?;
     let time = time.min(LONGEST_LISTENING);
-    console::note(format_args!("Listening on {} for {time:?}.", listener.local_addr().map_err(fault)?));
+    console::note(format_args!(
+        "Listening on {} for {time:?}.",
+        listener.local_addr().map_err(fault)?
+    ));
     let deadline = Instant::now() + time;
     while Instant::now() < deadline {
         let Ok((stream, caller)) = listener.accept() else {
@@ -47,7 +54,9 @@ fn explain(cause: io::Error) -> String {
         ErrorKind::InvalidData => "it is not `edgedag probe`, or another version of it".into(),
         ErrorKind::WouldBlock | ErrorKind::TimedOut => "it does not answer in time".into(),
         ErrorKind::UnexpectedEof => "it hung up".into(),
-        ErrorKind::ConnectionRefused => "nothing listens there; run `edgedag probe --listen` on it".into(),
+        ErrorKind::ConnectionRefused => {
+            "nothing listens there; run `edgedag probe --listen` on it".into()
+        }
         _ => cause.to_string(),
     }
 }
@@ -85,12 +94,15 @@ pub fn measure(address: &str, time: Duration, synchronised: bool) -> Result<Node
         greet(&mut line)?;
         let mut node = description(&mut line)?;
         let (there, back) = delays_ms(&mut line, synchronised)?;
-        (node.latency_in_ms, node.latency_out_ms) = (Some(significant(there)), Some(significant(back)));
+        (node.latency_in_ms, node.latency_out_ms) =
+            (Some(significant(there)), Some(significant(back)));
         let mbps = |bits: u64| significant(bits as f64 / 1e6).clamp(1e-4, 1e9);
         line.write_all(&[TAKE])?;
         line.flood(time)?;
         node.bandwidth_in_mbps = mbps(line.number()?);
-        line.write_all(&[&[GIVE][..], &(time.min(LONGEST_FLOOD).as_millis() as u64).to_be_bytes()].concat())?;
+        line.write_all(
+            &[&[GIVE][..], &(time.min(LONGEST_FLOOD).as_millis() as u64).to_be_bytes()].concat(),
+        )?;
         node.bandwidth_out_mbps = mbps(line.drain()?);
         Ok(node)
     };
@@ -118,6 +130,8 @@ fn delays_ms(line: &mut Line, synchronised: bool) -> io::Result<(f64, f64)> {
     match trips[PINGS / 2] {
         (both, _) if !synchronised => Ok((both / 2.0, both / 2.0)),
         (both, there) if (0.0..=both).contains(&there) => Ok((there, both - there)),
-        _ => Err(io::Error::other("its clock does not agree with ours; leave out --synchronised-clocks")),
+        _ => Err(io::Error::other(
+            "its clock does not agree with ours; leave out --synchronised-clocks",
+        )),
     }
 }

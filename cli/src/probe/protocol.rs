@@ -78,7 +78,8 @@ impl Line {
             }
         }
         let (end, _) = marks[marks.len() - 1];
-        let (from, before) = marks.iter().rfind(|(at, _)| *at < end / 3.0).copied().unwrap_or_default();
+        let (from, before) =
+            marks.iter().rfind(|(at, _)| *at < end / 3.0).copied().unwrap_or_default();
         Ok(((blocks - before) as f64 * 8.0 * BLOCK as f64 / (end - from)) as u64)
     }
 }

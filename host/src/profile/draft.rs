@@ -34,7 +34,13 @@ impl Draft {
     pub fn new(document: Document, notes: Vec<String>) -> Self {
         let names = document.operators.iter().map(|operator| operator.name.clone());
         let speeds = document.nodes.iter().map(|node| (node.name.clone(), node.mips)).collect();
-        Self { operators: names.zip(0..).collect(), speeds, unknown_hosts: Vec::new(), notes, document }
+        Self {
+            operators: names.zip(0..).collect(),
+            speeds,
+            unknown_hosts: Vec::new(),
+            notes,
+            document,
+        }
     }
 
     pub fn note(&mut self, operator: &str, text: impl std::fmt::Display) {
@@ -46,7 +52,10 @@ impl Draft {
     }
 
     pub fn saturated(&mut self, operator: &str, sign: impl std::fmt::Display) {
-        self.note(operator, format!("it was saturated ({sign}), so measured rates may understate demand"));
+        self.note(
+            operator,
+            format!("it was saturated ({sign}), so measured rates may understate demand"),
+        );
     }
 
     /// The operator of this name, which is added if there is none.
@@ -62,7 +71,8 @@ impl Draft {
     /// The position of the `nth` stream between two operators, which is added if there is none.
     pub fn stream(&mut self, from: &str, to: &str, nth: usize) -> usize {
         let streams = &mut self.document.streams;
-        let mut between = (0..streams.len()).filter(|&at| streams[at].from == from && streams[at].to == to);
+        let mut between =
+            (0..streams.len()).filter(|&at| streams[at].from == from && streams[at].to == to);
         between.nth(nth).unwrap_or_else(|| {
             streams.push(Stream { from: from.into(), to: to.into(), ..Stream::default() });
             streams.len() - 1
@@ -70,8 +80,17 @@ impl Draft {
     }
 
     /// A spout that reads from a given external source passes its rate on to that.
-    pub fn set_rate(&mut self, spout: &str, rate_per_s: f64, arrivals: Option<crate::document::Arrivals>) {
-        let feeding = self.document.streams.iter().filter(|stream| stream.to == spout && !stream.is_control());
+    pub fn set_rate(
+        &mut self,
+        spout: &str,
+        rate_per_s: f64,
+        arrivals: Option<crate::document::Arrivals>,
+    ) {
+        let feeding = self
+            .document
+            .streams
+            .iter()
+            .filter(|stream| stream.to == spout && !stream.is_control());
         let feeders: Vec<_> = feeding.map(|stream| stream.from.clone()).collect();
         let source = match &feeders[..] {
             [] => self.operator(spout),

@@ -37,7 +37,10 @@ pub(super) fn each(
         }
         match outcome {
             Err(cause) if packed => {
-                return Ok(Some(format!("{} is read only up to line {number}: {cause}", printable(name))));
+                return Ok(Some(format!(
+                    "{} is read only up to line {number}: {cause}",
+                    printable(name)
+                )));
             }
             Err(cause) => return Err(unreadable(name, &cause)),
             Ok(_) if line.is_empty() => break,

@@ -140,9 +140,15 @@ impl Logs {
             let why = if used > 0 {
                 "the metrics log has no two ticks of a task's counters; set `topology.enable.v2.metrics.tick: true` and let it run longer".into()
             } else if warm_up > 0 {
-                format!("all records are from the first {:?}; let it run longer, or shorten the warm-up", self.warm_up)
+                format!(
+                    "all records are from the first {:?}; let it run longer, or shorten the warm-up",
+                    self.warm_up
+                )
             } else {
-                format!("no line has the mark {} or is from a LoggingMetricsConsumer; is profiling switched on?", quoted(record::MARK))
+                format!(
+                    "no line has the mark {} or is from a LoggingMetricsConsumer; is profiling switched on?",
+                    quoted(record::MARK)
+                )
             };
             return Err(Error::new(format!("nothing was measured: {why} ({})", self.counts)));
         }

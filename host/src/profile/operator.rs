@@ -21,15 +21,24 @@ impl<'a> Component<'a> {
     pub fn new(name: &'a str, runs: Vec<&'a Run>, draft: &mut Draft) -> Self {
         let mut total = Activity::default();
         for run in &runs {
-            let (mut activity, speed) = (run.activity.clone(), draft.instructions_per_ns(&run.header.host));
+            let (mut activity, speed) =
+                (run.activity.clone(), draft.instructions_per_ns(&run.header.host));
             activity.firing_cpu_ns = activity.firing_cpu_ns.times(speed);
             activity.quiet_cpu_ns = activity.quiet_cpu_ns.times(speed);
             total.add(&activity);
         }
         let mut component = Self { name, runs, total, scale: 1.0 };
-        let (seen, all) = (component.runs.iter().map(|run| f64::from(run.header.own_tasks)).sum::<f64>(), component.tasks());
+        let (seen, all) = (
+            component.runs.iter().map(|run| f64::from(run.header.own_tasks)).sum::<f64>(),
+            component.tasks(),
+        );
         if seen < all {
-            draft.note(name, format!("only {seen} of its {all} tasks have records; the others are taken to be alike"));
+            draft.note(
+                name,
+                format!(
+                    "only {seen} of its {all} tasks have records; the others are taken to be alike"
+                ),
+            );
             component.scale = all / seen;
         }
         draft.operator(name);
@@ -42,7 +51,8 @@ impl<'a> Component<'a> {
 
     /// How often something happens in a second, over all its executors.
     pub fn rate(&self, count: impl Fn(&Activity) -> f64) -> f64 {
-        self.scale * self.runs.iter().map(|run| run.activity.per_s(count(&run.activity))).sum::<f64>()
+        self.scale
+            * self.runs.iter().map(|run| run.activity.per_s(count(&run.activity))).sum::<f64>()
     }
 
     fn firings(&self) -> f64 {
@@ -63,9 +73,16 @@ impl<'a> Component<'a> {
         if is_source {
             let even = self.runs.iter().all(|run| run.activity.firing_gap_ns.spread() < 0.4);
             let arrivals = if even { Arrivals::Periodic } else { Arrivals::Poisson };
-            draft.set_rate(self.name, self.rate(|activity| activity.firing_emits.count()), Some(arrivals));
+            draft.set_rate(
+                self.name,
+                self.rate(|activity| activity.firing_emits.count()),
+                Some(arrivals),
+            );
             if self.total.firing_gap_ns.spread() > 3.0 {
-                draft.note(self.name, "it emits in bursts, so its queues will be longer than predicted");
+                draft.note(
+                    self.name,
+                    "it emits in bursts, so its queues will be longer than predicted",
+                );
             }
         }
         let (quiet, fired) = self.calls();
@@ -73,30 +90,48 @@ impl<'a> Component<'a> {
             return draft.note(self.name, "it handled no tuple, so nothing about it is measured");
         }
         let operator = draft.operator(self.name);
-        let firings = if self.total.inputs.is_empty() { quiet + fired } else { self.settle_kind(operator) };
+        let firings = if self.total.inputs.is_empty() {
+            quiet + fired
+        } else {
+            self.settle_kind(operator, !subscribers.is_empty())
+        };
         self.set_work(operator, firings.max(1.0));
         self.set_outputs(subscribers, firings.max(1.0), draft);
         if firings < ENOUGH {
-            draft.note(self.name, format!("it fired only {firings:.0} times, so its figures are rough"));
+            draft.note(
+                self.name,
+                format!("it fired only {firings:.0} times, so its figures are rough"),
+            );
         }
     }
 
     fn check_saturation(&self, draft: &mut Draft) {
         let most = |part: fn(&Activity) -> f64| {
-            self.runs.iter().map(|run| 100.0 * part(&run.activity) / run.activity.span_ns).fold(0.0, f64::max)
+            self.runs
+                .iter()
+                .map(|run| 100.0 * part(&run.activity) / run.activity.span_ns)
+                .fold(0.0, f64::max)
         };
-        let (busy, held) = (most(|activity| activity.busy_ns), most(|activity| activity.back_pressure_ns));
+        let (busy, held) =
+            (most(|activity| activity.busy_ns), most(|activity| activity.back_pressure_ns));
         if busy > 95.0 && self.runs[0].header.waits_known {
             draft.saturated(self.name, format!("busy {:.0}% of the time", busy.min(100.0)));
         } else if held > 2.0 {
-            draft.saturated(self.name, format!("held back {held:.0}% of the time by what follows it"));
+            draft.saturated(
+                self.name,
+                format!("held back {held:.0}% of the time by what follows it"),
+            );
         }
     }
 
     /// Recognises a window, unless one is given. Returns how often such an operator has fired.
-    fn settle_kind(&self, operator: &mut Operator) -> f64 {
+    fn settle_kind(&self, operator: &mut Operator, passes_on: bool) -> f64 {
         let Activity { firing_inputs: taken, firing_gap_ns: gaps, timer_firings, .. } = self.total;
-        if operator.window_ms.is_none() && operator.inputs.is_none() && operator.join != Some(true) {
+        if passes_on
+            && operator.window_ms.is_none()
+            && operator.inputs.is_none()
+            && operator.join != Some(true)
+        {
             if timer_firings > self.firings() / 2.0 {
                 // An empty window does not fire, so a gap is a geometric number of windows.
                 operator.window_ms = figure(gaps.mean() / 1e6 * (1.0 - gaps.spread()).max(0.01));
@@ -117,9 +152,13 @@ impl<'a> Component<'a> {
 
     fn set_work(&self, operator: &mut Operator, firings: f64) {
         let ((quiet, fired), total) = (self.calls(), &self.total);
-        let whole = |when_quiet: Tally, when_fired: Tally| when_quiet.mean() * quiet + when_fired.mean() * fired;
+        let whole = |when_quiet: Tally, when_fired: Tally| {
+            when_quiet.mean() * quiet + when_fired.mean() * fired
+        };
         let work = whole(total.quiet_cpu_ns, total.firing_cpu_ns);
-        let gathers = operator.window_ms.is_some() || operator.inputs > Some(1) || operator.join == Some(true);
+        let gathers = operator.window_ms.is_some()
+            || operator.inputs > Some(1)
+            || operator.join == Some(true);
         let per_input = match gathers && fired > 0.0 {
             true => total.quiet_cpu_ns.mean().min(work / total.received().max(1.0)),
             false => 0.0,
@@ -128,13 +167,17 @@ impl<'a> Component<'a> {
         operator.instructions_m = figure((work - per_input * total.received()) / firings);
         // Less than this is the noise of garbage collection and of the clocks.
         let blocked = whole(total.quiet_blocked_ns, total.firing_blocked_ns);
-        operator.blocking_ms = figure(blocked / firings / 1e6).filter(|&ms| ms > 0.05 && blocked > 0.05 * total.busy_ns);
+        operator.blocking_ms = figure(blocked / firings / 1e6)
+            .filter(|&ms| ms > 0.05 && blocked > 0.05 * total.busy_ns);
     }
 
     fn set_outputs(&self, subscribers: &[Subscription], firings: f64, draft: &mut Draft) {
-        let emits = |subscription: &Subscription| self.total.output(subscription.stream).map_or(Tally::default(), |output| output.emits);
+        let emits = |subscription: &Subscription| {
+            self.total.output(subscription.stream).map_or(Tally::default(), |output| output.emits)
+        };
         let all: f64 = subscribers.iter().map(|subscription| emits(subscription).sum()).sum();
-        let mut names: Vec<_> = subscribers.iter().map(|subscription| subscription.stream).collect();
+        let mut names: Vec<_> =
+            subscribers.iter().map(|subscription| subscription.stream).collect();
         names.sort_unstable();
         names.dedup();
         // Under a split, the number of emits in a firing varies no more than rounding makes it.
@@ -149,13 +192,15 @@ impl<'a> Component<'a> {
         };
         let operator = draft.operator(self.name);
         operator.outputs = figure(outputs / firings).or(Some(NEVER)).filter(|&out| out != 1.0);
-        let in_turn = splits && matches!(operator.routing, Some(Routing::RoundRobin | Routing::Hash));
+        let in_turn =
+            splits && matches!(operator.routing, Some(Routing::RoundRobin | Routing::Hash));
         if !in_turn {
             operator.routing = (!splits && subscribers.len() > 1).then_some(Routing::Broadcast);
         }
         for subscription in subscribers {
             let weight = figure(emits(subscription).sum() / per_weight.max(1.0)).or(Some(NEVER));
-            draft.document.streams[subscription.index].weight = weight.filter(|&weight| weight != 1.0 && !in_turn && all > 0.0);
+            draft.document.streams[subscription.index].weight =
+                weight.filter(|&weight| weight != 1.0 && !in_turn && all > 0.0);
         }
     }
 }

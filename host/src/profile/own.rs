@@ -39,7 +39,9 @@ impl Runs {
     pub fn take(&mut self, json: &str, warm_up: Duration) -> Result<Fate, String> {
         let Ok(Versioned { version }) = serde_json::from_str(json) else { return Ok(Fate::CutOff) };
         if version > VERSION {
-            return Err(format!("a record of version {version} is newer than this EdgeDAG; upgrade it"));
+            return Err(format!(
+                "a record of version {version} is newer than this EdgeDAG; upgrade it"
+            ));
         }
         let (Ok::<Header, _>(header), Ok::<Activity, _>(activity)) =
             (serde_json::from_str(json), serde_json::from_str(json))
@@ -56,7 +58,12 @@ impl Runs {
         let ended_ms = header.started_ms.saturating_add(age_ms as u64);
         check_room(self.0.len())?;
         let run = self.0.entry((header.topology.clone(), header.executor, header.started_ms));
-        let run = run.or_insert_with(|| Run { header, activity: Activity::default(), ended_ms, seen: Coverage::default() });
+        let run = run.or_insert_with(|| Run {
+            header,
+            activity: Activity::default(),
+            ended_ms,
+            seen: Coverage::default(),
+        });
         if run.seen.contains(sequence) {
             return Ok(Fate::Repeated);
         }
@@ -73,18 +80,31 @@ impl Runs {
     /// The id of the topology that is meant: of several submissions, the newest.
     fn pick(&self, wanted: Option<&str>, draft: &mut Draft) -> Result<&str, Error> {
         let all: BTreeSet<_> = self.0.keys().map(|(id, ..)| id).collect();
-        let meant = |id: &&String| wanted.is_none_or(|wanted| *id == wanted || name_and_time(id).0 == wanted);
+        let meant = |id: &&String| {
+            wanted.is_none_or(|wanted| *id == wanted || name_and_time(id).0 == wanted)
+        };
         let ids: Vec<_> = all.iter().copied().filter(meant).collect();
         let Some(&newest) = ids.iter().max_by_key(|id| name_and_time(id).1) else {
             let wanted = wanted.unwrap_or_default();
             let hint = suggestion(wanted, all.iter().map(|id| name_and_time(id).0));
-            return Err(Error::new(format!("the logs have no topology {}, only {}{hint}", quoted(wanted), listed(all))));
+            return Err(Error::new(format!(
+                "the logs have no topology {}, only {}{hint}",
+                quoted(wanted),
+                listed(all)
+            )));
         };
         if ids.iter().any(|id| name_and_time(id).0 != name_and_time(newest).0) {
-            return Err(Error::new(format!("the logs are of several topologies; choose one of {}", listed(ids))));
+            return Err(Error::new(format!(
+                "the logs are of several topologies; choose one of {}",
+                listed(ids)
+            )));
         }
         if ids.len() > 1 {
-            draft.remark(format!("of {} submissions, only the newest counts: {}", ids.len(), quoted(newest)));
+            draft.remark(format!(
+                "of {} submissions, only the newest counts: {}",
+                ids.len(),
+                quoted(newest)
+            ));
         }
         Ok(newest)
     }
@@ -130,7 +150,10 @@ pub(super) struct Subscription<'a> {
 }
 
 /// Adds each subscription as a stream, and returns each sender's data streams.
-fn connect<'a>(components: &'a BTreeMap<&str, Component>, draft: &mut Draft) -> BTreeMap<&'a str, Vec<Subscription<'a>>> {
+fn connect<'a>(
+    components: &'a BTreeMap<&str, Component>,
+    draft: &mut Draft,
+) -> BTreeMap<&'a str, Vec<Subscription<'a>>> {
     let mut subscribers = BTreeMap::<_, Vec<_>>::new();
     let order = upstream_first(components);
     for (&name, receiver) in components {
@@ -138,29 +161,55 @@ fn connect<'a>(components: &'a BTreeMap<&str, Component>, draft: &mut Draft) -> 
         for (at, input) in inputs.iter().enumerate().filter(|(_, input)| input.from != name) {
             let nth = inputs[..at].iter().filter(|earlier| earlier.from == input.from).count();
             let index = draft.stream(&input.from, name, nth);
-            draft.document.streams[index].grouping = Some(input.grouping).filter(|&grouping| grouping != Grouping::Shuffle);
+            draft.document.streams[index].grouping =
+                Some(input.grouping).filter(|&grouping| grouping != Grouping::Shuffle);
             let Some(sender) = components.get(&*input.from) else {
-                if inputs_of(&input.from, draft) == 0 && draft.operator(&input.from).rate_per_s.is_none() {
-                    draft.note(&input.from, "it has no records, so it stands as a source of what was received from it");
+                if inputs_of(&input.from, draft) == 0
+                    && draft.operator(&input.from).rate_per_s.is_none()
+                {
+                    draft.note(
+                        &input.from,
+                        "it has no records, so it stands as a source of what was received from it",
+                    );
                     draft.set_rate(&input.from, receiver.rate(Activity::received), None);
                 }
                 continue;
             };
-            let emits = |activity: &Activity| activity.output(&input.stream).map_or(0.0, |output| output.emits.sum());
+            let emits = |activity: &Activity| {
+                activity.output(&input.stream).map_or(0.0, |output| output.emits.sum())
+            };
             let sent = sender.rate(emits);
-            let size = sender.total.output(&input.stream).and_then(|output| figure(output.bytes.mean()));
+            let size =
+                sender.total.output(&input.stream).and_then(|output| figure(output.bytes.mean()));
             if size.is_none() {
-                let why = if sent > 0.0 { "Kryo cannot serialise its tuples" } else { "no tuple was seen" };
-                draft.note(&input.from, format!("the size of its stream {} is unknown: {why}", quoted(&input.stream)));
+                let why = if sent > 0.0 {
+                    "Kryo cannot serialise its tuples"
+                } else {
+                    "no tuple was seen"
+                };
+                draft.note(
+                    &input.from,
+                    format!("the size of its stream {} is unknown: {why}", quoted(&input.stream)),
+                );
             }
             let copies = if input.grouping == Grouping::All { receiver.tasks() } else { 1.0 };
-            let got = receiver.rate(|activity| activity.inputs.get(at).map_or(0.0, |input| input.tuples));
+            let got =
+                receiver.rate(|activity| activity.inputs.get(at).map_or(0.0, |input| input.tuples));
             if got < 0.85 * sent * copies && emits(&sender.total) > 100.0 {
                 let part = 100.0 * got / (sent * copies);
-                draft.saturated(name, format!("it took only {part:.0}% of what {} sent", quoted(&input.from)));
+                draft.saturated(
+                    name,
+                    format!("it took only {part:.0}% of what {} sent", quoted(&input.from)),
+                );
             }
             if order[&*input.from] > order[name] && !draft.document.streams[index].is_control() {
-                draft.note(name, format!("its stream from {} closes a cycle, so it counts as upkeep", quoted(&input.from)));
+                draft.note(
+                    name,
+                    format!(
+                        "its stream from {} closes a cycle, so it counts as upkeep",
+                        quoted(&input.from)
+                    ),
+                );
                 draft.document.streams[index].control = Some(true);
             }
             let stream = &mut draft.document.streams[index];
@@ -168,7 +217,10 @@ fn connect<'a>(components: &'a BTreeMap<&str, Component>, draft: &mut Draft) -> 
             if stream.is_control() {
                 stream.rate_per_s = figure(sent).or(Some(NEVER));
             } else {
-                subscribers.entry(sender.name).or_default().push(Subscription { index, stream: &input.stream });
+                subscribers
+                    .entry(sender.name)
+                    .or_default()
+                    .push(Subscription { index, stream: &input.stream });
             }
         }
     }
@@ -186,7 +238,8 @@ fn upstream_first<'a>(components: &BTreeMap<&'a str, Component>) -> BTreeMap<&'a
         let (before, mut blocked) = (ranks.len(), None::<(&str, bool)>);
         for (&name, component) in components {
             let senders = component.total.inputs.iter().map(|input| &*input.from);
-            let senders: Vec<_> = senders.filter(|from| *from != name && components.contains_key(from)).collect();
+            let senders: Vec<_> =
+                senders.filter(|from| *from != name && components.contains_key(from)).collect();
             let ranked = senders.iter().filter(|from| ranks.contains_key(**from)).count();
             if ranks.contains_key(name) {
             } else if ranked == senders.len() {
@@ -206,14 +259,21 @@ fn upstream_first<'a>(components: &BTreeMap<&'a str, Component>) -> BTreeMap<&'a
 fn add_acks(component: &Component, draft: &mut Draft) {
     let acks = |activity: &'_ Activity| -> (f64, f64) {
         let streams = activity.outputs.iter().filter(|output| output.stream.starts_with("__ack"));
-        streams.fold((0.0, 0.0), |(count, bytes), output| (count + output.emits.sum(), output.bytes.mean().max(bytes)))
+        streams.fold((0.0, 0.0), |(count, bytes), output| {
+            (count + output.emits.sum(), output.bytes.mean().max(bytes))
+        })
     };
-    let Some(rate) = figure(component.rate(|activity| acks(activity).0)).filter(|_| component.name != ACKER) else { return };
+    let Some(rate) =
+        figure(component.rate(|activity| acks(activity).0)).filter(|_| component.name != ACKER)
+    else {
+        return;
+    };
     let answers = component.total.output("__ack_init").map(|_| (ACKER, component.name));
     for (from, to) in [(component.name, ACKER)].into_iter().chain(answers) {
         let index = draft.stream(from, to, 0);
         let stream = &mut draft.document.streams[index];
-        (stream.control, stream.rate_per_s, stream.grouping) = (Some(true), Some(rate.max(NEVER)), Some(Grouping::Fields));
+        (stream.control, stream.rate_per_s, stream.grouping) =
+            (Some(true), Some(rate.max(NEVER)), Some(Grouping::Fields));
         stream.message_bytes = figure(acks(&component.total).1);
     }
 }

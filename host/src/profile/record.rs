@@ -108,7 +108,11 @@ impl Activity {
         self.firing_emits.add(other.firing_emits);
         self.firing_gap_ns.add(other.firing_gap_ns);
         for new in &other.inputs {
-            match self.inputs.iter_mut().find(|old| (&old.from, &old.stream) == (&new.from, &new.stream)) {
+            match self
+                .inputs
+                .iter_mut()
+                .find(|old| (&old.from, &old.stream) == (&new.from, &new.stream))
+            {
                 Some(old) => old.tuples += new.tuples,
                 None => self.inputs.push(new.clone()),
             }

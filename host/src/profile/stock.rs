@@ -92,7 +92,10 @@ impl Task {
         // Two equal lines of a name that was cut may be two counters. Those of a whole name are not.
         values.sort_by(|one, other| one.0.cmp(&other.0).then(one.1.total_cmp(&other.1)));
         let before = values.len();
-        if values.windows(2).any(|pair| pair[0] == pair[1] && pair[0].0.chars().count() < NAME_LENGTH) {
+        if values
+            .windows(2)
+            .any(|pair| pair[0] == pair[1] && pair[0].0.chars().count() < NAME_LENGTH)
+        {
             values.dedup();
         }
         counts.add(Fate::Repeated, (before - values.len()) as u64);
@@ -104,12 +107,16 @@ impl Task {
         }
         let previous = self.previous.take().filter(|(earlier, _)| *earlier < second);
         self.seen.add(previous.as_ref().map_or(second, |(earlier, _)| *earlier), second);
-        for (name, &(lines, sum)) in sums.iter().take(MOST_METRICS.saturating_sub(self.metrics.len())) {
+        for (name, &(lines, sum)) in
+            sums.iter().take(MOST_METRICS.saturating_sub(self.metrics.len()))
+        {
             let rise = match &previous {
                 _ if !is_counter(name) => Some((sum / lines as f64, 1.0)),
                 // A counter that falls has restarted, and one with fewer lines was cut by a rotation.
-                Some((earlier, old)) => (old.get(name).filter(|old| old.0 == lines && old.1 <= sum))
-                    .map(|old| (sum - old.1, (second - earlier) as f64)),
+                Some((earlier, old)) => {
+                    (old.get(name).filter(|old| old.0 == lines && old.1 <= sum))
+                        .map(|old| (sum - old.1, (second - earlier) as f64))
+                }
                 None => None,
             };
             if let Some((amount, over)) = rise {
@@ -124,9 +131,11 @@ impl Task {
         if self.seen.contains(line.second) {
             return Fate::Repeated;
         }
-        let earlier = self.bytes_second.replace(line.second).filter(|&earlier| earlier < line.second);
+        let earlier =
+            self.bytes_second.replace(line.second).filter(|&earlier| earlier < line.second);
         self.seen.add(earlier.unwrap_or(line.second), line.second);
-        let listed = line.value.split_once("messageBytes={").and_then(|(_, rest)| rest.split_once('}'));
+        let listed =
+            line.value.split_once("messageBytes={").and_then(|(_, rest)| rest.split_once('}'));
         let Some((earlier, (listed, _))) = earlier.zip(listed) else { return Fate::Used };
         self.bytes_seconds += (line.second - earlier) as f64;
         let entry = |text: &str| {
@@ -134,7 +143,9 @@ impl Task {
             let (from, to) = tasks.split_once('-')?;
             Some(((from.parse().ok()?, to.parse().ok()?), bytes.parse::<u64>().ok()? as f64))
         };
-        for (tasks, bytes) in listed.split(',').filter_map(entry).take(MOST_PAIRS.saturating_sub(*pairs)) {
+        for (tasks, bytes) in
+            listed.split(',').filter_map(entry).take(MOST_PAIRS.saturating_sub(*pairs))
+        {
             *pairs += usize::from(!self.bytes.contains_key(&tasks));
             *self.bytes.entry(tasks).or_default() += bytes;
         }
@@ -158,7 +169,13 @@ impl Tasks {
         !self.all.values().flat_map(|task| task.metrics.keys()).any(|name| is_counter(name))
     }
 
-    pub fn take(&mut self, text: &str, whole: bool, warm_up: Duration, counts: &mut LineCounts) -> Result<(), String> {
+    pub fn take(
+        &mut self,
+        text: &str,
+        whole: bool,
+        warm_up: Duration,
+        counts: &mut LineCounts,
+    ) -> Result<(), String> {
         let line = Line::parse(text).and_then(|line| match line.age_ms {
             // The digits of a last line may be missing, and nothing else would show it.
             _ if !whole => Err(Fate::CutOff),
@@ -190,7 +207,9 @@ impl Tasks {
         // A counter's rate can have the same cut name, but it has a decimal point.
         let wanted = match is_counter(line.name) {
             true => !line.value.contains('.'),
-            false => [LATENCY, CAPACITY, QUEUE_FULL].iter().any(|start| line.name.starts_with(start)),
+            false => {
+                [LATENCY, CAPACITY, QUEUE_FULL].iter().any(|start| line.name.starts_with(start))
+            }
         };
         if wanted && line.task >= 0 && task.open.values.len() < MOST_METRICS {
             let value = line.value.parse().ok().filter(|value: &f64| value.is_finite());

@@ -12,23 +12,34 @@ struct Component<'a>(Vec<(i64, &'a str, &'a Task)>);
 
 /// Those of a task's metrics that start so, and are of no system stream, by the rest of their name.
 fn metrics<'t>(task: &'t Task, start: &'t str) -> impl Iterator<Item = (&'t str, f64)> {
-    let named = task.metrics.iter().filter_map(move |(name, ratio)| Some((name.strip_prefix(start)?, ratio.value())));
+    let named = task
+        .metrics
+        .iter()
+        .filter_map(move |(name, ratio)| Some((name.strip_prefix(start)?, ratio.value())));
     named.filter(|(rest, _)| !rest.starts_with("__"))
 }
 
 impl Component<'_> {
     /// A task that moved has figures from several workers, so those are averaged.
     fn total(&self, of: impl Fn(&str, &Task) -> f64) -> f64 {
-        let of_task = |runs: &[(i64, &str, &Task)]| runs.iter().map(|(_, worker, task)| of(worker, task)).sum::<f64>() / runs.len() as f64;
+        let of_task = |runs: &[(i64, &str, &Task)]| {
+            runs.iter().map(|(_, worker, task)| of(worker, task)).sum::<f64>() / runs.len() as f64
+        };
         self.0.chunk_by(|one, other| one.0 == other.0).map(of_task).sum()
     }
 
     fn rate(&self, counter: &str, counts: impl Fn(&str) -> bool) -> f64 {
-        self.total(|_, task| metrics(task, counter).filter(|(rest, _)| counts(rest)).map(|(_, rate)| rate).sum())
+        self.total(|_, task| {
+            metrics(task, counter).filter(|(rest, _)| counts(rest)).map(|(_, rate)| rate).sum()
+        })
     }
 
     fn highest(&self, gauge: &str) -> f64 {
-        self.0.iter().flat_map(|(.., task)| metrics(task, gauge)).map(|(_, value)| value).fold(0.0, f64::max)
+        self.0
+            .iter()
+            .flat_map(|(.., task)| metrics(task, gauge))
+            .map(|(_, value)| value)
+            .fold(0.0, f64::max)
     }
 }
 
@@ -39,11 +50,17 @@ fn cut(sender: &str) -> String {
 
 pub(super) fn describe(tasks: &Tasks, draft: &mut Draft) -> Result<(), Error> {
     let mut components = BTreeMap::<&String, Component>::new();
-    for ((number, worker), task) in tasks.all.iter().filter(|(_, task)| !task.component.starts_with("__") && !task.metrics.is_empty()) {
+    for ((number, worker), task) in tasks
+        .all
+        .iter()
+        .filter(|(_, task)| !task.component.starts_with("__") && !task.metrics.is_empty())
+    {
         components.entry(&task.component).or_default().0.push((*number, worker, task));
     }
-    let names: BTreeSet<_> = draft.document.operators.iter().map(|operator| operator.name.clone()).collect();
-    let (known, strangers): (Vec<&String>, Vec<_>) = components.keys().partition(|name| names.contains(**name));
+    let names: BTreeSet<_> =
+        draft.document.operators.iter().map(|operator| operator.name.clone()).collect();
+    let (known, strangers): (Vec<&String>, Vec<_>) =
+        components.keys().partition(|name| names.contains(**name));
     if known.is_empty() {
         return Err(Error::new(format!(
             "Storm's metrics log holds no graph: give a problem file with the operators {} and their streams",
@@ -55,11 +72,17 @@ pub(super) fn describe(tasks: &Tasks, draft: &mut Draft) -> Result<(), Error> {
     }
     let unseen: Vec<_> = names.iter().filter(|name| !components.contains_key(name)).collect();
     if !unseen.is_empty() {
-        draft.remark(format!("the log has nothing of {}, whose given figures stand", listed(unseen)));
+        draft.remark(format!(
+            "the log has nothing of {}, whose given figures stand",
+            listed(unseen)
+        ));
     }
     draft.remark("Storm's metrics log times a few tuples in whole milliseconds of wall time, so work is rough and includes blocking; it shows no windows, replica counts or regularity");
     let streams = draft.document.streams.clone();
-    let rates: Vec<_> = streams.iter().map(|stream| stream_rate(stream, &streams, components.get(&stream.to)?)).collect();
+    let rates: Vec<_> = streams
+        .iter()
+        .map(|stream| stream_rate(stream, &streams, components.get(&stream.to)?))
+        .collect();
     for name in known {
         let firings = describe_operator(name, &components[name], draft);
         describe_outputs(name, &components[name], firings, &rates, draft);
@@ -67,7 +90,10 @@ pub(super) fn describe(tasks: &Tasks, draft: &mut Draft) -> Result<(), Error> {
     let mut sizeless = BTreeSet::new();
     for (index, stream) in streams.iter().enumerate() {
         let ends = components.get(&stream.from).zip(components.get(&stream.to));
-        match ends.zip(rates[index]).and_then(|((from, to), rate)| figure(bytes_per_s(tasks, from, to)? / rate.max(NEVER))) {
+        match ends
+            .zip(rates[index])
+            .and_then(|((from, to), rate)| figure(bytes_per_s(tasks, from, to)? / rate.max(NEVER)))
+        {
             Some(size) => draft.document.streams[index].message_bytes = Some(size),
             None => drop(sizeless.insert(&stream.from)),
         }
@@ -92,7 +118,8 @@ fn stream_rate(stream: &Stream, all: &[Stream], receiver: &Component) -> Option<
 fn bytes_per_s(tasks: &Tasks, from: &Component, to: &Component) -> Option<f64> {
     let mut total = 0.0;
     for &(receiver, worker, _) in &to.0 {
-        let system = tasks.all.get(&(-1, worker.into())).filter(|system| system.bytes_seconds > 0.0)?;
+        let system =
+            tasks.all.get(&(-1, worker.into())).filter(|system| system.bytes_seconds > 0.0)?;
         for &(sender, other, _) in &from.0 {
             let bytes = (other != worker).then(|| system.bytes.get(&(sender, receiver)))?;
             total += bytes.unwrap_or(&0.0) / system.bytes_seconds;
@@ -108,7 +135,8 @@ fn describe_operator(name: &str, component: &Component, draft: &mut Draft) -> f6
     }
     let executed = component.rate(EXECUTED, |_| true);
     if executed == 0.0 {
-        let is_fed = draft.document.streams.iter().any(|stream| stream.to == name && !stream.is_control());
+        let is_fed =
+            draft.document.streams.iter().any(|stream| stream.to == name && !stream.is_control());
         let emitted = component.rate(EMITTED, |_| true);
         if is_fed && emitted == 0.0 {
             draft.note(name, "it handled no tuple, so nothing about it is measured");
@@ -117,8 +145,12 @@ fn describe_operator(name: &str, component: &Component, draft: &mut Draft) -> f6
         }
         return emitted;
     }
-    let hosts = component.0.iter().map(|(_, worker, _)| (*worker, worker.rsplit_once(':').map_or(*worker, |(host, _)| host)));
-    let speeds: BTreeMap<_, _> = hosts.map(|(worker, host)| (worker, draft.instructions_per_ns(host))).collect();
+    let hosts = component
+        .0
+        .iter()
+        .map(|(_, worker, _)| (*worker, worker.rsplit_once(':').map_or(*worker, |(host, _)| host)));
+    let speeds: BTreeMap<_, _> =
+        hosts.map(|(worker, host)| (worker, draft.instructions_per_ns(host))).collect();
     let work_per_s = component.total(|worker, task| {
         let times: Vec<_> = metrics(task, LATENCY).map(|(_, ms)| ms).collect();
         let mean_ns = 1e6 * times.iter().sum::<f64>() / times.len().max(1) as f64;
@@ -139,9 +171,17 @@ fn describe_operator(name: &str, component: &Component, draft: &mut Draft) -> f6
     firings
 }
 
-fn describe_outputs(name: &str, component: &Component, firings: f64, rates: &[Option<f64>], draft: &mut Draft) {
+fn describe_outputs(
+    name: &str,
+    component: &Component,
+    firings: f64,
+    rates: &[Option<f64>],
+    draft: &mut Draft,
+) {
     let streams = &draft.document.streams;
-    let outgoing: Vec<_> = (0..streams.len()).filter(|&at| streams[at].from == name && !streams[at].is_control()).collect();
+    let outgoing: Vec<_> = (0..streams.len())
+        .filter(|&at| streams[at].from == name && !streams[at].is_control())
+        .collect();
     let emitted = component.rate(EMITTED, |_| true);
     let counted = |&at: &usize| rates[at].filter(|_| streams[at].grouping != Some(Grouping::All));
     let received: Option<Vec<_>> = outgoing.iter().map(counted).collect();

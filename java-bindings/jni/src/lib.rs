@@ -156,7 +156,9 @@ extern "system" fn Java_dev_edgedag_Native_document<'j>(
     name: JByteArray,
     bytes: JByteArray,
 ) -> JByteArray<'j> {
-    answer(env, |env| Ok(Document::read(&source(env, &name, &bytes)?)?.to_text(Format::Json).into()))
+    answer(env, |env| {
+        Ok(Document::read(&source(env, &name, &bytes)?)?.to_text(Format::Json).into())
+    })
 }
 
 #[unsafe(no_mangle)]

@@ -223,7 +223,8 @@ final class Planner {
         .forEach(link -> description.link("", "").setAll(link));
     description
         .runtime()
-        .set("hop_ms", 1)
+        .set("hop_ms", 1.2)
+        .set("local_hop_ms", 0.6)
         .set("frame_bytes", 66)
         .setAll(machines.file.runtime().keys())
         .set("worker_memory_mb", null);

@@ -41,7 +41,7 @@ final class Replica {
   private final List<Keys> outputs;
   private final double mips;
   private final BiConsumer<String, List<Object>> emitter;
-  private final Random random = new Random();
+  private final Random random;
   private final Map<String, Deque<Waiting>> lanes = new HashMap<>();
   private final Map<String, Long> arrivals = new HashMap<>();
   private final Map<String, Long> controlDue = new HashMap<>();
@@ -50,12 +50,14 @@ final class Replica {
   private int turn;
 
   /** A host that the problem names computes at that node's speed, and any other at 2,451 MIPS. */
-  Replica(Blueprint blueprint, BiConsumer<String, List<Object>> emitter) {
+  Replica(Blueprint blueprint, int task, BiConsumer<String, List<Object>> emitter) {
     this.blueprint = blueprint;
     this.keys = blueprint.operator();
     this.outputs = Blueprint.data(blueprint.outputs());
     this.mips = blueprint.mipsOfHost().getOrDefault(host(), 2451.0);
     this.emitter = emitter;
+    // Seeded, so that two placements meet the same messages.
+    random = new Random(new SplittableRandom(task).nextLong());
     LoggerFactory.getLogger(Replica.class).info("ready");
   }
 
@@ -188,6 +190,11 @@ final class Replica {
     while (threads.getCurrentThreadCpuTime() < until) {
       Thread.onSpinWait();
     }
+  }
+
+  /** The time to a source's next message, where 1 is the mean. */
+  double nextGap() {
+    return keys.text("arrivals", "").equals("poisson") ? random.nextExponential() : 1;
   }
 
   private long whole(double mean) {

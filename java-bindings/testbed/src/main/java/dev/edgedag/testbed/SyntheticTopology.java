@@ -125,7 +125,11 @@ final class SyntheticTopology {
     @Override
     public void open(
         Map<String, Object> conf, TopologyContext context, SpoutOutputCollector collector) {
-      replica = new Replica(blueprint, (stream, values) -> collector.emit(stream, values, sent++));
+      replica =
+          new Replica(
+              blueprint,
+              context.getThisTaskId(),
+              (stream, values) -> collector.emit(stream, values, sent++));
       if (conf.containsKey("testbed.held")) {
         awaited =
             Path.of(
@@ -152,12 +156,12 @@ final class SyntheticTopology {
       replica.sendDueControl();
       if (Replica.nowMicros() >= dueMicros) {
         replica.accept("", Replica.Lineage.bornAt(dueMicros));
-        double gap =
-            blueprint.operator().text("arrivals", "").equals("poisson")
-                ? -Math.log1p(-Math.random())
-                : 1;
+
         dueMicros +=
-            gap * 1e6 * blueprint.replicas() / blueprint.operator().number("rate_per_s", 1);
+            replica.nextGap()
+                * 1e6
+                * blueprint.replicas()
+                / blueprint.operator().number("rate_per_s", 1);
       }
     }
 
@@ -184,7 +188,11 @@ final class SyntheticTopology {
         Map<String, Object> conf, TopologyContext context, OutputCollector collector) {
       this.collector = collector;
       anchors = List.of();
-      replica = new Replica(blueprint, (stream, values) -> collector.emit(stream, anchors, values));
+      replica =
+          new Replica(
+              blueprint,
+              context.getThisTaskId(),
+              (stream, values) -> collector.emit(stream, anchors, values));
       replica.startTimer();
     }
 

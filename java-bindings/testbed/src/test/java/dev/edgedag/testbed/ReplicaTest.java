@@ -21,6 +21,7 @@ class ReplicaTest {
             new Keys(Map.of("id", "y")));
     return new Replica(
         new Blueprint(new Keys(keys), inputs, outputs, Map.of()),
+        1,
         (stream, values) ->
             sent.add(
                 stream
