@@ -23,6 +23,7 @@ class Run:
     gap_percent: float
     wall_ms: float
     feasible: bool
+    bound_percent: float
 
 
 def place(problem: Path, best_ms: float, flags: list[str]) -> Run:
@@ -33,7 +34,12 @@ def place(problem: Path, best_ms: float, flags: list[str]) -> Run:
     if done.returncode not in (0, 3):
         raise SystemExit(done.stderr.decode())
     plan = json.loads(done.stdout)
-    return Run(100 * (plan["cost_ms"] / best_ms - 1), wall_ms, plan["feasible"])
+    return Run(
+        100 * (plan["cost_ms"] / best_ms - 1),
+        wall_ms,
+        plan["feasible"],
+        100 * plan["lower_bound_ms"] / plan["cost_ms"],
+    )
 
 
 def line(name: str, runs: list[Run]) -> str:
@@ -42,6 +48,7 @@ def line(name: str, runs: list[Run]) -> str:
         f"{name:24} feasible {sum(run.feasible for run in runs):3}/{len(runs):<3}"
         f" best known {sum(run.feasible and run.gap_percent < 1e-4 for run in runs):3}"
         f" gap mean {statistics.mean(gaps):7.3f}% worst {max(gaps):7.3f}%"
+        f" least bound {min(run.bound_percent for run in runs):5.1f}%"
         f" wall median {statistics.median(walls):6.1f} ms worst {max(walls):6.1f} ms"
     )
 

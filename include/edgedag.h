@@ -29,7 +29,7 @@
 // The same as edgedag_workspace_size, as a constant expression. The arguments are the fields of
 // edgedag_sizes, in their order.
 #define EDGEDAG_WORKSPACE_SIZE(nodes, sites, links, operators, extra_replicas, streams, pins, \
-                               model, sinks, messages) \
+                               model, sinks, messages, compact) \
   (EDGEDAG_HANDLE_SIZE + (sizeof(void *) == 4 ? 1104u : 1600u) + 100ull * (nodes) + \
    56ull * (sites) + 112ull * (links) + 160ull * (operators) + 56ull * (streams) + 4ull * (pins) + \
    41ull * ((operators) + (extra_replicas)) + \
@@ -39,9 +39,19 @@
    (5ull * (nodes) + 3ull * (sites) + 2ull * (links)) * \
        ((model) == EDGEDAG_MODEL_THESIS ? ((messages) > 0 ? 16u : 8u) \
                                         : ((messages) > 0 ? 103u : 44u)) + \
-   ((messages) > 0 ? 4000u + 2592ull * (sinks) + 4ull * (nodes) + 16ull * (streams) + \
+   ((messages) > 0 ? 4400u + 2592ull * (sinks) + 4ull * (nodes) + 16ull * (streams) + \
                          134ull * ((operators) + (extra_replicas)) + 80ull * (messages) \
-                   : 0u))
+                   : 0u) + \
+   ((compact) ? 0u : EDGEDAG_TABLES_SIZE(nodes, sites, (links) > 0 ? 512u : 256u, \
+                                         (operators) + (extra_replicas), \
+       EDGEDAG_LESSER((streams) * (1ull + (extra_replicas)) * (1u + (extra_replicas)), 1000000u))))
+
+// These two only serve the one above.
+#define EDGEDAG_LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define EDGEDAG_TABLES_SIZE(nodes, sites, side, replicas, pairs) \
+  (1600u + 128ull * (nodes) + 32ull * (sites) + 80ull * (replicas) + 24ull * (pairs) + \
+   66ull * EDGEDAG_LESSER(nodes, side) * EDGEDAG_LESSER(nodes, side) + \
+   20ull * EDGEDAG_LESSER(((replicas) + (pairs)) * (nodes), 1000000u))
 
 // The part of a workspace that is the handle itself.
 #define EDGEDAG_HANDLE_SIZE (sizeof(void *) == 4 ? 304u : 512u)
@@ -103,6 +113,9 @@
 
 // Algorithm: all that is not pinned at `cloud_site`.
 #define EDGEDAG_ALGORITHM_CLOUD 4
+
+// Algorithm: auto, then branch and bound until the plan is proven best. `evaluations` bounds both.
+#define EDGEDAG_ALGORITHM_EXACT 5
 
 // Subject: a node.
 #define EDGEDAG_SUBJECT_NODE 1
@@ -186,6 +199,8 @@ typedef struct edgedag_sizes {
   // Simulated messages in flight or queued at once, plus one for each input of each replica of a
   // join. 0 leaves no room to simulate: then search with `skip_simulation`.
   uint32_t messages;
+  // 1 leaves no room for tables of every replica on every node: then search with `compact`.
+  uint32_t compact;
 } edgedag_sizes;
 
 // The limits that the nodes of a site share. Each defaults to no limit.
@@ -342,6 +357,11 @@ typedef struct edgedag_search_options {
   uint32_t cloud_site;
   // The size of the pack under `EDGEDAG_ALGORITHM_GWO`. Default 70.
   uint32_t wolves;
+  // 1 to do without tables of every replica on every node, as the library for bare metal must.
+  // There is then no branch and bound, and the lower bound is loose.
+  uint32_t compact;
+  // Must be 0.
+  uint32_t reserved;
 } edgedag_search_options;
 
 // How to simulate.
@@ -645,7 +665,8 @@ edgedag_result edgedag_check(struct edgedag_engine *engine,
 
 // Does about `budget` units of the search or the simulation, and sets `done` to 1 once it is over.
 // A unit is one term of the cost, one event or one message. A step overshoots by at most the
-// pricing of one whole placement. How a job is cut into steps never changes its result.
+// pricing of a few whole placements, or without `compact`, a few looks at each replica on each
+// node. How a job is cut into steps never changes its result.
 edgedag_result edgedag_step(struct edgedag_engine *engine, uint64_t budget, uint32_t *done);
 
 // Steps the search or the simulation to its end.

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 from .common import EDGEDAG, ROOT, Json, as_json, place, run
 
-# All of a topology's work together, on the slowest node, so that the host stays mostly idle.
-MOST_CORES = 0.45
+# All of a topology's work together, on the slowest node. Storm's own threads take a third of two
+# cores, and at 0.45 they waited so often that latencies were a third above what the links explain.
+MOST_CORES = 0.18
 
 
 @dataclass
@@ -49,16 +50,15 @@ def excess(problem: Json) -> float:
     return float(max(1, mips / min(node["mips"] for node in problem["nodes"]) / MOST_CORES))
 
 
-def divided(problem: Json, *keys: str) -> Json:
-    """The problem with these figures of its operators made small enough for the host."""
-    factor = excess(problem)
+def divided(problem: Json, factor: float, *keys: str) -> Json:
     for operator in problem["operators"]:
         operator |= {key: round(operator[key] / factor, 3) for key in keys if key in operator}
     return problem
 
 
 def slowed(problem: Json) -> Json:
-    return divided(problem, "rate_per_s")
+    """Rates and work give way equally."""
+    return divided(problem, excess(problem) ** 0.5, "rate_per_s", "instructions_m")
 
 
 def placeable(setting: int, first_seed: int, operators: int, streams: int) -> Json:
@@ -108,7 +108,7 @@ def riotbench(shape: str) -> Case:
             part["rate_per_s"] = max(2, part["rate_per_s"])
         if "message_bytes" in part:
             part["message_bytes"] = min(40_000, part["message_bytes"])
-    lighter = divided(problem, "instructions_m", "instructions_per_input_m")
+    lighter = divided(problem, excess(problem), "instructions_m", "instructions_per_input_m")
     return Case(f"riot-{shape}", lighter, ackers=1, cloud_is_shared=True)
 
 

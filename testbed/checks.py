@@ -12,8 +12,10 @@ from .experiment import analyse, baseline_settings, known_beforehand, probed
 
 STOCK_METRICS: Json = {
     "topology.metrics.consumer.register": [
-        {"class": "org.apache.storm.metric.LoggingMetricsConsumer", "max.retain.metric.tuples": 0}
+        {"class": "org.apache.storm.metric.LoggingMetricsConsumer", "parallelism.hint": 1}
     ],
+    # Without this, Storm 2.8.3 cannot send any metric to another worker.
+    "topology.kryo.register": ["java.util.Collections$EmptyMap"],
     "topology.enable.v2.metrics.tick": True,
     "topology.v2.metrics.tick.interval.seconds": 3,
     "topology.builtin.metrics.bucket.size.secs": 3,

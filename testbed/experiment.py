@@ -119,7 +119,9 @@ class Trial:
             nodes = list(
                 pool.map(lambda node: probed(self.cluster, node), self.case.problem["nodes"])
             )
-        self.deploy("default", baseline_settings(self.case, "default"), linger_s=PROFILE_S - MEASURE_S)
+        self.deploy(
+            "default", baseline_settings(self.case, "default"), linger_s=PROFILE_S - MEASURE_S
+        )
         given = known_beforehand(self.case.problem) | {"nodes": nodes}
         warm_up_s = self.raw["runs"]["default"]["start_up_s"] + 2
         self.raw["profile"] = analyse(self.cluster, self.cluster.logs("default"), given, warm_up_s)

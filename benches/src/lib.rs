@@ -11,9 +11,10 @@ pub fn problems() -> [(usize, edgedag_host::Problem); 2] {
     })
 }
 
-/// Searches with default settings. Returns the plan and the moves tried.
+/// Searches compactly, since a proof would end it after few moves. Returns the plan and the moves tried.
 pub fn solve(problem: &Problem) -> (Vec<NodeId>, u64) {
-    let options = Options::default();
+    let mut options = Options::default();
+    options.compact = true;
     let mut memory = vec![0; Solver::words(problem, &options, 1024)];
     let mut solver = Solver::new(problem, &options, &mut memory).expect("valid options");
     let placement = solver.solve().expect("enough memory").placement.to_vec();

@@ -116,6 +116,9 @@ pub struct Search {
     /// Search on this many threads, which never changes the plan [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     threads: Option<u16>,
+    /// Search as firmware does, in little memory, and find the same plan
+    #[arg(long)]
+    compact: bool,
     /// gwo: the size of the pack
     #[arg(long, value_name = "N", default_value_t = Settings::default().wolves)]
     wolves: u32,
@@ -138,9 +141,11 @@ enum Model {
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 pub enum Algorithm {
-    /// Packs of annealed wolves, with the finalists simulated
+    /// A bound, packs of annealed wolves, and the finalists simulated
     #[default]
     Auto,
+    /// Auto, then branch and bound until the plan is proven best or time is up
+    Exact,
     /// The Grey Wolf Optimizer of the thesis
     Gwo,
     /// Each operator in turn on the node that is best for it then
@@ -187,12 +192,14 @@ impl Search {
         let mut settings = common.settings();
         settings.algorithm = match algorithm {
             Algorithm::Auto => edgedag_host::Algorithm::Auto,
+            Algorithm::Exact => edgedag_host::Algorithm::Exact,
             Algorithm::Gwo => edgedag_host::Algorithm::Gwo,
             Algorithm::Greedy => edgedag_host::Algorithm::Greedy,
             Algorithm::RoundRobin => edgedag_host::Algorithm::RoundRobin,
             Algorithm::Cloud => edgedag_host::Algorithm::Cloud,
         };
         (settings.time_limit, settings.evaluations) = (self.time_limit, self.evaluations);
+        settings.compact = self.compact;
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         settings.threads = self.threads.map_or_else(cores, usize::from);
         (settings.wolves, settings.rounds, settings.simulations) =

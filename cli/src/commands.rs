@@ -72,8 +72,9 @@ pub fn compare(args: &args::Compare) -> Result<bool, Error> {
     let problem = read(&args.common.problem)?;
     let console = begin(&problem);
     let mut plans = Vec::new();
-    for &algorithm in
-        Algorithm::value_variants().iter().filter(|&&algorithm| applies(algorithm, &problem))
+    for &algorithm in Algorithm::value_variants()
+        .iter()
+        .filter(|&&algorithm| algorithm != Algorithm::Exact && applies(algorithm, &problem))
     {
         plans.push(problem.place(&args.search.settings(&args.common, algorithm), &console)?);
         if console.is_interrupted() {

@@ -1,7 +1,7 @@
 //! Plans for people.
 
 use comfy_table::{CellAlignment, Table, presets};
-use edgedag_host::plan::{Ending, Latency, Status, Usage};
+use edgedag_host::plan::{Ending, Latency, Limit, Status, Usage};
 use edgedag_host::{Plan, Problem};
 use std::collections::HashMap;
 
@@ -150,9 +150,12 @@ fn verdict(plan: &Plan) -> String {
         _ => format!("{ran}, until the event budget ended (see --events)."),
     });
     if let Some(cost) = plan.cost_ms.filter(|_| plan.feasible) {
-        let bound = plan
-            .lower_bound_ms
-            .map_or(String::new(), |bound| format!("; no plan costs less than {bound:.3} ms"));
+        let bound = plan.lower_bound_ms.map_or(String::new(), |bound| {
+            format!(
+                "; no plan costs less than {bound:.3} ms, so it is at most {} from the best",
+                percent((1.0 - bound / cost).max(0.001))
+            )
+        });
         lines.push(format!(
             "Closed-form cost: {cost:.3} ms{}.",
             if plan.optimal { ", proven optimal" } else { &bound }
@@ -172,7 +175,19 @@ pub fn violations(plan: &Plan) -> String {
         _ => return String::new(),
     };
     let messages = plan.violations.iter().filter_map(|violation| violation.message.as_ref());
-    messages.fold(format!("{heading}\n"), |text, message| format!("{text}  {message}\n"))
+    let listed = |heading: &str, lines: Vec<String>| match lines.is_empty() {
+        true => String::new(),
+        false => format!("{heading}\n  {}\n", lines.join("\n  ")),
+    };
+    let limit = |limit: &Limit| match limit.names.split_at(limit.names.len().min(8)) {
+        ([only], _) => format!("`{}` of {} {only}", limit.key, limit.of),
+        (names, []) => format!("`{}` of {}s {}", limit.key, limit.of, names.join(", ")),
+        (names, more) => {
+            format!("`{}` of {}s {} and {} more", limit.key, limit.of, names.join(", "), more.len())
+        }
+    };
+    listed(heading, messages.cloned().collect())
+        + &listed("These alone leave no plan:", plan.conflict.iter().map(limit).collect())
 }
 
 /// The first plan is the one that the others are measured against.

@@ -10,7 +10,7 @@
 //! | problem | [`Problem`] | checked integer tables that every other layer trusts |
 //! | closed form | [`Ledger`] | the cost and the loads of one placement, kept up move by move |
 //! | simulation | [`Simulation`] | the latency of one placement |
-//! | search | [`Solver`] | the best placement |
+//! | search | [`Solver`] | the best placement, and how far from the best it can be |
 //!
 //! A *placement* is a slice with one [`NodeId`] for each replica, operator after operator.
 //!
@@ -42,11 +42,13 @@
 #![forbid(unsafe_code)]
 
 mod arena;
+mod assignment;
 mod error;
 mod fixed;
 mod ids;
 mod ledger;
 mod problem;
+
 mod rng;
 mod search;
 mod sim;
@@ -58,7 +60,8 @@ pub use error::{Error, Item};
 pub use ids::{NodeId, OperatorId, SiteId, StreamId};
 pub use ledger::{Ledger, Resource, Subject, Usage};
 pub use problem::{Builder, Model, Problem, Sizes};
-pub use search::{Algorithm, Best, Options, Search, Solver, Verdict};
+
+pub use search::{Algorithm, Best, Options, Part, Search, Solver, Verdict};
 pub use sim::{Breakdown, Latency, Simulation, SimulationOptions, Summary};
 
 /// Whether a stepped job needs more steps.

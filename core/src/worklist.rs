@@ -31,6 +31,15 @@ impl<'a> Worklist<'a> {
         self.tail = item;
     }
 
+    pub fn contains(&self, item: usize) -> bool {
+        self.next[item] != ABSENT
+    }
+
+    /// The item that was pushed after one that is present.
+    pub fn after(&self, item: usize) -> Option<usize> {
+        Some(self.next[item]).filter(|&next| next != LAST).map(|next| next as usize - 1)
+    }
+
     #[inline]
     pub fn pop(&mut self) -> Option<usize> {
         if self.head == LAST {

@@ -33,7 +33,7 @@ static const edgedag_stream streams[STREAMS] = {
 
 static EDGEDAG_WORKSPACE(workspace,
                          EDGEDAG_WORKSPACE_SIZE(NODES, 0, LINKS, OPERATORS, 0, STREAMS, PINS,
-                                                EDGEDAG_MODEL_QUEUED, SINKS, MESSAGES));
+                                                EDGEDAG_MODEL_QUEUED, SINKS, MESSAGES, 0));
 
 static void require(edgedag_result result) {
   if (result != EDGEDAG_OK) {

@@ -25,7 +25,7 @@ __asm__(".pushsection .rodata\n"
 extern const uint8_t problem[], problem_end[];
 
 static EDGEDAG_WORKSPACE(workspace, EDGEDAG_WORKSPACE_SIZE(NODES, 0, 0, OPERATORS, 0, STREAMS, 0,
-                                                           MODEL, SINKS, MESSAGES));
+                                                           MODEL, SINKS, MESSAGES, 1));
 static uint32_t placement[OPERATORS];
 static uint32_t instructions, longest_gap;
 

@@ -122,7 +122,8 @@ pub(crate) fn search_options(c: &edgedag_search_options) -> Outcome<Options> {
     (options.seed, options.wolves) =
         (given(c.seed).unwrap_or(options.seed), given(c.wolves).unwrap_or(options.wolves));
     (options.evaluations, options.judge) = (given(c.evaluations), !flag(c.skip_simulation)?);
-    Ok(options)
+    options.compact = flag(c.compact)?;
+    unused(c.reserved).map(|()| options)
 }
 
 pub(crate) fn simulation_options(c: &edgedag_simulation_options) -> Outcome<SimulationOptions> {

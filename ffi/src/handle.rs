@@ -179,7 +179,7 @@ impl Handle {
     pub fn load(&mut self, blob: &edgedag_core::wire::Blob, model: u32) -> Outcome {
         let sizes = convert::measured(
             blob.sizes()?,
-            edgedag_sizes { model, ..bytemuck::Zeroable::zeroed() },
+            edgedag_sizes { model, compact: 1, ..bytemuck::Zeroable::zeroed() },
         );
         self.begin(&sizes)?;
         let described = blob.describe(self.builder()?).map_err(Failure::from);

@@ -46,6 +46,8 @@ pub const EDGEDAG_ALGORITHM_GREEDY: u32 = 2;
 pub const EDGEDAG_ALGORITHM_ROUND_ROBIN: u32 = 3;
 /// Algorithm: all that is not pinned at `cloud_site`.
 pub const EDGEDAG_ALGORITHM_CLOUD: u32 = 4;
+/// Algorithm: auto, then branch and bound until the plan is proven best. `evaluations` bounds both.
+pub const EDGEDAG_ALGORITHM_EXACT: u32 = 5;
 
 /// Upper bounds on a problem, and on what is done with it.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -74,6 +76,8 @@ pub struct edgedag_sizes {
     /// Simulated messages in flight or queued at once, plus one for each input of each replica of a
     /// join. 0 leaves no room to simulate: then search with `skip_simulation`.
     pub messages: u32,
+    /// 1 leaves no room for tables of every replica on every node: then search with `compact`.
+    pub compact: u32,
 }
 
 /// A machine.
@@ -244,6 +248,11 @@ pub struct edgedag_search_options {
     pub cloud_site: u32,
     /// The size of the pack under `EDGEDAG_ALGORITHM_GWO`. Default 70.
     pub wolves: u32,
+    /// 1 to do without tables of every replica on every node, as the library for bare metal must.
+    /// There is then no branch and bound, and the lower bound is loose.
+    pub compact: u32,
+    /// Must be 0.
+    pub reserved: u32,
 }
 
 /// How to simulate.

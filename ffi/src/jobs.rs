@@ -30,7 +30,7 @@ pub unsafe extern "C" fn edgedag_start_search(
         with(engine, |handle| {
             let (given, start) = (boundary::read_options(options)?, nodes(start, count)?);
             let (options, keep) = (convert::search_options(&given)?, convert::flag(given.keep)?);
-            if options.simulates(handle.problem()?) {
+            if !options.is_plain(handle.problem()?) {
                 handle.start_job(|place, problem, memory| {
                     Ok(Job::Solver(place.write(Solver::new(problem, &options, memory)?)))
                 })?;
@@ -125,7 +125,8 @@ fn step(handle: &mut Handle, budget: u64) -> Outcome<Step> {
 
 /// Does about `budget` units of the search or the simulation, and sets `done` to 1 once it is over.
 /// A unit is one term of the cost, one event or one message. A step overshoots by at most the
-/// pricing of one whole placement. How a job is cut into steps never changes its result.
+/// pricing of a few whole placements, or without `compact`, a few looks at each replica on each
+/// node. How a job is cut into steps never changes its result.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn edgedag_step(
     engine: *mut edgedag_engine,

@@ -38,6 +38,17 @@ pub(crate) fn workspace_size(sizes: &edgedag_sizes) -> boundary::Outcome<usize> 
         (_, false) => 44,
         (_, true) => 103,
     };
+    let (pairs, tabulated) = (
+        (streams * (2 + extra) * (2 + extra) / 4).min(1_000_000),
+        nodes.min(if links > 0 { 512 } else { 256 }),
+    );
+    let tables = 1600
+        + 136 * nodes
+        + 32 * sites
+        + 80 * replicas
+        + 24 * pairs
+        + 66 * tabulated * tabulated
+        + 20 * ((replicas + pairs) * nodes).min(1_000_000);
     let bytes = 8 * HANDLE_WORDS as u64
         + if size_of::<usize>() == 4 { 1104 } else { 1600 }
         + (100 * nodes
@@ -53,8 +64,9 @@ pub(crate) fn workspace_size(sizes: &edgedag_sizes) -> boundary::Outcome<usize> 
         + (5 * nodes + 3 * sites + 2 * links) * per_resource
         + only_if(
             messages > 0,
-            4000 + 2592 * sinks + 4 * nodes + 16 * streams + 134 * replicas + 80 * messages,
-        );
+            4400 + 2592 * sinks + 4 * nodes + 16 * streams + 134 * replicas + 80 * messages,
+        )
+        + only_if(!convert::flag(sizes.compact)?, tables);
     bytes.try_into().or(boundary::refuse(EDGEDAG_ERROR_TOO_MANY))
 }
 

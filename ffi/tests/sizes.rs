@@ -14,15 +14,23 @@ fn sized<T: bytemuck::Pod>() -> T {
     value
 }
 
-fn starts_every_job(problem: &Problem, model: u32, simulates: bool) {
+fn starts_every_job(problem: &Problem, model: u32, simulates: bool, compact: u32) {
     let (bytes, document) = (problem.to_bytes(Format::Postcard), problem.document());
     let inputs = |name| document.streams.iter().filter(|stream| &stream.to == name).count() as u32;
     let joins = document.operators.iter().filter(|operator| operator.join == Some(true));
     let lanes: u32 = joins.map(|join| inputs(&join.name) * join.replicas.unwrap_or(1)).sum();
-    let mut sizes =
-        edgedag_sizes { model, messages: if simulates { lanes + 1 } else { 0 }, ..sized() };
-    let options =
-        edgedag_search_options { evaluations: 1, skip_simulation: (!simulates).into(), ..sized() };
+    let mut sizes = edgedag_sizes {
+        model,
+        compact,
+        messages: if simulates { lanes + 1 } else { 0 },
+        ..sized()
+    };
+    let options = edgedag_search_options {
+        evaluations: 1,
+        compact,
+        skip_simulation: (!simulates).into(),
+        ..sized()
+    };
     let (mut needed, mut engine, mut plan) =
         (0, null_mut(), edgedag_plan { size: 40, ..Zeroable::zeroed() });
     // SAFETY: every pointer is to a live value of the length given.
@@ -75,13 +83,21 @@ fn the_size_asked_for_is_enough() {
         };
         problem(&mut arbitrary::Unstructured::new(&seeded_bytes(seed)), shape).unwrap()
     });
-    let generated = [Recipe::thesis(6, 1).unwrap(), Recipe::fog(900, 20), Recipe::fog(10, 900)]
-        .map(|recipe| recipe.generate().unwrap());
-    for problem in drawn.chain(generated) {
+    let generated = [
+        Recipe::thesis(6, 1).unwrap(),
+        Recipe::fog(900, 20),
+        Recipe::fog(200, 100),
+        Recipe::fog(10, 900),
+    ]
+    .map(|recipe| recipe.generate().unwrap());
+    for (nth, problem) in generated.into_iter().chain(drawn).enumerate() {
         for model in [EDGEDAG_MODEL_QUEUED, EDGEDAG_MODEL_THESIS] {
-            [false, true]
+            for (simulates, compact) in [(false, 1), (true, 1), (false, 0), (true, 0)]
                 .into_iter()
-                .for_each(|simulates| starts_every_job(&problem, model, simulates));
+                .take(if nth < 150 { 4 } else { 2 })
+            {
+                starts_every_job(&problem, model, simulates, compact);
+            }
         }
     }
 }

@@ -70,7 +70,7 @@ fn call(
                     extra_replicas: 12,
                     streams: 8,
                     pins: 4,
-                    ..edgedag_sizes { size: 44, ..bytemuck::Zeroable::zeroed() }
+                    ..edgedag_sizes { size: 48, ..bytemuck::Zeroable::zeroed() }
                 };
                 edgedag_begin(engine, &roomy)
             }

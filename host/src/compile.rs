@@ -10,7 +10,7 @@ use edgedag_core::{
 use std::collections::VecDeque;
 
 /// A problem in the engine's terms.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Specs {
     pub sites: Vec<spec::Site>,
     pub nodes: Vec<spec::Node>,

@@ -21,6 +21,7 @@
 //! ```
 
 mod compile;
+mod conflict;
 mod diagnostic;
 pub mod document;
 mod generate;

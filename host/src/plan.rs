@@ -25,6 +25,9 @@ pub struct Plan {
     pub optimal: bool,
     /// The limits that it breaks.
     pub violations: Vec<Usage>,
+    /// If no plan is feasible: limits that are enough to make it so.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conflict: Vec<Limit>,
     /// What is known about it.
     pub status: Status,
     /// `queued` or `thesis`.
@@ -40,6 +43,18 @@ pub struct Plan {
     pub sinks: IndexMap<String, Option<Latency>>,
     /// The demand on every resource that it uses.
     pub utilisation: Vec<Usage>,
+}
+
+/// One key of some nodes, sites, links or operators.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Limit {
+    /// The key of the problem file.
+    pub key: &'static str,
+    /// `node`, `site`, `link` or `operator`.
+    pub of: &'static str,
+    /// Which of those. A link is named `from -> to`.
+    pub names: Vec<String>,
 }
 
 /// What is known about a plan.

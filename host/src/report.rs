@@ -13,6 +13,7 @@ pub(crate) fn model_name(model: Model) -> &'static str {
 pub(crate) fn algorithm_name(algorithm: Algorithm) -> &'static str {
     match algorithm {
         Algorithm::Gwo => "gwo",
+        Algorithm::Exact => "exact",
         Algorithm::Greedy => "greedy",
         Algorithm::RoundRobin => "round-robin",
         Algorithm::Cloud => "cloud",
@@ -89,6 +90,7 @@ impl Problem {
             lower_bound_ms: None,
             optimal: false,
             violations: ledger.violations().map(|usage| self.violation(usage)).collect(),
+            conflict: Vec::new(),
             status: if ledger.is_feasible() { Status::Feasible } else { Status::BreaksLimits },
             model: model_name(engine.model()),
             search: None,

@@ -4,6 +4,7 @@ use crate::diagnostic::Error;
 use crate::plan::{Ending, Plan, Search, Status};
 use crate::problem::{Placement, Problem};
 use edgedag_core::{self as core, Algorithm, Ledger, Model, NodeId, SiteId, Solver, Step, Verdict};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// About a millisecond of work between two looks at the clock and the observer.
@@ -39,6 +40,8 @@ pub struct Settings {
     pub rounds: u32,
     /// Makes `gwo` score each wolf by this many short simulations.
     pub simulations: u32,
+    /// Searches as firmware does, without tables of every replica on every node.
+    pub compact: bool,
     /// The event budget for simulating the plan. By default it suits the problem.
     pub events: Option<u64>,
     /// The longest time to simulate the plan.
@@ -65,6 +68,7 @@ impl Default for Settings {
             wolves,
             rounds,
             simulations,
+            compact: false,
             events: None,
             simulation_time_limit: None,
             precision: core::SimulationOptions::default().precision,
@@ -112,6 +116,8 @@ struct Driver<'a> {
     /// The part of the time limit that is for searching. The rest is for simulating finalists.
     search_share: f32,
     observer: &'a dyn Observer,
+    /// Set once the first lane has proven its plan.
+    solved: AtomicBool,
 }
 
 impl Driver<'_> {
@@ -121,29 +127,41 @@ impl Driver<'_> {
         })
     }
 
+    fn is_over(&self) -> bool {
+        self.observer.stops_search() || self.time_used() >= 1.0
+    }
+
     fn search(&self, solver: &mut Solver, reports: bool) -> Result<(), core::Error> {
         while solver.is_searching() {
             // A search that is still building its first plan gets a little grace.
-            if self.observer.stops_search() || self.time_used() > 1.05 {
+            if self.observer.stops_search() || self.time_used() > 1.05 || self.solved.load(Relaxed)
+            {
                 solver.stop();
                 break;
             }
             solver.hurry(self.time_used() / self.search_share);
             let _ = solver.step(if self.time_limit.is_some() { STEP / 8 } else { STEP })?;
             if reports {
-                let best = solver.best().filter(|best| best.verdict.is_feasible());
-                self.observer.searching(solver.progress(), best.map(|best| best.cost_ms));
+                self.report(solver);
             }
+        }
+        if reports && solver.is_solved() {
+            self.solved.store(true, Relaxed);
         }
         Ok(())
     }
 
-    /// Finalists with more messages in flight than there is room for are left to the closed form.
+    fn report(&self, solver: &Solver) {
+        let best = solver.best().filter(|best| best.verdict.is_feasible());
+        self.observer.searching(solver.progress(), best.map(|best| best.cost_ms));
+    }
+
+    /// Proves or simulates. Finalists with more messages in flight than there is room for are left
+    /// to the closed form.
     fn judge(&self, solver: &mut Solver) {
-        while !self.observer.stops_search()
-            && self.time_used() < 1.0
-            && solver.step(STEP) == Ok(Step::Running)
-        {}
+        while !self.is_over() && solver.step(STEP) == Ok(Step::Running) {
+            self.report(solver);
+        }
         solver.stop();
     }
 }
@@ -154,7 +172,7 @@ impl Problem {
         let started = Instant::now();
         let mut tables = Vec::new();
         let engine = self.build(settings.model, &mut tables)?;
-        let lanes = if settings.algorithm == Algorithm::Auto {
+        let lanes = if matches!(settings.algorithm, Algorithm::Auto | Algorithm::Exact) {
             settings.threads.clamp(1, MOST_THREADS)
         } else {
             1
@@ -165,8 +183,18 @@ impl Problem {
             .iter()
             .map(|options| workspace(Solver::words(&engine, options, SEARCH_MESSAGES)));
         let mut memories = memories.collect::<Result<Vec<_>, _>>()?;
-        let search_share = if settings.model == Model::Queued { 0.85 } else { 0.99 };
-        let driver = Driver { started, time_limit: settings.time_limit, search_share, observer };
+        let search_share = match (settings.algorithm, settings.model) {
+            (Algorithm::Exact, _) => 0.5,
+            (_, Model::Queued) => 0.85,
+            _ => 0.97,
+        };
+        let driver = Driver {
+            started,
+            time_limit: settings.time_limit,
+            search_share,
+            observer,
+            solved: false.into(),
+        };
         let solver = solve(&engine, &options, &mut memories, settings, &driver)
             .map_err(|error| self.explain(error))?;
         let best = solver.best().ok_or_else(|| Error::new("the search ended without a plan"))?;
@@ -183,6 +211,9 @@ impl Problem {
             Verdict::NoneFound => Status::NoneFound,
             _ => Status::Feasible,
         };
+        if plan.status == Status::Infeasible && !settings.keep {
+            plan.conflict = crate::conflict::find(self, settings.model, &|| driver.is_over());
+        }
         let (algorithm, interrupted) =
             (crate::report::algorithm_name(settings.algorithm), observer.stops_search());
         plan.search = Some(Search {
@@ -227,7 +258,8 @@ impl Problem {
         options.evaluations = settings.evaluations.or(fills.then_some(u64::MAX));
         (options.wolves, options.rounds, options.simulations) =
             (settings.wolves, settings.rounds, settings.simulations);
-        (options.lane, options.lanes) = (lane as u32, lanes as u32);
+        (options.lane, options.lanes, options.compact) =
+            (lane as u32, lanes as u32, settings.compact);
         options
     }
 

@@ -176,15 +176,17 @@ fn many_messages_in_flight_are_not_saturation() {
 fn infeasible_is_said_only_with_a_proof() {
     // Thirty operators of 600 MB fit twenty nodes of 1,000 MB in sum, but not in fact.
     let nodes: Vec<_> = (0..20).map(|n| format!("n{n}, memory_mb: 1000")).collect();
-    let with = |memory_mb: u32| {
+    let with = |memory_mb: u32, compact: bool| {
+        let mut settings = settings(Model::Thesis, edgedag_host::Algorithm::Auto);
+        settings.compact = compact;
         let operators: Vec<_> =
             (0..30).map(|n| format!("v{n}, rate_per_s: 1, memory_mb: {memory_mb}")).collect();
         let [nodes, operators] =
             [&nodes, &operators].map(|list| list.iter().map(String::as_str).collect::<Vec<_>>());
-        place(&problem(&nodes, &operators, &[], ""), Model::Thesis).status
+        problem(&nodes, &operators, &[], "").place(&settings, &()).unwrap().status
     };
     assert_eq!(
-        [with(500), with(600), with(700)],
-        [Status::Optimal, Status::NoneFound, Status::Infeasible]
+        [with(500, true), with(600, true), with(700, true), with(600, false)],
+        [Status::Optimal, Status::NoneFound, Status::Infeasible, Status::Infeasible]
     );
 }

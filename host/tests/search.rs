@@ -178,3 +178,68 @@ fn generated_problems_have_the_size_asked_for_and_can_be_placed() {
         assert_ne!(recipe.generate().unwrap().document(), document);
     }
 }
+
+#[test]
+fn auto_proves_a_thesis_problem_and_bounds_a_fog_problem() {
+    let plan = Recipe::thesis(5, 1)
+        .unwrap()
+        .generate()
+        .unwrap()
+        .place(&quick(Model::Thesis, Algorithm::Auto), &())
+        .unwrap();
+    assert!(plan.optimal && plan.lower_bound_ms == plan.cost_ms);
+    let plan = Recipe::fog(120, 70)
+        .generate()
+        .unwrap()
+        .place(&quick(Model::Thesis, Algorithm::Auto), &())
+        .unwrap();
+    assert!(
+        (0.7..1.0).contains(&(plan.lower_bound_ms.unwrap() / plan.cost_ms.unwrap())),
+        "{:?}",
+        plan.lower_bound_ms
+    );
+}
+
+/// Operators of these sizes, in a chain, on nodes of 100 MB.
+fn packing(sizes: &[u32], nodes: usize) -> Problem {
+    let nodes: Vec<_> =
+        (0..nodes).map(|n| format!("n{n}, memory_mb: 100, latency_in_ms: {n}")).collect();
+    let mut operators = vec!["v0, rate_per_s: 1".to_owned()];
+    operators.extend(sizes.iter().zip(1..).map(|(size, n)| format!("v{n}, memory_mb: {size}")));
+
+    let streams: Vec<_> = (0..sizes.len()).map(|n| format!("v{n}, to: v{}", n + 1)).collect();
+    let [nodes, operators, streams] = [&nodes, &operators, &streams]
+        .map(|list| list.iter().map(String::as_str).collect::<Vec<_>>());
+    problem(&nodes, &operators, &streams, "")
+}
+
+#[test]
+fn a_packing_with_nothing_to_spare_is_found() {
+    let sizes = [51, 44, 39, 47, 42, 35, 27, 30, 33, 26, 31, 36, 22, 26, 28, 27, 27, 29];
+    for model in MODELS {
+        assert!(packing(&sizes, 6).place(&quick(model, Algorithm::Auto), &()).unwrap().feasible);
+    }
+}
+
+#[test]
+fn an_infeasible_problem_names_only_the_limits_that_conflict() {
+    let conflict = |problem: Problem| {
+        let plan = place(&problem, Model::Queued);
+        plan.conflict
+            .iter()
+            .map(|limit| format!("{} {}", limit.key, limit.names.join(",")))
+            .collect::<Vec<_>>()
+    };
+    // There is memory enough in all, but no two fit on a node.
+    assert_eq!(conflict(packing(&[60, 60, 60, 60, 1, 1, 1, 1, 1, 1], 3)), ["memory_mb n0,n1,n2"]);
+    let nodes = ["a, bandwidth_out_mbps: 1, max_operators: 1", "b, memory_mb: 64", "c"];
+    let operators = [
+        "in, rate_per_s: 100, message_bytes: 5000, nodes: [a]",
+        "x, memory_mb: 8",
+        "out, nodes: [c]",
+    ];
+    assert_eq!(
+        conflict(problem(&nodes, &operators, &["in, to: x", "x, to: out"], "")),
+        ["bandwidth_out_mbps a", "max_operators a", "nodes in"]
+    );
+}

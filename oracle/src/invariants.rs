@@ -82,6 +82,7 @@ pub fn check_search(u: &mut Unstructured, document: &Document, engine: &Problem)
     options.algorithm = *u.choose(&[
         Algorithm::Auto,
         Algorithm::Auto,
+        Algorithm::Exact,
         Algorithm::Gwo,
         Algorithm::Greedy,
         Algorithm::RoundRobin,
@@ -89,6 +90,7 @@ pub fn check_search(u: &mut Unstructured, document: &Document, engine: &Problem)
     (options.seed, options.evaluations) =
         (u.arbitrary::<u8>()?.into(), Some(u.int_in_range(1..=600)?));
     (options.judge, options.wolves) = (u.ratio(1, 8)?, 5);
+    options.compact = options.algorithm != Algorithm::Exact && u.ratio(1, 4)?;
     let [mut memory, mut scratch] =
         [0; 2].map(|_| vec![0; Solver::words(engine, &options, 1 << 14)]);
     let mut solver = Solver::new(engine, &options, &mut memory).expect("valid options");

@@ -2,7 +2,8 @@
 
 use arbitrary::Unstructured;
 use edgedag_core::{
-    Ledger, Model, NodeId, Options, Problem, Simulation, SimulationOptions, Solver, Verdict,
+    Algorithm, Ledger, Model, NodeId, Options, Problem, Simulation, SimulationOptions, Solver,
+    Step, Verdict,
 };
 use edgedag_host::{Document, Recipe};
 use edgedag_oracle::{
@@ -101,7 +102,7 @@ fn exhaustive(engine: &Problem) -> Option<f64> {
 
 fn auto_finds_the_optimum(document: &Document, engine: &Problem) -> Verdict {
     let mut options = Options::default();
-    options.judge = false;
+    (options.judge, options.compact) = (false, true);
     let mut memory = vec![0; Solver::words(engine, &options, 0)];
     let mut solver = Solver::new(engine, &options, &mut memory).unwrap();
     let best = solver.solve().unwrap();
@@ -141,6 +142,67 @@ fn packs_equal_exhaustive_search_where_auto_does_not_enumerate() {
                 &problem.build(model, &mut Vec::new()).unwrap(),
             );
             assert!(verdict == Verdict::Feasible || seed % 2 == 1, "nothing was left to the packs");
+        }
+    }
+}
+
+/// At every step the bound is at most the optimum, and at the end it is the optimum.
+fn exact_equals(optimum: Option<f64>, document: &Document, engine: &Problem) {
+    let context = || document.to_text(edgedag_host::Format::Json);
+    let mut options = Options::default();
+    options.algorithm = Algorithm::Exact;
+    let mut memory = vec![0; Solver::words(engine, &options, 0)];
+    let mut solver = Solver::new(engine, &options, &mut memory).unwrap();
+    while solver.step(50).unwrap() == Step::Running {
+        // No time for the packs, so that the proof has to find the plan too.
+        solver.hurry(1.0);
+        let bound = solver.best().map_or(0.0, |best| best.lower_bound_ms);
+        assert!(
+            bound <= optimum.unwrap_or(f64::MAX),
+            "{bound} is above {optimum:?}: {}",
+            context()
+        );
+    }
+    let best = solver.best().unwrap();
+    let expected = if optimum.is_some() { Verdict::Optimal } else { Verdict::Infeasible };
+    assert_eq!(best.verdict, expected, "{}", context());
+    assert!(
+        optimum.is_none_or(|optimum| (best.cost_ms - optimum).abs() <= 2e-8 * optimum),
+        "{best:?} is not {optimum:?}: {}",
+        context()
+    );
+}
+
+#[test]
+fn no_bound_is_ever_above_the_optimum() {
+    let mut compared = 0;
+    let shape = Shape { nodes: 9, operators: 7, replicas: 2, joins: true };
+    for_each_problem(1200, shape, &MODELS, |_, document, engine| {
+        // Enough placements to branch on, and few enough to try them all here.
+        let free = document.operators.iter().filter(|op| op.nodes.is_none() && op.tags.is_none());
+        let choices = |replicas: u32| (engine.node_count() as f64).powi(replicas as i32);
+        if choices(free.map(|op| op.replicas.unwrap_or(1)).sum()) > 30.0
+            && choices(engine.replica_count() as u32) < 70_000.0
+        {
+            exact_equals(exhaustive(engine), document, engine);
+            compared += 1;
+        }
+    });
+    assert!(compared > 300, "only {compared} were compared");
+}
+
+#[test]
+fn bounds_hold_where_nodes_hold_one_and_where_they_go_by_site() {
+    for seed in 0..8 {
+        let mut recipe =
+            if seed % 2 == 0 { Recipe::thesis(2, 2).unwrap() } else { Recipe::fog(3, 66) };
+        (recipe.seed, recipe.nodes, recipe.pin_ends) =
+            (seed, if seed % 2 == 0 { 9 } else { 66 }, seed % 4 == 1);
+        let problem = recipe.generate().unwrap();
+        for model in MODELS {
+            let mut tables = Vec::new();
+            let engine = problem.build(model, &mut tables).unwrap();
+            exact_equals(exhaustive(&engine), problem.document(), &engine);
         }
     }
 }

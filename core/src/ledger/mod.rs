@@ -5,6 +5,7 @@
 //! full recount.
 
 mod accounts;
+mod alone;
 mod posting;
 mod quote;
 mod residents;
@@ -12,6 +13,7 @@ mod usage;
 mod waiting;
 
 pub(crate) use accounts::{Accounts, Rank};
+pub(crate) use alone::Pair;
 pub use usage::{Resource, Subject, Usage};
 
 use crate::arena::Arena;

@@ -5,7 +5,7 @@ use super::accounts::{Accounts, SHARED};
 use crate::NodeId;
 use crate::fixed::scale;
 use crate::problem::graph::{Edge, Op};
-use crate::problem::network::{Access, CPU, DOWNLINK, IN, OUT, PER_NODE, UPLINK};
+use crate::problem::network::{CPU, DOWNLINK, IN, Node, OUT, PER_NODE, UPLINK};
 use core::hint::select_unpredictable;
 
 impl Ledger<'_> {
@@ -26,32 +26,46 @@ impl Ledger<'_> {
         }
         self.effort += graph.around(op).len() as u64 + 1;
         change
-            + if network.is_plain() {
-                self.quote_plain(op, replica, to)
-            } else {
+            + if network.has_node_links || network.has_shared_limits {
                 self.quote_linked(op, replica, to)
+            } else if network.has_site_links {
+                self.quote_plain(op, replica, to, |sites| network.site_latency(sites))
+            } else {
+                self.quote_plain(op, replica, to, |_| 0)
             }
     }
 
-    /// Where only access links count. Directions and co-location are picked without a branch: they
+    /// Where only access links and the latency between two sites count. Directions and co-location are picked without a branch: they
     /// are too irregular to predict.
     #[inline(always)]
-    fn quote_plain(&self, op: &Op, replica: usize, to: NodeId) -> i64 {
+    fn quote_plain(
+        &self,
+        op: &Op,
+        replica: usize,
+        to: NodeId,
+        between: impl Fn([u16; 2]) -> u64,
+    ) -> i64 {
         let (graph, network, from) = (&self.problem.graph, &self.problem.network, self.at[replica]);
         let (old, new) = (network.node(from), network.node(to));
         let mut change = 0;
         for edge in graph.around(op).iter().map(|&stream| graph.edge(stream)) {
             let (peer, mine) = self.other_end(edge, replica);
-            let theirs = &network.node(peer).access[1 - mine];
-            let way = |id: NodeId, access: &Access| {
-                let remote =
-                    (access.latency + theirs.latency + network.hop, access.pace.max(theirs.pace));
+            let (theirs, far) = (&network.node(peer).access[1 - mine], network.node(peer).site);
+            let way = |id: NodeId, node: &Node| {
+                let (access, sites) = (
+                    &node.access[mine],
+                    select_unpredictable(mine == OUT, [node.site, far], [far, node.site]),
+                );
+                let remote = (
+                    access.latency + theirs.latency + network.hop + between(sites),
+                    access.pace.max(theirs.pace),
+                );
                 (
                     select_unpredictable(id == peer, network.local_hop, remote.0),
                     select_unpredictable(id == peer, 0, remote.1),
                 )
             };
-            change += difference(edge, way(from, &old.access[mine]), way(to, &new.access[mine]));
+            change += difference(edge, way(from, old), way(to, new));
         }
         change
     }

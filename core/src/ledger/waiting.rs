@@ -75,13 +75,28 @@ pub(super) fn at_replica(op: &Op, service: i64, busy: i64, cap: f32) -> i64 {
     (service as f32 * variation * busy / (2.0 * (1.0 - busy))).min(cap) as i64
 }
 
+impl Queue {
+    #[inline]
+    pub fn add(&mut self, customer: &Customer, sign: i64) {
+        self.weight += sign * customer.weight;
+        self.demand += sign * customer.demand;
+        self.own += sign * customer.own;
+    }
+
+    pub fn at_link(&self, load: i64, room: i64, scales: &Scales) -> f32 {
+        let (room, busy) = (room.max(1), utilisation(load, room));
+        let weight = fixed::real(self.weight as u64) * (1 << SHARE_SHIFT) as f32;
+        let met = weight * self.demand as f32 - self.own as f32 * spared(busy);
+        let largest_time =
+            scales.largest_bytes * (MBIT_PER_BYTE * PS_PER_S * UNIT as f64) as f32 / room as f32;
+        met / room as f32 * largest_time / (2.0 * (1.0 - busy))
+    }
+}
+
 impl Accounts<'_> {
     #[inline]
     pub(super) fn enqueue(&mut self, resource: usize, customer: &Customer, sign: i64) {
-        let queue = &mut self.queues[resource];
-        queue.weight += sign * customer.weight;
-        queue.demand += sign * customer.demand;
-        queue.own += sign * customer.own;
+        self.queues[resource].add(customer, sign);
         self.stale.push(resource);
     }
 }
@@ -95,25 +110,17 @@ impl Ledger<'_> {
             let wait = if !shared && resource % PER_NODE == CPU {
                 self.at_cores(resource)
             } else {
-                self.at_link(resource)
+                self.accounts.queues[resource].at_link(
+                    self.accounts.load[resource],
+                    network.room[resource],
+                    &self.problem.scales,
+                )
             };
             let wait = wait.clamp(0.0, self.problem.scales.wait_cap) as i64;
             let change = wait - core::mem::replace(&mut self.accounts.queues[resource].wait, wait);
             self.accounts.waiting += change;
             self.accounts.shared_waiting += if shared { change } else { 0 };
         }
-    }
-
-    fn at_link(&self, resource: usize) -> f32 {
-        let (queue, room) =
-            (&self.accounts.queues[resource], self.problem.network.room[resource].max(1));
-        let busy = utilisation(self.accounts.load[resource], room);
-        let weight = fixed::real(queue.weight as u64) * (1 << SHARE_SHIFT) as f32;
-        let met = weight * queue.demand as f32 - queue.own as f32 * spared(busy);
-        let largest_time = self.problem.scales.largest_bytes
-            * (MBIT_PER_BYTE * PS_PER_S * UNIT as f64) as f32
-            / room as f32;
-        met / room as f32 * largest_time / (2.0 * (1.0 - busy))
     }
 
     fn at_cores(&self, resource: usize) -> f32 {

@@ -200,7 +200,8 @@ impl<'a> Builder<'a> {
     fn hand_over(&mut self, scales: Scales, model: Model) -> Problem<'a> {
         let (network, graph) =
             (core::mem::take(&mut self.network), core::mem::take(&mut self.graph));
-        let mut problem = Problem { network, graph, scales, runtime: self.runtime, model };
+        let mut problem =
+            Problem { network, graph, scales, runtime: self.runtime, model, has_external: false };
         problem.shorten(&self.added, self.hops);
         problem.derive_summary();
         (self.room, self.added) = (Sizes::default(), Sizes::default());
@@ -211,8 +212,14 @@ impl<'a> Builder<'a> {
     #[inline(never)]
     fn derive_on_loan(&mut self, model: Model) -> Result<Scales, Error> {
         let (network, graph) = (self.network.reborrow(), self.graph.reborrow());
-        let mut problem =
-            Problem { network, graph, scales: Scales::default(), runtime: self.runtime, model };
+        let mut problem = Problem {
+            network,
+            graph,
+            scales: Scales::default(),
+            runtime: self.runtime,
+            model,
+            has_external: false,
+        };
         problem.shorten(&self.added, self.hops);
         problem.graph.link()?;
         problem.derive().map(|()| problem.scales)

@@ -7,6 +7,7 @@ pub(crate) mod network;
 mod pricing;
 pub(crate) mod routes;
 mod sizes;
+pub(crate) mod ways;
 
 pub use builder::Builder;
 pub use sizes::Sizes;
@@ -37,6 +38,7 @@ pub struct Problem<'a> {
     pub(crate) scales: Scales,
     runtime: spec::Runtime,
     model: Model,
+    pub(crate) has_external: bool,
 }
 
 impl Problem<'_> {
@@ -157,6 +159,7 @@ impl Problem<'_> {
         (self.network.hop, self.network.local_hop) =
             (counted(self.runtime.hop_ms), counted(self.runtime.local_hop_ms));
         self.network.note_features();
+        self.has_external = self.graph.ops.iter().any(Op::is_external);
     }
 
     #[inline]

@@ -38,13 +38,13 @@ pub(crate) struct Stage {
 }
 
 impl Network<'_> {
-    /// Whether only the two nodes' own access links matter to a path.
-    #[inline]
-    pub fn is_plain(&self) -> bool {
-        !(self.has_node_links | self.has_site_links | self.has_site_limits)
+    /// The latency from one linked site to another, if there is a way.
+    #[inline(always)]
+    pub fn site_latency(&self, [from, to]: [u16; 2]) -> u64 {
+        self.route(from.into(), to.into()).latency
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn path(&self, from: NodeId, to: NodeId) -> Path {
         let (sender, receiver) = (self.node(from), self.node(to));
         let (up, down) = (&sender.access[OUT], &receiver.access[IN]);
@@ -107,6 +107,16 @@ impl Network<'_> {
     #[inline]
     fn route(&self, from: usize, to: usize) -> &Route {
         &self.routes[from * self.sites.len() + to]
+    }
+
+    /// The latency of the links from one site to another, if there is a way.
+    #[inline]
+    pub fn between_sites(&self, [from, to]: [usize; 2]) -> Option<u64> {
+        if !self.has_site_links {
+            return Some(0);
+        }
+        let route = self.route(from, to);
+        (route.chain != NO_HOP || from == to).then_some(route.latency)
     }
 
     /// Visits each link from one site to another, with the site at which it must go on, if any.

@@ -53,6 +53,23 @@ impl<'a> Annealer<'a> {
         self.per_share = ops.len() as f32 / ops.iter().map(|op| fixed::real(op.share)).sum::<f32>();
     }
 
+    /// Improves the best placement with what the donors have better.
+    pub fn fuse<'d>(&mut self, space: &mut Space, donors: impl Iterator<Item = &'d [NodeId]>) {
+        while self.moved.pop().is_some() {}
+        space.ledger.at.copy_from_slice(self.best);
+        space.ledger.recount();
+        for donor in donors {
+            super::fuse::fuse(
+                space,
+                self.best,
+                donor,
+                &mut self.moved,
+                self.candidate.shared_nodes,
+            );
+        }
+        self.best_rank = space.ledger.rank();
+    }
+
     /// The change in running and transfer costs, or `None` if only making the move can tell.
     #[inline(always)]
     pub fn quote(&self, space: &mut Space) -> Option<i64> {

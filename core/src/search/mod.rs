@@ -1,37 +1,46 @@
 //! The search for a placement, as one stepped job.
 //!
-//! `auto` runs several independent packs and then simulates the best plans that they found. Packs
+//! `auto` works out a bound, runs several independent packs, and then simulates the best plans that they found. Packs
 //! depend on nothing but the seed and their number, so any number of threads may share them out.
 
 mod anneal;
 mod bounds;
+mod budget;
 mod exhaustive;
+mod fuse;
 mod greedy;
 mod gwo;
 mod judge;
 mod moves;
 mod options;
 mod pack;
+mod proof;
+mod proving;
+mod seating;
 mod shortlist;
 mod solver;
 mod space;
 
-pub use options::{Algorithm, Options};
+pub use options::{Algorithm, Options, Part};
 pub use solver::Solver;
 
 use crate::arena::Arena;
 use crate::problem::network::{CPU, PER_NODE};
 use crate::{Error, Ledger, NodeId, Problem, Simulation, SiteId, Step, fixed};
+use budget::Budget;
 use core::mem::MaybeUninit;
 use exhaustive::Exhaustive;
 use greedy::Greedy;
 use gwo::Gwo;
 use judge::Judge;
-use pack::{Budget, Pack};
+use options::HAS_TABLES;
+use pack::Pack;
+use proof::Proof;
 use shortlist::Shortlist;
 use space::Space;
 
 const FINALISTS: usize = 4;
+const SCOUTS: u64 = 8;
 
 /// What is known about a search's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,10 +83,16 @@ enum Phase {
     /// Builds a second start, with all that can move at one site.
     Centralise,
     Enumerate,
+    /// Runs the first wolves early, where links between nodes make the bound slow and loose.
+    Scout,
+    /// Works out a bound, and branches while that looks like closing the gap.
+    Bound,
     Hunt,
     Wolves,
     /// The search is over. A host gathers the results of other lanes here.
     Searched,
+    /// Branches on, under `Exact` or for want of any feasible plan.
+    Prove,
     Judge,
     Done,
 }
@@ -103,11 +118,6 @@ pub struct Search<'a> {
 
 // Each phase is kept out of line, so that only one's variables are on a firmware's stack at a time.
 impl<'a> Search<'a> {
-    /// The length of the memory that [`Search::new_in`] needs.
-    pub fn words(problem: &Problem, options: &Options) -> usize {
-        Arena::measure(|arena| Search::carve(arena, problem, options))
-    }
-
     /// Starts a search.
     ///
     /// It is built in `place`, because on a small stack a returned value's copies would count.
@@ -127,23 +137,19 @@ impl<'a> Search<'a> {
     #[inline(always)]
     fn carve(arena: &mut Arena<'a>, problem: &'a Problem<'a>, options: &Options) -> Self {
         let replicas = problem.replica_count();
-        let for_algorithm = |algorithm| if options.algorithm == algorithm { replicas } else { 0 };
+        let replicas_if = |wanted: bool| if wanted { replicas } else { 0 };
         Self {
             options: *options,
             space: Space::new(Ledger::carve(arena, problem), arena),
             finalists: Shortlist::carve(
                 arena,
-                if options.judges(problem) { FINALISTS } else { 1 },
+                if options.judges(problem) || options.has_tables() { FINALISTS } else { 1 },
                 replicas,
             ),
             greedy: Greedy::new(options.cloud.filter(|_| options.algorithm == Algorithm::Cloud)),
             exhaustive: None,
-            pack: Pack::carve(
-                arena,
-                for_algorithm(Algorithm::Auto),
-                problem.network.has_site_links,
-            ),
-            gwo: Gwo::carve(arena, for_algorithm(Algorithm::Gwo), options),
+            pack: Pack::carve(arena, problem, replicas_if(options.hunts()), options.has_tables()),
+            gwo: Gwo::carve(arena, replicas_if(options.algorithm == Algorithm::Gwo), options),
 
             judge: Judge::default(),
             budget: Budget::default(),
@@ -167,15 +173,17 @@ impl<'a> Search<'a> {
 
     /// Does about `budget` units of work: terms of the cost, simulated events and messages.
     ///
-    /// It overshoots by at most one indivisible piece, the largest of which is pricing a whole
-    /// placement. How the work is cut into steps never changes the result.
+    /// It overshoots by at most one indivisible piece: pricing a few whole placements, or unless it
+    /// is [compact](Options::compact), a few looks at each replica on each node.
+    /// How the work is cut into steps never changes the result.
     pub fn step(&mut self, budget: u64) -> Result<Step, Error> {
-        self.step_with(None, budget)
+        self.step_with(None, None, budget)
     }
 
     fn step_with(
         &mut self,
         mut simulation: Option<&mut Simulation>,
+        mut proof: Option<&mut Proof>,
         budget: u64,
     ) -> Result<Step, Error> {
         let effort = |search: &Self, simulation: Option<&Simulation>| {
@@ -188,7 +196,10 @@ impl<'a> Search<'a> {
             if left == 0 {
                 break;
             }
-            self.advance(simulation.as_deref_mut(), left)?;
+            match (self.phase, proof.as_deref_mut()) {
+                (Phase::Bound | Phase::Prove, Some(proof)) if HAS_TABLES => self.prove(proof),
+                _ => self.advance(simulation.as_deref_mut(), left)?,
+            }
             if searching && !self.is_searching() {
                 break;
             }
@@ -209,8 +220,9 @@ impl<'a> Search<'a> {
             (Phase::Enumerate, Some(exhaustive), _) => {
                 exhaustive.step(&mut self.space, &mut self.finalists, stop)
             }
-            (Phase::Hunt, ..) => {
-                self.pack.step(&mut self.space, &mut self.finalists, &self.budget, stop)
+            (Phase::Scout | Phase::Hunt, ..) => {
+                let wolves = if self.phase == Phase::Scout { SCOUTS } else { u64::MAX };
+                self.pack.step(&mut self.space, &mut self.finalists, &self.budget, wolves, stop)
             }
             (Phase::Wolves, _, simulation) => self.gwo.step(
                 &mut self.space,
@@ -234,7 +246,7 @@ impl<'a> Search<'a> {
     fn begin(&mut self) {
         self.started = true;
         self.space.find_movable();
-        self.budget = Budget::new(&self.space, &self.options, self.budget.clock);
+        self.budget = Budget::new(&self.space, &self.options, false, self.budget.clock);
         self.lower_bound = bounds::lower_bound(&mut self.space);
         self.hopeless = bounds::is_hopeless(&mut self.space);
     }
@@ -246,27 +258,39 @@ impl<'a> Search<'a> {
                 self.gwo.start(&self.space, &self.options);
                 Phase::Wolves
             }
-            (Phase::Build, Algorithm::Auto) => {
+            (Phase::Build, Algorithm::Auto | Algorithm::Exact) => {
                 self.finalists.offer(self.space.ledger.rank(), self.space.ledger.at);
-                self.exhaustive = Exhaustive::if_small(&self.space, self.budget.evaluations);
+                // Branch and bound is the quicker way to be sure, and tests hold it to the plain one.
+                self.exhaustive = Exhaustive::if_small(&self.space, self.budget.evaluations)
+                    .filter(|_| self.options.algorithm == Algorithm::Auto);
                 self.pack.prepare(&self.space, &self.options);
+                if self.pack.has_tables() {
+                    self.budget = Budget::new(&self.space, &self.options, true, self.budget.clock);
+                }
                 if self.exhaustive.is_some() { Phase::Enumerate } else { self.centralise() }
             }
             (Phase::Centralise, _) => {
                 self.finalists.offer(self.space.ledger.rank(), self.space.ledger.at);
                 self.pack.add_origin(&self.space);
-                Phase::Hunt
+                Phase::Bound
             }
+            (Phase::Scout, _) => Phase::Bound,
+            (Phase::Bound, _) if !self.is_solved() => Phase::Hunt,
+            (Phase::Bound, _) => Phase::Searched,
             (Phase::Build, _) => {
                 self.finalists.offer(self.space.ledger.rank(), self.space.ledger.at);
                 Phase::Searched
             }
             (Phase::Enumerate | Phase::Hunt | Phase::Wolves, _) => {
-                self.exhausted = self.phase == Phase::Enumerate;
+                self.exhausted |= self.phase == Phase::Enumerate;
                 self.close_search();
                 Phase::Searched
             }
-            (Phase::Searched, Algorithm::Auto) => Phase::Judge,
+            (Phase::Searched, _) if self.options.hunts() && !self.exhausted => {
+                self.pack.fuse_finalists(&mut self.space, &mut self.finalists);
+                Phase::Prove
+            }
+            (Phase::Searched | Phase::Prove, Algorithm::Auto) => Phase::Judge,
             _ => Phase::Done,
         }
     }
@@ -275,30 +299,25 @@ impl<'a> Search<'a> {
     /// there, so half of the packs start from there.
     fn centralise(&mut self) -> Phase {
         let network = &self.space.problem().network;
+        if network.has_node_links && self.pack.has_tables() {
+            return Phase::Scout;
+        }
+        if !network.has_site_links
+            || self.space.warm
+            || !Part::CentralStart.is_in(self.options.without)
+        {
+            return Phase::Bound;
+        }
         let strongest =
             (0..network.nodes.len()).max_by_key(|node| network.room[node * PER_NODE + CPU]);
         let hub = strongest.map(|node| SiteId(network.nodes[node].site.into()));
-        if !network.has_site_links || self.space.warm {
-            return Phase::Hunt;
-        }
         self.space.lift_movable();
         self.greedy = Greedy::new(hub);
         Phase::Centralise
     }
 
-    /// The plan that a pack or the wolves hold but have not handed in.
-    fn in_hand(&self) -> Option<(crate::ledger::Rank, &[NodeId])> {
-        match self.phase {
-            Phase::Hunt => self.pack.in_hand(),
-            Phase::Wolves => self.gwo.alpha(),
-            _ => None,
-        }
-    }
-
     fn close_search(&mut self) {
-        let in_hand =
-            if self.phase == Phase::Wolves { self.gwo.alpha() } else { self.pack.in_hand() };
-        if let Some((rank, placement)) = in_hand {
+        if let Some((rank, placement)) = in_hand(self.phase, &self.pack, &self.gwo) {
             self.finalists.offer(rank, placement);
         }
     }
@@ -306,12 +325,23 @@ impl<'a> Search<'a> {
     /// Whether it is still looking for plans. A step never goes on past the end of that, so that a
     /// host can [`absorb`](Self::absorb) the other lanes before the finalists are simulated.
     pub fn is_searching(&self) -> bool {
-        !matches!(self.phase, Phase::Searched | Phase::Judge | Phase::Done)
+        !matches!(self.phase, Phase::Searched | Phase::Prove | Phase::Judge | Phase::Done)
+    }
+
+    fn has_feasible_plan(&self) -> bool {
+        self.finalists.get(0).is_some_and(|(rank, _)| rank.is_feasible())
+    }
+
+    /// Whether it has the best plan and knows it, so that other lanes can stop.
+    pub fn is_solved(&self) -> bool {
+        self.exhausted && self.has_feasible_plan()
     }
 
     /// Takes in the finalists of another lane of the same search.
     pub fn absorb(&mut self, lane: &Search) {
-        if self.phase == Phase::Searched && lane.space.ledger.at.len() == self.space.ledger.at.len()
+        if self.phase == Phase::Searched
+            && !self.is_solved()
+            && lane.space.ledger.at.len() == self.space.ledger.at.len()
         {
             lane.finalists
                 .iter()
@@ -349,8 +379,10 @@ impl<'a> Search<'a> {
     /// The best plan so far. There is none during the first steps.
     pub fn best(&self) -> Option<Best<'_>> {
         let chosen = self.judge.winner(&self.finalists, &self.pack);
-        let (rank, placement) =
-            [chosen, self.in_hand()].into_iter().flatten().min_by_key(|(rank, _)| *rank)?;
+        let (rank, placement) = [chosen, in_hand(self.phase, &self.pack, &self.gwo)]
+            .into_iter()
+            .flatten()
+            .min_by_key(|(rank, _)| *rank)?;
         let proven = self.finalists.get(0).filter(|(rank, _)| self.exhausted && rank.is_feasible());
         let bound = proven.map_or(self.lower_bound, |(rank, _)| rank.cost);
         let verdict = match rank.is_feasible() {
@@ -377,10 +409,25 @@ impl<'a> Search<'a> {
     /// How far along the search is, from 0 to 1.
     pub fn progress(&self) -> f32 {
         match self.phase {
-            Phase::Build | Phase::Centralise | Phase::Enumerate => 0.0,
+            Phase::Build | Phase::Centralise | Phase::Enumerate | Phase::Scout | Phase::Bound => {
+                0.0
+            }
             Phase::Hunt => self.pack.progress(&self.space, &self.budget),
             Phase::Wolves => self.gwo.progress(&self.options).max(self.budget.clock),
             _ => 1.0,
         }
+    }
+}
+
+/// The plan that a pack or the wolves hold but have not handed in.
+fn in_hand<'s>(
+    phase: Phase,
+    pack: &'s Pack,
+    gwo: &'s Gwo,
+) -> Option<(crate::ledger::Rank, &'s [NodeId])> {
+    match phase {
+        Phase::Hunt => pack.in_hand(),
+        Phase::Wolves => gwo.alpha(),
+        _ => None,
     }
 }

@@ -1,9 +1,10 @@
 //! Proposes moves: relocate a replica, swap two, move a connected group, or exchange two nodes.
 
+use super::options::Part;
 use super::space::Space;
 use crate::NodeId;
 use crate::fixed::UNIT;
-use crate::problem::graph::Op;
+use crate::problem::graph::{Graph, Op};
 use crate::problem::network::{CPU, MEMORY, PER_NODE, SLOTS};
 use crate::rng::Rng;
 
@@ -23,6 +24,10 @@ pub(super) struct Move {
     shifts: heapless::Vec<Shift, MOST_SHIFTS, u8>,
     /// Whether nodes can hold several replicas, which makes going to a neighbour worth trying.
     pub shared_nodes: bool,
+    /// As [`Options::without`](super::Options::without).
+    pub without: u8,
+    /// The position among the movable replicas of the last that was moved.
+    pub turn: u16,
 }
 
 impl Move {
@@ -46,7 +51,10 @@ impl Move {
     #[inline(always)]
     pub fn propose(&mut self, space: &Space, rng: &mut Rng) -> bool {
         self.shifts.clear();
-        let replica = usize::from(space.movable()[rng.below(space.movable().len())]);
+        // In turn, so that the streams and the neighbours of the next are in the cache.
+        self.turn =
+            if usize::from(self.turn) + 1 < space.movable().len() { self.turn + 1 } else { 0 };
+        let replica = usize::from(space.movable()[usize::from(self.turn)]);
         let (op, from) = (space.problem().graph.op_of(replica), space.ledger.at[replica]);
         let dice = rng.next();
         let (aim, kind) = (dice as u8, (dice >> 8) as u8);
@@ -54,13 +62,13 @@ impl Move {
         if to == from || !self.add(space, replica, to) {
             return false;
         }
-        if self.shared_nodes && kind < 48 && space.ledger.residents.count(from) > 1 {
-            if kind < 16 {
+        if self.shared_nodes && kind < 64 && space.ledger.residents.count(from) > 1 {
+            if kind < 20 && Part::NodeExchanges.is_in(self.without) {
                 self.exchange_nodes(space, replica, from, to)
-            } else {
+            } else if Part::Groups.is_in(self.without) {
                 self.gather(space, from, to, kind)
             }
-        } else if !has_room(space, op, to) || kind >= 216 {
+        } else if (!has_room(space, op, to) || kind >= 216) && Part::Swaps.is_in(self.without) {
             self.displace(space, from, to, (dice >> 16) as u8, rng);
         }
         true
@@ -70,7 +78,11 @@ impl Move {
     #[inline(always)]
     fn target(&self, space: &Space, op: &Op, replica: usize, aim: u8, rng: &mut Rng) -> NodeId {
         let (problem, network) = (space.problem(), &space.problem().network);
-        if self.shared_nodes && aim < 192 && op.pin_count == 0 {
+        if self.shared_nodes
+            && aim < 192
+            && Part::NearTargets.is_in(self.without)
+            && op.pin_count == 0
+        {
             let near = if aim < 160 { neighbour(space, op, replica, rng) } else { replica };
             let node = space.ledger.at[near];
             if aim < 96 {
@@ -108,16 +120,9 @@ impl Move {
         let most = [2, 3, 5, MOST_SHIFTS][usize::from(dice) % 4];
         let mut next = 0;
         while next < self.shifts.len() {
-            let owner = graph.owner[usize::from(self.shifts[next].replica)];
-            for edge in graph
-                .around(&graph.ops[usize::from(owner)])
-                .iter()
-                .take(32)
-                .map(|&stream| graph.edge(stream))
-            {
-                let others =
-                    if edge.from == owner { graph.receiver(edge) } else { graph.sender(edge) }
-                        .replicas();
+            let replica = usize::from(self.shifts[next].replica);
+            for &stream in graph.around(graph.op_of(replica)).iter().take(32) {
+                let others = others(graph, replica, stream);
                 let staying = |&other: &usize| {
                     self.shifts.iter().all(|shift| usize::from(shift.replica) != other)
                 };
@@ -156,21 +161,26 @@ impl Move {
     }
 }
 
+/// The replicas at the other end of one of `replica`'s streams.
+#[inline]
+pub(super) fn others(graph: &Graph, replica: usize, stream: u32) -> core::ops::Range<usize> {
+    let edge = graph.edge(stream);
+    if edge.from == graph.owner[replica] { graph.receiver(edge) } else { graph.sender(edge) }
+        .replicas()
+}
+
 /// A random replica that `replica` talks to.
 #[inline]
 fn neighbour(space: &Space, op: &Op, replica: usize, rng: &mut Rng) -> usize {
     let graph = &space.problem().graph;
     let streams = graph.around(op);
     let Some(&stream) = streams.get(rng.below(streams.len())) else { return replica };
-    let edge = graph.edge(stream);
-    let others =
-        if edge.from == graph.owner[replica] { graph.receiver(edge) } else { graph.sender(edge) }
-            .replicas();
+    let others = others(graph, replica, stream);
     others.start + if others.len() > 1 { rng.below(others.len()) } else { 0 }
 }
 
 #[inline(always)]
-pub(super) fn has_room(space: &Space, op: &Op, node: NodeId) -> bool {
+fn has_room(space: &Space, op: &Op, node: NodeId) -> bool {
     let first = node.index() * PER_NODE;
     let (load, room) = (
         &space.ledger.accounts.load[first..first + PER_NODE],

@@ -3,6 +3,9 @@
 use crate::spec::{Bounds, numbered};
 use crate::{Error, Item, Problem, SiteId};
 
+/// Without the feature, the code for tables is left out of a firmware's flash.
+pub(super) const HAS_TABLES: bool = cfg!(feature = "tables");
+
 numbered! {
     /// How to search.
     Algorithm {
@@ -17,6 +20,29 @@ numbered! {
         RoundRobin = 3,
         /// Greedy, with all that is not pinned at the site [`Options::cloud`].
         Cloud = 4,
+        /// `Auto`, and then branch and bound until the plan is proven best or the search is stopped.
+        Exact = 5,
+    }
+}
+
+/// A part of `Auto` that can be left out, to measure what it contributes. It may change at any time.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub enum Part {
+    Leaders = 1,
+    Fusion = 2,
+    CentralStart = 4,
+    NearTargets = 8,
+    Groups = 16,
+    NodeExchanges = 32,
+    Swaps = 64,
+    Reassignment = 128,
+}
+
+impl Part {
+    #[inline(always)]
+    pub(super) fn is_in(self, without: u8) -> bool {
+        without & self as u8 == 0
     }
 }
 
@@ -41,6 +67,12 @@ pub struct Options {
     pub simulations: u32,
     /// Whether `Auto` simulates its finalists where the closed form is not exact.
     pub judge: bool,
+    /// Does without tables of every replica on every node, as firmware must. Then there is no branch
+    /// and bound, the lower bound is loose, and moves are dearer where each node holds one replica.
+    pub compact: bool,
+    /// The sum of the [`Part`]s to leave out.
+    #[doc(hidden)]
+    pub without: u8,
     /// Which share of the packs this solver runs, from 0.
     pub lane: u32,
     /// How many solvers share the packs out.
@@ -58,6 +90,8 @@ impl Default for Options {
             rounds: 500,
             simulations: 0,
             judge: true,
+            compact: !HAS_TABLES,
+            without: 0,
             lane: 0,
             lanes: 1,
         }
@@ -71,6 +105,13 @@ impl Options {
         Bounds(1.0, 1e9).check(Item::Options, "rounds", self.rounds.into())?;
         Bounds(1.0, 1024.0).check(Item::Options, "lanes", self.lanes.into())?;
         Bounds(0.0, f64::from(self.lanes - 1)).check(Item::Options, "lane", self.lane.into())?;
+        let must_be_compact = f64::from(u8::from(!HAS_TABLES));
+        let may_be_compact = f64::from(u8::from(self.algorithm != Algorithm::Exact));
+        Bounds(must_be_compact, may_be_compact).check(
+            Item::Options,
+            "compact",
+            u8::from(self.compact).into(),
+        )?;
         let cloud = self.cloud.and_then(|site| problem.network.sites.get(site.index()));
         if self.algorithm == Algorithm::Cloud && cloud.is_none_or(|site| site.members == 0) {
             return Err(Error::NoCloud);
@@ -78,9 +119,24 @@ impl Options {
         Ok(())
     }
 
-    /// Whether a [`Solver`](crate::Solver) would simulate plans, and so differ from a plain
-    /// [`Search`](crate::Search).
-    pub fn simulates(&self, problem: &Problem) -> bool {
+    /// Whether a [`Solver`](crate::Solver) would do no more than a plain [`Search`](crate::Search).
+    pub fn is_plain(&self, problem: &Problem) -> bool {
+        !self.simulates(problem) && !self.proves(problem)
+    }
+
+    pub(super) fn hunts(&self) -> bool {
+        matches!(self.algorithm, Algorithm::Auto | Algorithm::Exact)
+    }
+
+    pub(super) fn has_tables(&self) -> bool {
+        HAS_TABLES && !self.compact
+    }
+
+    pub(super) fn proves(&self, problem: &Problem) -> bool {
+        self.has_tables() && self.hunts() && self.lane == 0 && super::proof::Proof::suits(problem)
+    }
+
+    pub(super) fn simulates(&self, problem: &Problem) -> bool {
         self.judges(problem) && self.lane == 0
             || self.algorithm == Algorithm::Gwo && self.simulations > 0
     }

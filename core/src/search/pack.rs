@@ -1,66 +1,30 @@
-//! A pack: wolves that are annealed one after another. The three best so far lead, and each later
-//! wolf starts from a blend of them.
+//! A pack: wolves that are annealed one after another. The three best so far lead. Each later wolf
+//! starts from one of them, and ends by taking from all three whatever they have better.
 
 use super::anneal::Annealer;
-use super::moves::has_room;
-use super::options::Options;
+use super::budget::Budget;
+use super::options::{Options, Part};
+use super::seating::Tables;
 use super::shortlist::Shortlist;
 use super::space::Space;
 use crate::arena::Arena;
-use crate::fixed::UNIT;
 use crate::ledger::Rank;
-use crate::problem::network::{PER_NODE, SLOTS};
 use crate::rng::Rng;
-use crate::{NodeId, Step};
+use crate::{NodeId, Problem, Step};
 
 const LEADERS: usize = 3;
 /// Moves between two adjustments of the temperature and the price of overload.
 const BEAT: u64 = 64;
-/// Temperatures, as fractions of the typical cost of a replica.
-const HOT: f32 = 0.4;
-const WARM: f32 = 0.1;
-const COLD: f32 = 0.002;
-
-/// How much searching is allowed, and how it is cut up.
-#[derive(Default)]
-pub(super) struct Budget {
-    pub evaluations: u64,
-    packs: u64,
-    /// The moves for one wolf.
-    wolf: u64,
-    /// The effort for one pack. It binds by default only, where many replicas make moves dear.
-    effort: u64,
-    /// The fraction of the time that has passed.
-    pub clock: f32,
-}
-
-impl Budget {
-    pub fn new(space: &Space, options: &Options, clock: f32) -> Self {
-        let movable = space.movable().len().max(1) as u64;
-        let wolf = movable * (200 + 16 * movable).min(4_000);
-        let evaluations = options.evaluations.unwrap_or(
-            (movable * 4_000).max((movable * movable * 100).min(200_000 + movable * 2_000)),
-        );
-        let packs = if evaluations == u64::MAX {
-            options.lanes.max(2).into()
-        } else {
-            (evaluations / (8 * wolf)).clamp(2, 64)
-        };
-        let effort = if options.evaluations.is_some() {
-            u64::MAX
-        } else {
-            (evaluations * 100).min(400_000_000) / packs
-        };
-        Self { evaluations, packs, wolf, effort, clock }
-    }
-
-    fn per_pack(&self) -> u64 {
-        self.evaluations / self.packs
-    }
-}
+/// Temperatures, as fractions of the typical cost of a replica. Where nodes are shared, whole groups
+/// have to move, and a wolf starts one step hotter.
+const STARTS: [f32; 3] = [0.1, 0.4, 1.0];
+const COLD: f32 = 0.003;
+/// Reassignments in a row that gain nothing, after which a wolf with tables is done.
+const PATIENCE: u32 = 3;
 
 pub(super) struct Pack<'a> {
     annealer: Annealer<'a>,
+    tables: Tables<'a>,
     leaders: Shortlist<'a>,
     /// Where even and odd packs start.
     origins: [&'a mut [NodeId]; 2],
@@ -83,13 +47,16 @@ struct Wolf {
     moves: u64,
     start_progress: f32,
     start_temperature: f32,
+    seated: bool,
 }
 
 impl<'a> Pack<'a> {
     #[inline(always)]
-    pub fn carve(arena: &mut Arena<'a>, replicas: usize, two_origins: bool) -> Self {
+    pub fn carve(arena: &mut Arena<'a>, problem: &Problem, replicas: usize, tables: bool) -> Self {
+        let two_origins = problem.network.has_site_links;
         Self {
             annealer: Annealer::carve(arena, replicas),
+            tables: Tables::carve(arena, problem, tables && replicas > 0),
             leaders: Shortlist::carve(arena, LEADERS, replicas),
             origins: [arena.take(replicas), arena.take(if two_origins { replicas } else { 0 })],
             origin_ranks: [None; 2],
@@ -113,15 +80,40 @@ impl<'a> Pack<'a> {
         self.origin_ranks[0] = Some(space.ledger.rank());
         (self.seed, self.lane, self.lanes) =
             (options.seed, options.lane.into(), options.lanes.into());
-        let slots = |node: usize| problem.network.room[node * PER_NODE + SLOTS];
+        self.annealer.candidate.without = options.without;
         self.annealer.candidate.shared_nodes =
-            (0..problem.node_count()).any(|node| slots(node) > UNIT);
+            !(0..problem.node_count()).all(|node| problem.holds_only_one(NodeId::at(node)));
+        if self.tables.exist() && !self.prepare_tables(space) {
+            self.tables.take();
+        }
+    }
+
+    pub fn has_tables(&self) -> bool {
+        self.tables.exist()
+    }
+
+    #[inline(never)]
+    fn prepare_tables(&mut self, space: &Space) -> bool {
+        self.tables.open(space.problem()).prepare(space)
     }
 
     /// Takes the ledger's placement as where every other pack starts.
     pub fn add_origin(&mut self, space: &Space) {
         self.origins[1].copy_from_slice(space.ledger.at);
         self.origin_ranks[1] = Some(space.ledger.rank());
+    }
+
+    /// Offers the best finalist with what the others have better.
+    #[inline(never)]
+    pub fn fuse_finalists(&mut self, space: &mut Space, finalists: &mut Shortlist) {
+        let Some((_, best)) =
+            finalists.get(0).filter(|_| finalists.len() > 1 && self.has(Part::Fusion))
+        else {
+            return;
+        };
+        self.annealer.best.copy_from_slice(best);
+        self.annealer.fuse(space, finalists.iter().skip(1).map(|(_, other)| other));
+        finalists.offer(self.annealer.best_rank, self.annealer.best);
     }
 
     pub fn origins(&self) -> impl Iterator<Item = (Rank, &[NodeId])> {
@@ -132,7 +124,14 @@ impl<'a> Pack<'a> {
     }
 
     pub fn in_hand(&self) -> Option<(Rank, &[NodeId])> {
-        self.wolf.as_ref().map(|_| (self.annealer.best_rank, &*self.annealer.best))
+        self.wolf
+            .as_ref()
+            .filter(|wolf| !wolf.seated)
+            .map(|_| (self.annealer.best_rank, &*self.annealer.best))
+    }
+
+    fn has(&self, part: Part) -> bool {
+        part.is_in(self.annealer.candidate.without)
     }
 
     fn lane_packs(&self, budget: &Budget) -> u64 {
@@ -159,16 +158,26 @@ impl<'a> Pack<'a> {
         space: &mut Space,
         finalists: &mut Shortlist,
         budget: &Budget,
+        most_wolves: u64,
         stop: u64,
     ) -> Step {
-        while self.finished < self.lane_packs(budget) && !space.movable().is_empty() {
+        while self.finished < self.lane_packs(budget)
+            && self.wolves < most_wolves
+            && !space.movable().is_empty()
+        {
             if space.ledger.effort >= stop {
                 return Step::Running;
             }
             if self.wolf.is_none() {
                 self.start_wolf(space, budget);
             }
-            if self.anneal(space, budget, stop) == Step::Done {
+            let seated = self.wolf.as_ref().is_some_and(|wolf| wolf.seated);
+            let step = if seated && self.tables.exist() {
+                self.anneal_seated(space, budget, stop)
+            } else {
+                self.anneal(space, budget, stop)
+            };
+            if step == Step::Done {
                 self.end_wolf(space, finalists, budget);
             }
         }
@@ -183,8 +192,9 @@ impl<'a> Pack<'a> {
             self.annealer.rng = Rng::new(self.seed, number);
             self.pack_start_effort = space.ledger.effort;
             self.leaders.clear();
+            self.annealer.candidate.turn = 0;
         }
-        let guided = self.wolves >= LEADERS as u64;
+        let guided = self.wolves >= LEADERS as u64 && self.has(Part::Leaders);
         let leader =
             self.leaders.get(self.annealer.rng.below(self.leaders.len())).filter(|_| guided);
         space.ledger.at.copy_from_slice(
@@ -195,36 +205,29 @@ impl<'a> Pack<'a> {
             self.scale =
                 (space.ledger.accounts.latency() as f32 / space.ledger.at.len() as f32).max(1.0);
         }
-        if guided {
-            self.blend(space);
-        }
+
         self.annealer.restart(space);
         self.annealer.price = 4.0 * self.scale;
         let start_progress = self.pack_progress(space, budget);
-        let start_temperature = if guided || central || space.warm { WARM } else { HOT };
-        self.wolf = Some(Wolf { moves: 0, start_progress, start_temperature });
+        let seated = self.tables.exist() && self.seat(space);
+        let start_temperature = match space.warm {
+            true => STARTS[0],
+            false => {
+                STARTS[usize::from(self.annealer.candidate.shared_nodes)
+                    + usize::from(!guided && !central)]
+            }
+        };
+
+        self.wolf = Some(Wolf { moves: 0, start_progress, start_temperature, seated });
     }
 
-    /// Moves a random part of the replicas to where one of the leaders has them.
-    fn blend(&mut self, space: &mut Space) {
-        let rng = &mut self.annealer.rng;
-        for at in 0..space.movable().len() {
-            let replica = usize::from(space.movable()[at]);
-            let Some((_, leader)) = self.leaders.get(rng.below(self.leaders.len())) else { return };
-            let (from, to) = (space.ledger.at[replica], leader[replica]);
-            if from == to {
-                continue;
-            }
-            let full = !has_room(space, space.problem().graph.op_of(replica), to);
-            let displaced = space
-                .ledger
-                .residents
-                .on(to)
-                .find(|&other| full && leader[other] != to && space.may_move(other, from));
-            space.ledger.shift(replica, to);
-            displaced.into_iter().for_each(|other| space.ledger.shift(other, from));
+    #[inline(never)]
+    fn seat(&mut self, space: &Space) -> bool {
+        let mut seating = self.tables.open(space.problem());
+        if self.wolves == 0 {
+            seating.begin_pack();
         }
-        space.ledger.settle();
+        seating.seat(space)
     }
 
     #[inline(never)]
@@ -254,21 +257,54 @@ impl<'a> Pack<'a> {
         }
     }
 
-    /// Sets the temperature and the price. A wolf has cooled when its own moves are spent, or the
-    /// pack's budget, whichever comes first.
-    fn beat(&mut self, space: &Space, budget: &Budget) -> Step {
-        let progress = self.pack_progress(space, budget);
-        let Some(wolf) = &mut self.wolf else { return Step::Done };
-        let of_the_rest = if wolf.start_progress < 1.0 {
-            (progress - wolf.start_progress) / (1.0 - wolf.start_progress)
-        } else {
-            1.0
+    /// The tables move replicas behind the ledger's back, so it is recounted at the end.
+    #[inline(never)]
+    fn anneal_seated(&mut self, space: &mut Space, budget: &Budget, stop: u64) -> Step {
+        let (problem, mut tables) = (space.problem(), self.tables.take());
+        let (mut seating, row) = (tables.open(problem), problem.node_count() as u64);
+        let step = loop {
+            if space.ledger.effort >= stop {
+                break Step::Running;
+            }
+            let sweep = row * space.movable().len() as u64;
+            let Some(cooled) = self.cool(space, budget, sweep) else { break Step::Done };
+            seating.sweep(space, cooled, &mut self.annealer.rng, self.annealer.best);
+            (self.pack_moves, self.evaluations) =
+                (self.pack_moves + sweep, self.evaluations + sweep);
         };
-        let cooled = of_the_rest.max(wolf.moves as f32 / budget.wolf as f32);
-        if cooled >= 1.0 {
-            return Step::Done;
+        if step == Step::Done {
+            space.ledger.at.copy_from_slice(self.annealer.best);
+            seating.seat(space);
+            let mut failures = 0;
+            while failures < PATIENCE && self.has(Part::Reassignment) {
+                failures =
+                    if seating.reassign(space, &mut self.annealer.rng) { 0 } else { failures + 1 };
+            }
+            space.ledger.recount();
+            self.annealer.restart(space);
         }
-        wolf.moves += BEAT;
+        self.tables = tables;
+        step
+    }
+
+    /// How far the wolf has cooled before the next `moves`, or nothing once it is cold: when its own
+    /// moves are spent, or the pack's budget, whichever comes first.
+    fn cool(&mut self, space: &Space, budget: &Budget, moves: u64) -> Option<f32> {
+        let progress = self.pack_progress(space, budget);
+        let wolf = self.wolf.as_mut().filter(|wolf| wolf.start_progress < 1.0)?;
+        let of_the_rest = (progress - wolf.start_progress) / (1.0 - wolf.start_progress);
+
+        let cooled = Some(of_the_rest.max(wolf.moves as f32 / budget.wolf as f32))
+            .filter(|&cooled| cooled < 1.0)?;
+        wolf.moves += moves;
+        Some(cooled)
+    }
+
+    /// Sets the temperature and the price of overload.
+    fn beat(&mut self, space: &Space, budget: &Budget) -> Step {
+        let Some((cooled, wolf)) = self.cool(space, budget, BEAT).zip(self.wolf.as_ref()) else {
+            return Step::Done;
+        };
         let temperature =
             wolf.start_temperature * libm::expf(cooled * libm::logf(COLD / wolf.start_temperature));
         self.annealer.temperature = if cooled < 0.95 { temperature * self.scale } else { 0.0 };
@@ -278,7 +314,10 @@ impl<'a> Pack<'a> {
         Step::Running
     }
 
-    fn end_wolf(&mut self, space: &Space, finalists: &mut Shortlist, budget: &Budget) {
+    fn end_wolf(&mut self, space: &mut Space, finalists: &mut Shortlist, budget: &Budget) {
+        if self.has(Part::Fusion) {
+            self.annealer.fuse(space, self.leaders.iter().map(|(_, leader)| leader));
+        }
         self.leaders.offer(self.annealer.best_rank, self.annealer.best);
         finalists.offer(self.annealer.best_rank, self.annealer.best);
         (self.wolf, self.wolves) = (None, self.wolves + 1);

@@ -1,5 +1,6 @@
-//! A search together with the simulator that it consults.
+//! A search together with the simulator that it consults, and its proof.
 
+use super::proof::Proof;
 use super::{Best, Options, Search};
 use crate::arena::Arena;
 use crate::{Error, Problem, Simulation, Step};
@@ -8,10 +9,11 @@ use crate::{Error, Problem, Simulation, Step};
 pub struct Solver<'a> {
     search: Search<'a>,
     simulation: Option<Simulation<'a>>,
+    proof: Option<Proof<'a>>,
 }
 
 impl<'a> Solver<'a> {
-    /// The length of the memory for a search. If it [simulates](Options::simulates) plans, that
+    /// The length of the memory for a search. If it simulates plans, that
     /// includes room for `messages` in flight or queued at once.
     pub fn words(problem: &Problem, options: &Options, messages: usize) -> usize {
         let messages = if options.simulates(problem) { messages } else { 0 };
@@ -39,6 +41,7 @@ impl<'a> Solver<'a> {
         let search = Search::carve(arena, problem, options);
         Self {
             search,
+            proof: options.proves(problem).then(|| Proof::carve(arena, problem)),
             simulation: options
                 .simulates(problem)
                 .then(|| Simulation::carve(arena, problem, false)),
@@ -47,7 +50,7 @@ impl<'a> Solver<'a> {
 
     /// As [`Search::step`].
     pub fn step(&mut self, budget: u64) -> Result<Step, Error> {
-        self.search.step_with(self.simulation.as_mut(), budget)
+        self.search.step_with(self.simulation.as_mut(), self.proof.as_mut(), budget)
     }
 
     /// Runs to the end.

@@ -118,6 +118,13 @@ impl Runs {
         if runs.values().flatten().any(|run| !run.header.waits_known) {
             draft.remark("the wait strategies were not dev.edgedag.profiler.Wait, so idle time counts as work");
         }
+        let acks = |run: &&Run| {
+            run.header.component != ACKER
+                && run.activity.outputs.iter().any(|output| output.stream.starts_with("__ack"))
+        };
+        if !runs.values().flatten().any(acks) {
+            runs.remove(ACKER);
+        }
         let mut components = BTreeMap::new();
         for (name, mut runs) in runs {
             // A restart or a rebalance outdates the runs that ended before it.

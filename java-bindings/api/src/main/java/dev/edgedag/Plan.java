@@ -93,7 +93,7 @@ public final class Plan {
       boolean optimal,
       Map<String, List<String>> placement,
       Latency latencyMs,
-      Double costMs,
+      Double costMs, double lowerBoundMs,
       Map<String, Latency> sinks,
       List<Usage> violations,
       List<Usage> utilisation) {}
@@ -133,7 +133,10 @@ public final class Plan {
     return fields.costMs == null ? Double.POSITIVE_INFINITY : fields.costMs;
   }
 
-  /** The simulated latency over all sinks. A plan that cannot keep up has none. */
+  /** No feasible plan costs less. It is zero for a plan that was given. */
+public double lowerBoundMs() { return fields.lowerBoundMs; }
+
+/** The simulated latency over all sinks. A plan that cannot keep up has none. */
   public Optional<Latency> latency() {
     return Optional.ofNullable(fields.latencyMs);
   }

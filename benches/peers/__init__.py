@@ -1,0 +1,1 @@
+"""The engine against the solvers that a user could pick instead."""

@@ -1,0 +1,46 @@
+//! How much of a search goes to its proof.
+//!
+//! The proof comes first. Where it leaves only a small gap it usually closes that in less time than
+//! the packs would take, and they are not run at all.
+
+use super::budget::Budget;
+use super::proof::Proof;
+use super::{Algorithm, Phase, Search};
+use crate::Step;
+
+/// Units of effort for each move of the budget, and the part of a time limit.
+const FOR_A_BOUND: (u64, f32) = (4, 0.2);
+const TO_CLOSE_A_GAP: (u64, f32) = (40, 0.7);
+
+const TO_FIND_ANY_PLAN: u64 = 160;
+
+impl Search<'_> {
+    #[inline(never)]
+    pub(super) fn prove(&mut self, proof: &mut Proof) {
+        let began = *proof.began.get_or_insert(self.space.ledger.effort);
+        if !self.hopeless && self.is_worth_proving(proof, self.space.ledger.effort - began) {
+            let tried = proof.tried;
+            self.exhausted = proof.step(&mut self.space, &mut self.finalists) == Step::Done;
+            self.lower_bound = self.lower_bound.max(proof.lower_bound());
+            self.pack.evaluations += proof.tried - tried;
+            if !self.exhausted {
+                return;
+            }
+        }
+        (self.phase, proof.began) = (self.next_phase(), None);
+    }
+
+    fn is_worth_proving(&self, proof: &Proof, effort: u64) -> bool {
+        let affords =
+            |per_move| effort < Budget::moves(&self.space, &self.options).saturating_mul(per_move);
+        let within = |(per_move, clock)| affords(per_move) && self.budget.clock < clock;
+        match self.phase {
+            Phase::Bound if proof.is_promising() => within(TO_CLOSE_A_GAP),
+            Phase::Bound => !proof.is_branching && within(FOR_A_BOUND),
+            _ if self.options.algorithm == Algorithm::Exact => {
+                self.options.evaluations.is_none() || affords(TO_CLOSE_A_GAP.0)
+            }
+            _ => !self.has_feasible_plan() && affords(TO_FIND_ANY_PLAN),
+        }
+    }
+}
