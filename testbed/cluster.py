@@ -18,6 +18,7 @@ LIGHT = (
     "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData"
     " -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 )
+MARK = "testbed-folder"
 # A core of this speed is 100 of Storm's CPU points.
 USUAL_MIPS = 2451
 
@@ -61,9 +62,11 @@ class Cluster:
     """Needs the sandbox, and ends with it. Its files and logs are under `home`."""
 
     def __init__(self, problem: Path, home: Path, settings: Json | None = None) -> None:
-        if home.exists() and any(home.iterdir()) and not (home / "problem.json").exists():
-            raise Failure(f"{home} holds something else")
+        is_ours = (home / MARK).exists() and not problem.resolve().is_relative_to(home)
+        if home.exists() and any(home.iterdir()) and not is_ours:
+            raise Failure(f"{home} would be emptied, but it holds files of yours")
         shutil.rmtree(home, ignore_errors=True)
+        write(home / MARK, "This folder is emptied whenever the testbed starts in it.")
         self.home = home
         self.problem = as_json(problem, home / "problem.json")
         self.network = Network(self.problem, home)

@@ -25,11 +25,12 @@ pub struct Profile {
 
 pub fn run(args: &Profile) -> Result<(), Error> {
     args.output.format()?;
-    let given =
-        args.problem.as_deref().map(|path| Document::read(&Source::open(path)?)).transpose()?;
+    let given = args.problem.as_deref().map(Source::open).transpose()?;
+    // A fault in it should not wait for gigabytes of logs.
+    given.as_ref().map(Document::read).transpose()?;
     let mut logs = Logs::new(args.warm_up);
     args.logs.iter().try_for_each(|path| logs.open(path))?;
-    let profile = logs.finish(given.unwrap_or_default(), args.topology.as_deref())?;
+    let profile = logs.finish(given.as_ref(), args.topology.as_deref())?;
     profile.notes.iter().for_each(|note| console::note(format_args!("warning: {note}")));
     console::note(format_args!("{}", profile.lines));
     args.output.write(&profile.problem.to_bytes(args.output.format()?))

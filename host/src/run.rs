@@ -127,10 +127,6 @@ impl Driver<'_> {
         })
     }
 
-    fn is_over(&self) -> bool {
-        self.observer.stops_search() || self.time_used() >= 1.0
-    }
-
     fn search(&self, solver: &mut Solver, reports: bool) -> Result<(), core::Error> {
         while solver.is_searching() {
             // A search that is still building its first plan gets a little grace.
@@ -159,7 +155,10 @@ impl Driver<'_> {
     /// Proves or simulates. Finalists with more messages in flight than there is room for are left
     /// to the closed form.
     fn judge(&self, solver: &mut Solver) {
-        while !self.is_over() && solver.step(STEP) == Ok(Step::Running) {
+        while !self.observer.stops_search()
+            && self.time_used() < 1.0
+            && solver.step(STEP) == Ok(Step::Running)
+        {
             self.report(solver);
         }
         solver.stop();
@@ -212,7 +211,9 @@ impl Problem {
             _ => Status::Feasible,
         };
         if plan.status == Status::Infeasible && !settings.keep {
-            plan.conflict = crate::conflict::find(self, settings.model, &|| driver.is_over());
+            // The search has used up any time limit, so this gets a little grace.
+            let is_over = || observer.stops_search() || driver.time_used() > 1.2;
+            plan.conflict = crate::conflict::find(self, settings.model, &is_over);
         }
         let (algorithm, interrupted) =
             (crate::report::algorithm_name(settings.algorithm), observer.stops_search());

@@ -4,7 +4,7 @@ mod common;
 
 use common::assert_near;
 use edgedag_host::document::{Arrivals, Operator, Routing};
-use edgedag_host::{Document, Logs, Profile, Source};
+use edgedag_host::{Logs, Profile, Source};
 use serde_json::{Value, json};
 use std::io::Write;
 use std::time::Duration;
@@ -54,8 +54,8 @@ fn analyse(files: &[&[u8]], given: &str, warm_up_s: u64) -> Result<Profile, Stri
         .iter()
         .try_for_each(|file| logs.read("worker.log", *file))
         .map_err(|error| error.to_string())?;
-    let given = Document::read(&Source::new("given.yaml", given.into())).unwrap();
-    logs.finish(given, None).map_err(|error| error.to_string())
+    logs.finish(Some(&Source::new("given.yaml", given.into())), None)
+        .map_err(|error| error.to_string())
 }
 
 fn operator<'a>(profile: &'a Profile, name: &str) -> &'a Operator {

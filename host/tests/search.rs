@@ -10,6 +10,20 @@ fn fog() -> Problem {
     Recipe::fog(30, 20).generate().unwrap()
 }
 
+/// A quadratic assignment: nodes on a ring, with a link for every pair.
+fn ring() -> Problem {
+    let mut recipe = Recipe::thesis(4, 1).unwrap();
+    (recipe.nodes, recipe.bandwidth_mbps) = (15, edgedag_host::Span(50.0, 50.0));
+    let mut document = recipe.generate().unwrap().document().clone();
+    for (from, to) in (0..15u8).flat_map(|from| (0..from).map(move |to| (from, to))) {
+        let mut link = edgedag_host::document::Link::default();
+        (link.from, link.to) = (format!("pi{from}"), format!("pi{to}"));
+        link.latency_ms = Some(20.0 * f64::from((from - to).min(15 - from + to)));
+        document.links.push(link);
+    }
+    Problem::new(document).unwrap()
+}
+
 fn quick(model: Model, algorithm: Algorithm) -> Settings {
     let mut settings = settings(model, algorithm);
     (settings.events, settings.rounds) = (Some(20_000), 20);
@@ -18,9 +32,11 @@ fn quick(model: Model, algorithm: Algorithm) -> Settings {
 
 #[test]
 fn threads_never_change_the_output() {
-    for (problem, evaluations) in
-        [(fog(), None), (Recipe::thesis(1, 1).unwrap().generate().unwrap(), Some(60_001))]
-    {
+    for (problem, evaluations) in [
+        (fog(), None),
+        (Recipe::thesis(1, 1).unwrap().generate().unwrap(), Some(60_001)),
+        (ring(), Some(90_000)),
+    ] {
         for model in MODELS {
             let on = |threads| {
                 let mut settings = quick(model, Algorithm::Auto);

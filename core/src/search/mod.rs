@@ -40,7 +40,6 @@ use shortlist::Shortlist;
 use space::Space;
 
 const FINALISTS: usize = 4;
-const SCOUTS: u64 = 8;
 
 /// What is known about a search's result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -221,8 +220,8 @@ impl<'a> Search<'a> {
                 exhaustive.step(&mut self.space, &mut self.finalists, stop)
             }
             (Phase::Scout | Phase::Hunt, ..) => {
-                let wolves = if self.phase == Phase::Scout { SCOUTS } else { u64::MAX };
-                self.pack.step(&mut self.space, &mut self.finalists, &self.budget, wolves, stop)
+                let scouting = self.phase == Phase::Scout;
+                self.pack.step(&mut self.space, &mut self.finalists, &self.budget, scouting, stop)
             }
             (Phase::Wolves, _, simulation) => self.gwo.step(
                 &mut self.space,

@@ -13,14 +13,13 @@ use crate::rng::Rng;
 use crate::{NodeId, Problem, Step};
 
 const LEADERS: usize = 3;
+const SCOUTS: u64 = 8;
 /// Moves between two adjustments of the temperature and the price of overload.
 const BEAT: u64 = 64;
 /// Temperatures, as fractions of the typical cost of a replica. Where nodes are shared, whole groups
 /// have to move, and a wolf starts one step hotter.
 const STARTS: [f32; 3] = [0.1, 0.4, 1.0];
 const COLD: f32 = 0.003;
-/// Reassignments in a row that gain nothing, after which a wolf with tables is done.
-const PATIENCE: u32 = 3;
 
 pub(super) struct Pack<'a> {
     annealer: Annealer<'a>,
@@ -158,13 +157,14 @@ impl<'a> Pack<'a> {
         space: &mut Space,
         finalists: &mut Shortlist,
         budget: &Budget,
-        most_wolves: u64,
+        scouting: bool,
         stop: u64,
     ) -> Step {
-        while self.finished < self.lane_packs(budget)
-            && self.wolves < most_wolves
-            && !space.movable().is_empty()
-        {
+        while self.finished < self.lane_packs(budget) && !space.movable().is_empty() {
+            // Only the first pack scouts, since that alone is the first lane's for any number of lanes.
+            if scouting && (self.finished > 0 || self.wolves == SCOUTS) {
+                break;
+            }
             if space.ledger.effort >= stop {
                 return Step::Running;
             }
@@ -275,10 +275,8 @@ impl<'a> Pack<'a> {
         if step == Step::Done {
             space.ledger.at.copy_from_slice(self.annealer.best);
             seating.seat(space);
-            let mut failures = 0;
-            while failures < PATIENCE && self.has(Part::Reassignment) {
-                failures =
-                    if seating.reassign(space, &mut self.annealer.rng) { 0 } else { failures + 1 };
+            if self.has(Part::Reassignment) {
+                seating.polish(space, &mut self.annealer.rng);
             }
             space.ledger.recount();
             self.annealer.restart(space);

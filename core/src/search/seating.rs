@@ -16,6 +16,8 @@ const MOST_NODES: usize = 256;
 /// the temperature for that.
 const UPHILL: [f32; 2] = [0.03, 0.003];
 const FIRST_TEMPERATURES: [f32; 2] = [0.1, 0.01];
+const PATIENCE: u32 = 3;
+const MOST_REASSIGNMENTS: u32 = 64;
 const EMPTY: u16 = u16::MAX;
 /// No move that costs this many times the temperature is worth a random number.
 const HOPELESS: f32 = 8.0;
@@ -291,9 +293,21 @@ impl<'t> Seating<'t> {
         uphill
     }
 
+    /// Reassigns until that has gained nothing a few times in a row. Rounding can pass for a gain, so
+    /// there is a limit too.
+    pub fn polish(&mut self, space: &mut Space, rng: &mut Rng) {
+        let mut failures = 0;
+        for _ in 0..MOST_REASSIGNMENTS {
+            failures = if self.reassign(space, rng) { 0 } else { failures + 1 };
+            if failures == PATIENCE {
+                return;
+            }
+        }
+    }
+
     /// Gives replicas that do not talk to each other their best nodes all at once, which takes in
     /// chains of any length. Returns whether that gained anything.
-    pub fn reassign(&mut self, space: &mut Space, rng: &mut Rng) -> bool {
+    fn reassign(&mut self, space: &mut Space, rng: &mut Rng) -> bool {
         let (width, replicas, count) = (self.width, self.scales.len(), space.movable().len());
         let (mut rows, mut taken) = ([0u8; MOST_NODES], 0);
         let mut barred = [false; MOST_NODES];

@@ -10,7 +10,7 @@ mod stock;
 mod stock_graph;
 
 use crate::diagnostic::{Error, printable, quoted};
-use crate::{Document, Problem};
+use crate::{Document, Problem, Source};
 use draft::Draft;
 use std::io::Read;
 use std::path::Path;
@@ -129,8 +129,9 @@ impl Logs {
 
     /// Puts what was measured over `given`, which has whatever the logs lack: the machines, the
     /// pins, and for Storm's stock log the graph. `topology` picks one of several by name or id.
-    pub fn finish(self, given: Document, topology: Option<&str>) -> Result<Profile, Error> {
-        let mut draft = Draft::new(given, self.notes);
+    pub fn finish(self, given: Option<&Source>, topology: Option<&str>) -> Result<Profile, Error> {
+        let mut draft =
+            Draft::new(given.map(Document::read).transpose()?.unwrap_or_default(), self.notes);
         if !self.own.is_empty() {
             self.own.describe(topology, &mut draft)?;
         } else if !self.stock.is_empty() {
@@ -152,7 +153,10 @@ impl Logs {
             };
             return Err(Error::new(format!("nothing was measured: {why} ({})", self.counts)));
         }
-        let (problem, notes) = draft.finish()?;
+        let (problem, notes) = draft.finish().map_err(|error| match given {
+            Some(source) => source.blame(error),
+            None => error,
+        })?;
         Ok(Profile { problem, notes, lines: self.counts })
     }
 }

@@ -11,6 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 const ACKER: &str = "__acker";
+const MOST_COMPONENTS: usize = 1_000;
 const MOST_STREAMS: usize = 1_000;
 
 /// One executor, from one start to the next.
@@ -114,6 +115,11 @@ impl Runs {
         let mut runs = BTreeMap::<&str, Vec<&Run>>::new();
         for run in self.0.values().filter(|run| run.header.topology == id) {
             runs.entry(&run.header.component).or_default().push(run);
+        }
+        if runs.len() > MOST_COMPONENTS {
+            return Err(Error::new(format!(
+                "the topology has more than the limit of {MOST_COMPONENTS} components"
+            )));
         }
         if runs.values().flatten().any(|run| !run.header.waits_known) {
             draft.remark("the wait strategies were not dev.edgedag.profiler.Wait, so idle time counts as work");

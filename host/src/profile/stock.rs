@@ -58,6 +58,9 @@ impl Ratio {
     }
 }
 
+/// For each name, its number of lines and the sum of their values.
+type Sums = BTreeMap<String, (usize, f64)>;
+
 #[derive(Default)]
 struct Tick {
     second: u64,
@@ -70,8 +73,8 @@ pub(super) struct Task {
     pub component: String,
     pub metrics: BTreeMap<String, Ratio>,
     open: Tick,
-    /// The second of the tick before, and each counter's lines and sum then.
-    previous: Option<(u64, BTreeMap<String, (usize, f64)>)>,
+    /// The second of the tick before, and its sums.
+    previous: Option<(u64, Sums)>,
     seen: Coverage,
     /// For a worker's system task: the bytes that it received for each pair of tasks.
     pub bytes: HashMap<(i64, i64), f64>,
@@ -100,7 +103,7 @@ impl Task {
         }
         counts.add(Fate::Repeated, (before - values.len()) as u64);
         counts.add(Fate::Used, lines - (before - values.len()) as u64);
-        let mut sums = BTreeMap::<String, (usize, f64)>::new();
+        let mut sums = Sums::new();
         for (name, value) in values {
             let sum = sums.entry(name).or_default();
             *sum = (sum.0 + 1, sum.1 + value);
