@@ -51,7 +51,7 @@ def check_profile(truth: Json, profile: Json) -> None:
     for name in (name for name in true if "->" in name):
         size = true[true[name]["from"]]["message_bytes"]
         near(f"the size on {name}", found[name]["message_bytes"], size, 0.05)
-    near("the work of detect", found["detect"]["instructions_m"], 24, 0.15)
+    near("the work of detect", found["detect"]["instructions_m"], 48, 0.15)
     near("the time window", found["count"]["window_ms"], 200, 0.05)
     # A sleep can only overrun, by however much the machine is busy.
     check("lookup blocks", found["lookup"]["blocking_ms"] >= 3.8)

@@ -8,7 +8,7 @@ operators:
   - {name: sensor, rate_per_s: 400, message_bytes: 300, nodes: [gate]}
   - {name: filter, out: 0.8, message_bytes: 1200, nodes: [gate]}
   - {name: batch, in: 8, message_bytes: 5000, nodes: [gate]}
-  - {name: detect, instructions_m: 24, out: 2, message_bytes: 500, routing: broadcast}
+  - {name: detect, instructions_m: 48, out: 2, message_bytes: 500, routing: broadcast}
   - {name: count, window_ms: 200, message_bytes: 150, nodes: [office]}
   - {name: lookup, blocking_ms: 4, replicas: 2, message_bytes: 200, nodes: [office]}
   - {name: store, nodes: [office]}

@@ -9,7 +9,7 @@ import matplotlib.pyplot as plt
 
 from . import cases
 from .checks import by_name
-from .common import Json, read, simulate, table
+from .common import Json, place, read, simulate, table
 from .experiment import SCHEDULERS
 
 
@@ -123,6 +123,9 @@ def accuracy(runs: list[Run]) -> list[str]:
         for run in runs
         if run not in saturated and not (run.is_stable and abs(run.error()) <= 0.25)
     ]
+    quiet = [run.error() for run in stable if run.raw["host_low_priority_load"] < 0.05]
+    if 0 < len(quiet) < len(stable):
+        lines.append(f"Error of the mean with nothing else on the host: {spread(quiet)}")
     loads = [run.raw["host_load"] for run in runs]
     return [
         *lines,
@@ -154,6 +157,18 @@ def recovery(raws: list[Json]) -> list[str]:
                     errors[kind].append(found[name].get(key, 0) / part[key] - 1)
     return [
         f"Error of profiled {kind}: {spread(values)}" for kind, values in errors.items() if values
+    ]
+
+
+def given_the_cloud(raws: list[tuple[cases.Case, Json]]) -> list[str]:
+    """EdgeDAG is denied the cloud, as in the thesis. This says what it would do with it."""
+    same = [
+        case.name
+        for case, raw in raws
+        if place(raw["profile"])["placement"] == raw["runs"]["cloud"]["placement"]
+    ]
+    return [
+        f"Allowed the cloud, EdgeDAG chooses the cloud-only plan for: {', '.join(same) or 'none'}"
     ]
 
 
@@ -211,7 +226,11 @@ def write(folder: Path) -> str:
         distinct = [run for runs in held_out for run in runs.values() if "same_as" not in run.raw]
         drawn = [raw for case, raw in raws if not case.calibrates and not case.cloud_is_shared]
         text += "".join(
-            f"\n- {line}." for line in contest(held_out) + accuracy(distinct) + recovery(drawn)
+            f"\n- {line}."
+            for line in contest(held_out)
+            + given_the_cloud(raws)
+            + accuracy(distinct)
+            + recovery(drawn)
         )
         plot(distinct, folder / "predictions.svg")
     (folder / "summary.md").write_text(text + "\n")

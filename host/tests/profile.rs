@@ -180,14 +180,14 @@ fn the_stock_log_fills_in_a_given_graph() {
     let wrong = LOOP
         .replace("rate_per_s: 400", "rate_per_s: 1")
         .replace("out: 0.8", "out: 1")
-        .replace("instructions_m: 24", "instructions_m: 1")
         .replace("5000", "1");
     let profile = analyse(&[log], &wrong, 14).unwrap();
     assert_near(operator(&profile, "sensor").rate_per_s.unwrap(), 400.0, 5.0);
     assert_near(operator(&profile, "filter").outputs.unwrap(), 0.8, 5.0);
-    assert_near(operator(&profile, "detect").instructions_m.unwrap(), 24.0, 30.0);
+    // Its 4 ms of blocking pass for work at 2,000 MIPS.
+    assert_near(operator(&profile, "lookup").instructions_m.unwrap(), 8.0, 20.0);
     assert_near(profile.problem.document().streams[3].message_bytes.unwrap(), 5000.0, 10.0);
     let twice = analyse(&[log, log], &wrong, 14).unwrap();
     assert_eq!(twice.problem.document(), profile.problem.document());
-    assert!(twice.lines.repeated > 1000);
+    assert!(twice.lines.repeated == profile.lines.used);
 }

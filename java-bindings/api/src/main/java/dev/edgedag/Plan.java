@@ -93,7 +93,8 @@ public final class Plan {
       boolean optimal,
       Map<String, List<String>> placement,
       Latency latencyMs,
-      Double costMs, double lowerBoundMs,
+      Double costMs,
+      double lowerBoundMs,
       Map<String, Latency> sinks,
       List<Usage> violations,
       List<Usage> utilisation) {}
@@ -134,9 +135,11 @@ public final class Plan {
   }
 
   /** No feasible plan costs less. It is zero for a plan that was given. */
-public double lowerBoundMs() { return fields.lowerBoundMs; }
+  public double lowerBoundMs() {
+    return fields.lowerBoundMs;
+  }
 
-/** The simulated latency over all sinks. A plan that cannot keep up has none. */
+  /** The simulated latency over all sinks. A plan that cannot keep up has none. */
   public Optional<Latency> latency() {
     return Optional.ofNullable(fields.latencyMs);
   }

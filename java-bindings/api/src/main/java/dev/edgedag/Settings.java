@@ -27,8 +27,9 @@ public final class Settings {
     ROUND_ROBIN,
     /** All that is not pinned at the site {@code cloud}. */
     CLOUD,
-/** {@code AUTO}, then branch and bound until the plan is proven best or time is up. */
-EXACT }
+    /** {@code AUTO}, then branch and bound until the plan is proven best or time is up. */
+    EXACT
+  }
 
   /** The same defaults as the command's, on one thread. */
   public static final Settings DEFAULT = new Settings(new JsonObject());
