@@ -38,9 +38,13 @@ def measure(folder: Path, long_s: float) -> None:
             _, seconds, megabytes = place(folder / f"{size}.json", "--model", model)
             print(f"{model}, {size} operators and nodes: {seconds:.2f} s, {megabytes:.0f} MB")
     timed = ["--model", "thesis", "--events", 1000, "--time-limit"]
-    one, two = (place(folder / "1000.json", *timed, 2, "--threads", count)[0] for count in (1, 2))
-    gain = two["search"]["evaluations"] / one["search"]["evaluations"]
-    print(f"Two threads make {gain:.2f} times the moves of one.")
+
+    def moves(threads: int) -> int:
+        plan = place(folder / "1000.json", *timed, 2, "--threads", threads)[0]
+        return int(plan["search"]["evaluations"])
+
+    gains = ", ".join(f"{moves(2) / moves(1):.2f}" for _ in range(3))
+    print(f"Two threads make {gains} times the moves of one.")
     quick, seconds, megabytes = place(folder / "10000.json", *timed, 9)
     print(f"10000: cost {quick['cost_ms']:.2f} ms in {seconds:.1f} s and {megabytes:.0f} MB")
     if long_s:

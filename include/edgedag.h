@@ -44,12 +44,12 @@
                    : 0u) + \
    ((compact) ? 0u : EDGEDAG_TABLES_SIZE(nodes, sites, (links) > 0 ? 512u : 256u, \
                                          (operators) + (extra_replicas), \
-       EDGEDAG_LESSER((streams) * (1ull + (extra_replicas)) * (1u + (extra_replicas)), 1000000u))))
+       EDGEDAG_LESSER((streams) * (2ull + (extra_replicas)) * (2u + (extra_replicas)) / 4, 1000000u))))
 
 // These two only serve the one above.
 #define EDGEDAG_LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define EDGEDAG_TABLES_SIZE(nodes, sites, side, replicas, pairs) \
-  (1600u + 128ull * (nodes) + 32ull * (sites) + 80ull * (replicas) + 24ull * (pairs) + \
+  (1600u + 136ull * (nodes) + 32ull * (sites) + 80ull * (replicas) + 24ull * (pairs) + \
    66ull * EDGEDAG_LESSER(nodes, side) * EDGEDAG_LESSER(nodes, side) + \
    20ull * EDGEDAG_LESSER(((replicas) + (pairs)) * (nodes), 1000000u))
 

@@ -20,7 +20,7 @@ PROBLEM = {
 }
 
 
-def measure(home: Path, rounds: int = 3) -> None:
+def measure(home: Path, rounds: int = 4) -> None:
     cluster = Cluster(write(home.with_suffix(".json"), PROBLEM), home)
     rates: dict[str, list[float]] = {"plain": [], "profiled": []}
     for nth in range(rounds):

@@ -84,8 +84,10 @@ __attribute__((noinline)) static edgedag_result simulate(const struct job *job,
 }
 
 edgedag_result run_job(const struct job *job) {
-  const edgedag_search_options options = {
-      .size = sizeof options, .evaluations = job->evaluations, .skip_simulation = job->events == 0, .compact = 1};
+  const edgedag_search_options options = {.size = sizeof options,
+                                          .evaluations = job->evaluations,
+                                          .skip_simulation = job->events == 0,
+                                          .compact = 1};
   edgedag_plan plan = {.size = sizeof plan};
   edgedag_engine *engine;
   size_t replicas;

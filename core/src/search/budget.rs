@@ -36,7 +36,10 @@ impl Budget {
             (movable * (200 + 16 * movable).min(4_000), Self::moves(space, options), 8)
         };
         let packs = match evaluations {
-            u64::MAX => options.lanes.max(2).into(),
+            // One for each start, at least.
+            u64::MAX => {
+                options.lanes.max(1 + u32::from(space.problem().network.has_site_links)).into()
+            }
             _ => (evaluations / (wolves * wolf)).clamp(2, 64),
         };
         let effort = match options.evaluations {

@@ -169,7 +169,7 @@ impl<'a> Pack<'a> {
                 return Step::Running;
             }
             if self.wolf.is_none() {
-                self.start_wolf(space, budget);
+                self.start_wolf(space, finalists, budget);
             }
             let seated = self.wolf.as_ref().is_some_and(|wolf| wolf.seated);
             let step = if seated && self.tables.exist() {
@@ -185,7 +185,7 @@ impl<'a> Pack<'a> {
     }
 
     #[inline(never)]
-    fn start_wolf(&mut self, space: &mut Space, budget: &Budget) {
+    fn start_wolf(&mut self, space: &mut Space, finalists: &Shortlist, budget: &Budget) {
         let number = self.lane + self.finished * self.lanes;
         let central = self.origin_ranks[1].is_some() && number % 2 == 1;
         if self.wolves == 0 {
@@ -194,7 +194,13 @@ impl<'a> Pack<'a> {
             self.leaders.clear();
             self.annealer.candidate.turn = 0;
         }
-        let guided = self.wolves >= LEADERS as u64 && self.has(Part::Leaders);
+        // A proof that was cut short leaves a plan that is nearly the best. Only the first lane has it.
+        let inherits = number == 0 && self.has_tables();
+        if let Some((rank, placement)) = finalists.get(0).filter(|_| inherits && self.wolves == 0) {
+            self.leaders.offer(rank, placement);
+        }
+        let guided = (self.wolves >= LEADERS as u64 || inherits && self.wolves == 0)
+            && self.has(Part::Leaders);
         let leader =
             self.leaders.get(self.annealer.rng.below(self.leaders.len())).filter(|_| guided);
         space.ledger.at.copy_from_slice(

@@ -10,7 +10,7 @@ use crate::Step;
 
 /// Units of effort for each move of the budget, and the part of a time limit.
 const FOR_A_BOUND: (u64, f32) = (5, 0.35);
-const TO_CLOSE_A_GAP: (u64, f32) = (40, 0.7);
+const TO_CLOSE_A_GAP: (u64, f32) = (40, 0.72);
 
 const TO_FIND_ANY_PLAN: u64 = 160;
 

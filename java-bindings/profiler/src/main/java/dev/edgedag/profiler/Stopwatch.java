@@ -10,9 +10,10 @@ final class Stopwatch {
   private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
   private static final ThreadLocal<Stopwatch> OF_THREAD = ThreadLocal.withInitial(Stopwatch::new);
 
-  /** Asking the kernel takes microseconds, so short laps are only sampled. */
-  private static final long SAMPLING_GAP_NS = 900_000;
+  /** Asking the kernel takes microseconds, so laps are only sampled, and a busy thread's less. */
+  private static final long IDLE_GAP_NS = 900_000;
 
+  private static final long BUSY_GAP_NS = 10_000_000;
   private static final long UNKNOWN = -1;
 
   final boolean onExecutor = Thread.currentThread().getName().contains("-executor[");
@@ -31,7 +32,7 @@ final class Stopwatch {
 
   private long cpuNs = UNKNOWN;
   private long runQueueNs = UNKNOWN;
-  private long sampledAt = wallNs - SAMPLING_GAP_NS;
+  private long sampledAt = wallNs - BUSY_GAP_NS;
   private final byte[] text = new byte[96];
   private final RandomAccessFile schedulerStatistics = onExecutor ? openStatistics() : null;
 
@@ -58,19 +59,19 @@ final class Stopwatch {
       // Waiting for a core is the placement's doing, not the operator's.
       lapBlockedNs = Math.max(0, lapWallNs - lapCpuNs - (timeInRunQueue() - runQueueNs));
     }
-    begin(wall, cpu);
+    begin(wall, cpu, BUSY_GAP_NS);
   }
 
   /** Begins a lap, and forgets the time since the last. */
   void restart() {
-    begin(System.nanoTime(), THREADS.getCurrentThreadCpuTime());
+    begin(System.nanoTime(), THREADS.getCurrentThreadCpuTime(), IDLE_GAP_NS);
   }
 
-  private void begin(long wall, long cpu) {
+  private void begin(long wall, long cpu, long gapNs) {
     wallNs = wall;
     cpuNs = cpu;
     runQueueNs = UNKNOWN;
-    if (onExecutor && wall - sampledAt >= SAMPLING_GAP_NS) {
+    if (onExecutor && wall - sampledAt >= gapNs) {
       sampledAt = wall;
       runQueueNs = timeInRunQueue();
     }
