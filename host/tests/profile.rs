@@ -87,7 +87,7 @@ fn logs_as_they_are_really_kept_give_the_same_problem() {
         format!("\u{feff}{}", chain(2)).encode_utf16().flat_map(u16::to_le_bytes).collect();
     let noisy =
         format!("Exception\n\tat x\n{}{}\n", chain(1).replace('\n', "\r\n"), &chain(3)[..150]);
-    let rotated = gzipped(&(chain(0) + &chain(1)));
+    let rotated = gzipped(&(chain(0) + &chain(1)).replace('\n', "\r"));
     let messy = analyse(&[&wide, noisy.as_bytes(), &rotated, &rotated[..30]], NODES, 10).unwrap();
     assert_eq!(messy.problem.document(), clean.problem.document());
     assert!(

@@ -4,7 +4,7 @@ use crate::diagnostic::{Error, printable};
 use std::io::{self, BufRead, BufReader, Read};
 
 /// A record of an executor with a thousand streams is shorter. The rest of a line is passed over.
-const LONGEST_LINE: u64 = 1 << 20;
+const LONGEST_LINE: usize = 1 << 20;
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 pub(super) fn unreadable(name: &str, cause: &io::Error) -> Error {
@@ -26,13 +26,10 @@ pub(super) fn each(
     let mut line = Vec::new();
     for number in 1u64.. {
         line.clear();
-        let mut outcome = text.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line);
-        let whole = line.ends_with(b"\n");
-        if !whole && outcome.is_ok() {
-            outcome = text.skip_until(b'\n');
-        }
+        let outcome = read_line(&mut text, &mut line);
+        let whole = matches!(outcome, Ok(true));
         if !line.is_empty() {
-            take(String::from_utf8_lossy(&line).trim_end_matches(['\r', '\n']), whole)
+            take(&String::from_utf8_lossy(&line), whole)
                 .map_err(|cause| Error::new(format!("{}:{number}: {cause}", printable(name))))?;
         }
         match outcome {
@@ -43,9 +40,26 @@ pub(super) fn each(
                 )));
             }
             Err(cause) => return Err(unreadable(name, &cause)),
-            Ok(_) if line.is_empty() => break,
-            Ok(_) => {}
+            Ok(false) => break,
+            Ok(true) => {}
         }
     }
     Ok(None)
+}
+
+/// Returns whether the line was ended, by LF, CRLF or CR.
+fn read_line(text: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<bool> {
+    loop {
+        let chunk = text.fill_buf()?;
+        let end = memchr::memchr2(b'\n', b'\r', chunk);
+        let (length, ending) = (end.unwrap_or(chunk.len()), end.map(|end| chunk[end]));
+        line.extend_from_slice(&chunk[..length.min(LONGEST_LINE - line.len())]);
+        text.consume(length + usize::from(ending.is_some()));
+        if ending == Some(b'\r') && text.fill_buf()?.starts_with(b"\n") {
+            text.consume(1);
+        }
+        if ending.is_some() || length == 0 {
+            return Ok(ending.is_some());
+        }
+    }
 }

@@ -86,7 +86,7 @@ impl Task {
     fn close_tick(&mut self, counts: &mut LineCounts) {
         let Tick { second, mut values, lines } = std::mem::take(&mut self.open);
         if values.is_empty() {
-            return counts.add(Fate::Used, lines);
+            return counts.add(Fate::Foreign, lines);
         }
         if self.seen.contains(second) {
             self.previous = None;
