@@ -17,7 +17,7 @@ Lineage = tuple[float, float]
 class Cluster:
     """Times are milliseconds. It counts the events that the engine counts, not SimPy's own."""
 
-    def __init__(self, model: Model, at: list[int]) -> None:
+    def __init__(self, model: Model, at: list[int], seed: int) -> None:
         self.model, self.at, self.world = model, at, simpy.Environment()
         self.servers, self.uplinks, self.downlinks = (
             [simpy.Resource(self.world) for _ in at] for _ in range(3)
@@ -26,7 +26,7 @@ class Cluster:
             [one for one in model.streams if one.sender == op] for op in range(len(at))
         ]
         self.windows: list[list[Lineage]] = [[] for _ in at]
-        self.draw, self.events, self.weight, self.latency = random.Random(1), 0, 0.0, 0.0
+        self.draw, self.events, self.weight, self.latency = random.Random(seed), 0, 0.0, 0.0
         for op, keys in enumerate(model.operators):
             if "rate_per_s" in keys:
                 self.world.process(self.source(op, 1e3 / keys["rate_per_s"]))
@@ -83,9 +83,11 @@ class Cluster:
         self.accept(stream.receiver, lineage)
 
 
-def simulate(model: Model, at: list[int], events: int = 300_000) -> tuple[float, float]:
-    """Events a second, and the mean latency."""
-    cluster, started = Cluster(model, at), time.process_time()
-    while cluster.events < events:
-        cluster.world.run(cluster.world.now + 10_000)
-    return cluster.events / (time.process_time() - started), cluster.latency / cluster.weight
+def simulate(model: Model, at: list[int]) -> tuple[float, float]:
+    """Events a second, and the mean latency. It takes several runs, as each fixes the phases."""
+    runs, started = [Cluster(model, at, seed) for seed in range(1, 5)], time.process_time()
+    for run in runs:
+        while run.events < 150_000:
+            run.world.run(run.world.now + 10_000)
+    speed = sum(run.events for run in runs) / (time.process_time() - started)
+    return speed, sum(run.latency for run in runs) / sum(run.weight for run in runs)
