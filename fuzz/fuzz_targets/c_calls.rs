@@ -60,7 +60,7 @@ fn call(
     // SAFETY: every pointer is null or to a live value of the length given.
     Ok(unsafe {
         match u.int_in_range(0..=24)? {
-            0 => edgedag_begin(engine, &drawn(u, 10, true)?),
+            0 => edgedag_begin(engine, &drawn(u, 11, true)?),
             1 => {
                 let roomy = edgedag_sizes {
                     nodes: 4,
@@ -70,6 +70,7 @@ fn call(
                     extra_replicas: 12,
                     streams: 8,
                     pins: 4,
+                    compact: 1,
                     ..edgedag_sizes { size: 48, ..bytemuck::Zeroable::zeroed() }
                 };
                 edgedag_begin(engine, &roomy)
