@@ -138,7 +138,9 @@ def plot(results: Results, known: dict[str, float], limit: float, floor: float, 
                     markersize=4,
                     label=solver,
                 )
-        panel.set(ylim=(0.8 * floor, 1e3), title=name, xscale="log", yscale="log", xlabel="CPU seconds")
+        panel.set(
+            ylim=(0.8 * floor, 1e3), title=name, xscale="log", yscale="log", xlabel="CPU seconds"
+        )
     panels[0][0].set_ylabel("Median gap to the best known (%)")
     max(panels[0], key=lambda panel: len(panel.lines)).legend(fontsize="small", ncols=2)
     figure.savefig(file, metadata={"Date": None})
