@@ -31,6 +31,8 @@ pub enum Command {
     Place(Place),
     /// Check a given plan against the limits, and predict its latency
     Simulate(Simulate),
+    /// Ask how a plan fares with more load, a node lost, or one upgrade
+    WhatIf(WhatIf),
     /// Run every algorithm on a problem, side by side
     Compare(Compare),
     /// Write a problem or a plan in another format
@@ -44,6 +46,7 @@ pub enum Command {
 }
 
 #[derive(clap::Args)]
+#[command(mut_group("Moving", |group| group.requires("from")))]
 pub struct Place {
     #[command(flatten)]
     pub common: Common,
@@ -52,6 +55,14 @@ pub struct Place {
     pub algorithm: Algorithm,
     #[command(flatten)]
     pub search: Search,
+    /// Start from this running plan, which may name nodes that are gone and lack new operators
+    #[arg(long, value_name = "PLAN", help_heading = "Re-placement")]
+    pub from: Option<PathBuf>,
+    /// Move nothing of its own accord for a smaller gain than this [default: 2]
+    #[arg(long, value_name = "PERCENT", value_parser = percent, requires = "from", help_heading = "Re-placement")]
+    pub min_gain: Option<f64>,
+    #[command(flatten)]
+    pub moving: Moving,
     /// Also write the plan to this file: .json, .yaml or .postcard
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
@@ -63,6 +74,32 @@ pub struct Simulate {
     pub common: Common,
     /// A plan, as `place --json` prints it; only its `placement` is read
     pub plan: PathBuf,
+}
+
+#[derive(clap::Args)]
+pub struct WhatIf {
+    #[command(flatten)]
+    pub common: Common,
+    /// The plan to ask about [default: the best that `place` finds]
+    pub plan: Option<PathBuf>,
+    #[command(flatten)]
+    pub search: Search,
+    #[command(flatten)]
+    pub moving: Moving,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Re-placement")]
+pub struct Moving {
+    /// Move, add or remove at most this many replicas, besides those that are forced
+    #[arg(long, value_name = "K")]
+    max_moves: Option<u32>,
+    /// How long the new plan should run, over which an interruption is spread [default: 3600]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    horizon: Option<Duration>,
+    /// How long all on a node pauses when it gains or loses a replica, as Storm's workers do [default: 0]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds_or_none)]
+    restart: Option<Duration>,
 }
 
 #[derive(clap::Args)]
@@ -91,6 +128,12 @@ pub struct Common {
     /// How latency is predicted
     #[arg(long, value_enum, default_value_t)]
     model: Model,
+    /// What to make as low as possible
+    #[arg(long, value_enum, default_value_t)]
+    goal: Goal,
+    /// Keep this much of every core, link and replica free
+    #[arg(long, value_name = "PERCENT", default_value_t = 0.0, value_parser = headroom)]
+    headroom: f64,
     /// Decides every random draw
     #[arg(long, value_name = "N", default_value_t = Settings::default().seed)]
     seed: u64,
@@ -139,6 +182,23 @@ enum Model {
     Thesis,
 }
 
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Goal {
+    /// The mean latency, with sinks weighted by their `priority`
+    #[default]
+    Mean,
+    /// The time at which the last sink finishes, by the slowest path
+    SlowestPath,
+    /// The 95th percentile of the latency
+    P95,
+    /// The 99th percentile of the latency
+    P99,
+    /// The `cost_per_hour` of the nodes in use, and the `cost_per_gb` of links
+    Money,
+    /// The number of nodes in use
+    Nodes,
+}
+
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 pub enum Algorithm {
     /// A bound, packs of annealed wolves, and the finalists simulated
@@ -174,6 +234,18 @@ fn percent(text: &str) -> Result<f64, &'static str> {
         .ok_or("it must be a number from 0 to 100")
 }
 
+fn headroom(text: &str) -> Result<f64, &'static str> {
+    percent(text).ok().filter(|&percent| percent <= 99.0).ok_or("it must be a number from 0 to 99")
+}
+
+impl Moving {
+    pub fn apply(&self, settings: &mut Settings) {
+        (settings.max_moves, settings.horizon) =
+            (self.max_moves, self.horizon.unwrap_or(settings.horizon));
+        settings.restart = self.restart.unwrap_or(settings.restart);
+    }
+}
+
 impl Common {
     pub fn settings(&self) -> Settings {
         let mut settings = Settings::default();
@@ -181,6 +253,15 @@ impl Common {
             Model::Queued => edgedag_host::Model::Queued,
             Model::Thesis => edgedag_host::Model::Thesis,
         };
+        settings.goal = match self.goal {
+            Goal::Mean => edgedag_host::Goal::Mean,
+            Goal::SlowestPath => edgedag_host::Goal::SlowestPath,
+            Goal::P95 => edgedag_host::Goal::P95,
+            Goal::P99 => edgedag_host::Goal::P99,
+            Goal::Money => edgedag_host::Goal::Money,
+            Goal::Nodes => edgedag_host::Goal::Nodes,
+        };
+        settings.headroom = self.headroom / 100.0;
         (settings.seed, settings.events, settings.precision) =
             (self.seed, self.events, self.precision / 100.0);
         settings

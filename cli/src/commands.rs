@@ -39,9 +39,14 @@ pub fn place(args: &args::Place) -> Result<bool, Error> {
             "{file:?}: `--algorithm cloud` needs nodes whose `site` is \"cloud\""
         )));
     }
+    let mut settings = args.search.settings(&args.common, args.algorithm);
+    settings.start =
+        args.from.as_deref().map(|plan| problem.read_running(&Source::open(plan)?)).transpose()?;
+    settings.min_gain = args.min_gain.map_or(settings.min_gain, |percent| percent / 100.0);
+    args.moving.apply(&mut settings);
     let console = begin(&problem);
     let place = |algorithm| problem.place(&args.search.settings(&args.common, algorithm), &console);
-    let plan = place(args.algorithm)?;
+    let plan = problem.place(&settings, &console)?;
     let wanted = |&baseline: &Algorithm| {
         !args.common.json
             && baseline != args.algorithm
@@ -66,6 +71,24 @@ pub fn simulate(args: &args::Simulate) -> Result<bool, Error> {
     let placement = problem.read_placement(&Source::open(&args.plan)?)?;
     let plan = problem.simulate(&placement, &args.common.settings(), &begin(&problem))?;
     show(&problem, &plan, &[], args.common.json)
+}
+
+pub fn what_if(args: &args::WhatIf) -> Result<bool, Error> {
+    let problem = read(&args.common.problem)?;
+    let given = args
+        .plan
+        .as_deref()
+        .map(|plan| problem.read_placement(&Source::open(plan)?))
+        .transpose()?;
+    let (console, mut settings) =
+        (begin(&problem), args.search.settings(&args.common, Algorithm::Auto));
+    let placement =
+        given.map_or_else(|| problem.placement_of(&problem.place(&settings, &console)?), Ok)?;
+    args.moving.apply(&mut settings);
+    let answers = problem.what_if(&placement, &settings, &console)?;
+    drop(console);
+    console::print(if args.common.json { answers.to_json() } else { tables::what_if(&answers) })?;
+    Ok(answers.value.is_some())
 }
 
 pub fn compare(args: &args::Compare) -> Result<bool, Error> {

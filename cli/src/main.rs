@@ -19,6 +19,7 @@ fn main() -> ExitCode {
     let fits = match Args::parse().command {
         Command::Place(args) => commands::place(&args),
         Command::Simulate(args) => commands::simulate(&args),
+        Command::WhatIf(args) => commands::what_if(&args),
         Command::Compare(args) => commands::compare(&args),
         Command::Convert(args) => commands::convert(&args).map(|()| true),
         Command::Generate(args) => generate::run(&args).map(|()| true),

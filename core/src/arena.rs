@@ -44,6 +44,12 @@ impl<'a> Arena<'a> {
         bytemuck::cast_slice_mut(&mut bytemuck::cast_slice_mut::<u64, u8>(taken)[..bytes])
     }
 
+    pub fn copy<T: Pod>(&mut self, values: &[T]) -> &'a mut [T] {
+        let slice = self.take_dirty(values.len());
+        slice.copy_from_slice(&values[..slice.len()]);
+        slice
+    }
+
     pub fn needed(&self) -> usize {
         self.needed.max(self.reserved)
     }

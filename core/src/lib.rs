@@ -11,6 +11,7 @@
 //! | closed form | [`Ledger`] | the cost and the loads of one placement, kept up move by move |
 //! | simulation | [`Simulation`] | the latency of one placement |
 //! | search | [`Solver`] | the best placement, and how far from the best it can be |
+//! | plans | [`planner`] | the same with replica counts, other goals, rules and a running plan |
 //!
 //! A *placement* is a slice with one [`NodeId`] for each replica, operator after operator.
 //!
@@ -61,8 +62,9 @@ pub use ids::{NodeId, OperatorId, SiteId, StreamId};
 pub use ledger::{Ledger, Resource, Subject, Usage};
 pub use problem::{Builder, Model, Problem, Sizes};
 
+pub use search::planner;
 pub use search::{Algorithm, Best, Options, Part, Search, Solver, Verdict};
-pub use sim::{Breakdown, Latency, Simulation, SimulationOptions, Summary};
+pub use sim::{Breakdown, Buffer, Latency, Simulation, SimulationOptions, Summary};
 
 /// Whether a stepped job needs more steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

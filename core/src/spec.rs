@@ -12,7 +12,7 @@ pub(crate) struct Bounds(pub f64, pub f64);
 const MIPS: Bounds = Bounds(1e-3, 1e9);
 const MBPS: Bounds = Bounds(1e-4, 1e9);
 const MS: Bounds = Bounds(0.0, 1e7);
-const AMOUNT: Bounds = Bounds(0.0, 1e9);
+pub(crate) const AMOUNT: Bounds = Bounds(0.0, 1e9);
 const INSTRUCTIONS: Bounds = Bounds(0.0, 1e6);
 const BYTES: Bounds = Bounds(0.0, 1e10);
 pub(crate) const RATE: Bounds = Bounds(1e-6, 1e9);
@@ -223,7 +223,7 @@ numbered! {
         /// Evenly.
         #[default]
         Shuffle = 0,
-        /// A key picks the replica. Keys are taken to be evenly spread.
+        /// A key picks the replica. Keys are evenly spread, but for [`Stream::skew`].
         Fields = 1,
         /// Each replica gets a copy.
         All = 2,
@@ -328,6 +328,8 @@ pub struct Stream {
     pub control_rate_per_s: Option<f64>,
     /// How it shares its messages among the receiver's replicas.
     pub grouping: Grouping,
+    /// Under [`Grouping::Fields`], the fraction of its messages that have the hottest key.
+    pub skew: f64,
 }
 
 impl Stream {
@@ -340,12 +342,14 @@ impl Stream {
             message_bytes: None,
             control_rate_per_s: None,
             grouping: Grouping::Shuffle,
+            skew: 0.0,
         }
     }
 
     /// Checks each figure's range, blaming `item`.
     pub fn check(&self, item: Item) -> Result<(), Error> {
         Bounds(1e-12, 1e12).check(item, "weight", self.weight)?;
+        Bounds(0.0, 1.0).check(item, "skew", self.skew)?;
         BYTES.check_some(item, "message_bytes", self.message_bytes)?;
         RATE.check_some(item, "rate_per_s", self.control_rate_per_s)
     }

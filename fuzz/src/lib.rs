@@ -12,7 +12,7 @@ pub fn exercise(problem: &Problem) {
     Problem::read(&Source::new("p.postcard", problem.to_bytes(Format::Postcard)))
         .expect("our own bytes read");
     let replicas: u32 =
-        problem.document().operators.iter().map(|operator| operator.replicas.unwrap_or(1)).sum();
+        problem.document().operators.iter().map(|operator| operator.replicas.map_or(1, |replicas| replicas.most())).sum();
     for model in [Model::Queued, Model::Thesis].into_iter().filter(|_| replicas <= 100) {
         let mut settings = Settings::default();
         (settings.model, settings.algorithm, settings.events) =

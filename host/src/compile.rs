@@ -9,7 +9,7 @@ use edgedag_core::{
 };
 use std::collections::VecDeque;
 
-/// A problem in the engine's terms.
+/// A problem in the engine's terms. Each operator has the most replicas that it may have.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Specs {
     pub sites: Vec<spec::Site>,
@@ -76,6 +76,30 @@ impl Specs {
             .map(|operator| operator.replicas - 1)
             .fold(0, u32::saturating_add);
         sizes.with_pins(count(self.pins.len()))
+    }
+
+    pub fn with_counts(&self, counts: &[u32]) -> Self {
+        let mut specs = self.clone();
+        specs
+            .operators
+            .iter_mut()
+            .zip(counts)
+            .for_each(|(operator, &count)| operator.replicas = count);
+        specs
+    }
+
+    /// The nodes that an operator's pins and tags allow.
+    pub fn allowed(&self, operator: usize) -> Vec<usize> {
+        let pins = self.pins.iter().filter(|(pinned, _)| pinned.index() == operator);
+        let mut nodes: Vec<_> = pins.map(|(_, node)| node.index()).collect();
+        nodes.sort_unstable();
+        nodes.dedup();
+        if nodes.is_empty() {
+            nodes.extend(0..self.nodes.len());
+        }
+        let tags = self.operators[operator].tags;
+        nodes.retain(|&node| self.nodes[node].tags & tags == tags);
+        nodes
     }
 
     /// Builds the engine's problem in `memory`.
@@ -147,7 +171,7 @@ impl Specs {
     }
 }
 
-fn explain(error: core::Error, document: &Document, names: &Names) -> Diagnostic {
+pub(crate) fn explain(error: core::Error, document: &Document, names: &Names) -> Diagnostic {
     let place = match error.item() {
         Some(Item::Node(id)) => document.node_place(id.index()),
         Some(Item::Link(index)) => document.link_place(index as usize),
@@ -236,7 +260,9 @@ impl Compiler<'_> {
         let (id, place) = (OperatorId(index as u32), || self.document.operator_place(index));
         let mut spec = spec::Operator::new(0.0, 0.0);
         given!(operator => spec; rate_per_s, arrivals, instructions_m, instructions_per_input_m, blocking_ms);
-        given!(operator => spec; inputs, outputs, window_ms, join, message_bytes, routing, replicas, memory_mb, external);
+        given!(operator => spec; inputs, outputs, window_ms, join, message_bytes, routing, memory_mb, external);
+        let [min, max] = operator.replicas.map_or([1; 2], document::Replicas::bounds);
+        spec.replicas = max.min(operator.tasks.unwrap_or(max).max(min));
         spec.tags = self.names.tag_bits(operator.tags.as_deref());
         if operator.nodes.as_ref().is_some_and(Vec::is_empty) {
             self.faults.add(|| place().key("nodes").fault("`nodes` is empty, so it could run nowhere; leave the key out to allow every node"));
@@ -261,7 +287,7 @@ impl Compiler<'_> {
             )
         };
         let mut spec = spec::Stream::new(end("from", &stream.from), end("to", &stream.to));
-        given!(stream => spec; weight, message_bytes, grouping);
+        given!(stream => spec; weight, message_bytes, grouping, skew);
         spec.control_rate_per_s = stream.rate_per_s;
         match (stream.is_control(), stream.rate_per_s) {
             (true, None) => {

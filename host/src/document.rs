@@ -1,6 +1,8 @@
 //! A problem as its file states it. Each field is the key of the same name in `docs/formats.md`,
 //! and `None` is a key that was left out.
 
+pub use crate::replicas::Replicas;
+
 use crate::diagnostic::{Place, quoted};
 use edgedag_core::spec;
 use serde::{Deserialize, Serialize};
@@ -105,6 +107,8 @@ record! {
         site: String,
         /// What it offers.
         tags: Vec<String>,
+        /// Its price while it is in use.
+        cost_per_hour: f64,
     }
 }
 
@@ -135,6 +139,8 @@ record! {
         latency_ms: f64,
         /// Its speed in each direction.
         bandwidth_mbps: f64,
+        /// The price of its traffic.
+        cost_per_gb: f64,
     }
 }
 
@@ -168,8 +174,8 @@ record! {
         message_bytes: f64,
         /// How it shares its output among its streams.
         routing: Routing,
-        /// How many copies of it run.
-        replicas: u32,
+        /// How many copies of it run, or the range to pick from.
+        replicas: Replicas,
         /// The memory of each replica.
         memory_mb: f64,
         /// The only nodes allowed.
@@ -178,6 +184,20 @@ record! {
         tags: Vec<String>,
         /// Whether it is a fixed endpoint that is never deployed.
         external: bool,
+        /// Storm's number of tasks, which no count of replicas can pass.
+        tasks: u32,
+        /// What each replica takes along when it moves.
+        state_mb: f64,
+        /// The longest that the slowest path to it may take.
+        deadline_ms: f64,
+        /// For a sink: at 1, its own mean counts as much as the mean over all sinks.
+        priority: f64,
+        /// Operators that must be on the same nodes.
+        together: Vec<String>,
+        /// Operators that may not share a node with it. Its own name keeps its replicas apart.
+        apart: Vec<String>,
+        /// Its replicas must be at this many different sites, or more.
+        min_sites: u32,
     }
 }
 
@@ -199,6 +219,8 @@ record! {
         control: bool,
         /// The rate of a control stream.
         rate_per_s: f64,
+        /// Under `fields`, the fraction of its messages that have the hottest key.
+        skew: f64,
     }
 }
 

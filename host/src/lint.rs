@@ -3,7 +3,7 @@
 use crate::compile::Specs;
 use crate::diagnostic::{Diagnostic, Place, quoted, suggestion};
 use crate::document::Document;
-use edgedag_core::spec::Routing;
+use edgedag_core::spec::{Grouping, Routing};
 use std::collections::HashSet;
 
 const MOST_WARNINGS: usize = 10;
@@ -12,7 +12,7 @@ pub(crate) fn warnings(document: &Document, specs: &Specs, sinks: &[usize]) -> V
     let all = unpinned_ends(document, sinks)
         .into_iter()
         .chain(unmet_tags(document))
-        .chain(unused_keys(document, specs));
+        .chain(unused_keys(document, specs, sinks));
     all.take(MOST_WARNINGS).collect()
 }
 
@@ -48,7 +48,11 @@ fn unmet_tags(document: &Document) -> impl Iterator<Item = Diagnostic> {
     })
 }
 
-fn unused_keys(document: &Document, specs: &Specs) -> impl Iterator<Item = Diagnostic> {
+fn unused_keys(
+    document: &Document,
+    specs: &Specs,
+    sinks: &[usize],
+) -> impl Iterator<Item = Diagnostic> {
     let on_operators = specs.operators.iter().enumerate().filter_map(|(index, operator)| {
         let (key, why) = match operator.window_ms {
             Some(_) if operator.inputs > 1 => ("in", "with `window_ms`"),
@@ -56,11 +60,24 @@ fn unused_keys(document: &Document, specs: &Specs) -> impl Iterator<Item = Diagn
             _ if operator.rate_per_s.is_none() && document.operators[index].arrivals.is_some() => {
                 ("arrivals", "without `rate_per_s`")
             }
+            _ if document.operators[index].priority.is_some()
+                && sinks.binary_search(&index).is_err() =>
+            {
+                ("priority", "but on a sink")
+            }
             _ => return None,
         };
         Some(document.operator_place(index).key(key).fault(format!("`{key}` has no effect {why}")))
     });
     let on_streams = specs.streams.iter().enumerate().filter_map(|(index, stream)| {
+        if stream.skew > 0.0 && stream.grouping != Grouping::Fields {
+            return Some(
+                document
+                    .stream_place(index)
+                    .key("skew")
+                    .fault("`skew` counts only under `fields` grouping"),
+            );
+        }
         let weighted = matches!(
             specs.operators[stream.from.index()].routing,
             Routing::Split | Routing::Broadcast

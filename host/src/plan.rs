@@ -21,7 +21,7 @@ pub struct Plan {
     /// No feasible plan costs less. Only a search gives it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lower_bound_ms: Option<f64>,
-    /// Whether it is proven that no feasible plan costs less.
+    /// Whether it is proven that no feasible plan costs less, or with a `goal`, meets that better.
     pub optimal: bool,
     /// The limits that it breaks.
     pub violations: Vec<Usage>,
@@ -43,6 +43,94 @@ pub struct Plan {
     pub sinks: IndexMap<String, Option<Latency>>,
     /// The demand on every resource that it uses.
     pub utilisation: Vec<Usage>,
+    /// The buffer that each of an operator's replicas needed in the simulation.
+    pub buffers: IndexMap<String, Buffer>,
+    /// The goal and its figure, if more was asked than the lowest mean.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub goal: Option<Goal>,
+    /// With a goal: the slowest path from a source to a sink.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub slowest_path: Vec<Stop>,
+    /// The price of the nodes in use and of the traffic, if the problem has prices.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_per_hour: Option<f64>,
+    /// The arguments of `storm rebalance` that apply the counts picked from ranges.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rebalance: Vec<String>,
+    /// How it differs from the plan that runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<Change>,
+    /// The simulated latency at each percentile from the 1st to the 99th. It is not stored.
+    #[serde(skip)]
+    pub percentiles_ms: Vec<f64>,
+}
+
+/// The most that one replica held at once, in its window, its queue and its firing.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Buffer {
+    /// In messages.
+    pub messages: u32,
+    /// In megabytes.
+    pub mb: f64,
+}
+
+/// What a plan was made for.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Goal {
+    /// As `--goal` names it.
+    pub name: &'static str,
+    /// In milliseconds, money for an hour, or nodes.
+    pub value: f64,
+}
+
+/// An operator on a path.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Stop {
+    /// Its name.
+    pub operator: String,
+    /// The node of the replica that the path takes.
+    pub node: String,
+    /// The age of a message when it is done there.
+    pub finish_ms: f64,
+}
+
+/// The way from a running plan to another.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// How many of the moves are made for a gain, or to mend a broken limit.
+    pub voluntary: usize,
+    /// How many are of replicas that are new, or could not stay.
+    pub forced: usize,
+    /// The goal's figure with only the forced moves. There is none if that breaks a limit.
+    pub value_before: Option<f64>,
+    /// What the voluntary moves take off that.
+    pub gain_percent: Option<f64>,
+    /// The longest pause of any replica.
+    pub interruption_s: f64,
+    /// All of them.
+    pub moves: Vec<Move>,
+}
+
+/// A replica that starts, stops or goes to another node.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Move {
+    /// Its operator.
+    pub operator: String,
+    /// Which of its replicas, from 0.
+    pub replica: u32,
+    /// Where it ran, unless it is new.
+    pub from: Option<String>,
+    /// Where it will run, unless it is removed.
+    pub to: Option<String>,
+    /// Whether it could not have stayed as it was.
+    pub forced: bool,
+    /// How long it pauses.
+    pub interruption_s: f64,
 }
 
 /// One key of some nodes, sites, links or operators.
@@ -161,12 +249,15 @@ pub struct Between {
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Usage {
-    /// The operator, for a replica's time, pin or tags.
+    /// The operator, for a rule, a deadline, or a replica's time, pin or tags.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operator: Option<String>,
     /// Which of its replicas, from 0.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replica: Option<u32>,
+    /// The other operator of a rule.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other: Option<String>,
     /// The node.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub node: Option<String>,
@@ -187,6 +278,12 @@ pub struct Usage {
     pub available: Option<f64>,
     /// `needed` over `available`.
     pub utilisation: Option<f64>,
+    /// For a deadline: no plan needs less.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lower_bound: Option<f64>,
+    /// For a deadline or a range of replicas: the nearest value that would work.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nearest: Option<f64>,
     /// For a broken limit, all this in a sentence.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,

@@ -1,12 +1,12 @@
 //! A checked problem that knows its names.
 
 use crate::compile::Specs;
-use crate::diagnostic::{Diagnostic, Error, Place};
-use crate::document::{Document, named};
+use crate::demands::Demands;
+use crate::diagnostic::{Diagnostic, Error};
+use crate::document::Document;
 use crate::names::{Faults, Names};
 use crate::read::Source;
-use crate::stored::StoredPlan;
-use edgedag_core::{self as core, Model, NodeId};
+use edgedag_core::{self as core, Model};
 
 /// An application and a cluster that have passed every check.
 #[derive(Clone, Debug)]
@@ -14,12 +14,9 @@ pub struct Problem {
     document: Document,
     pub(crate) names: Names,
     pub(crate) specs: Specs,
+    pub(crate) demands: Demands,
     warnings: Vec<Diagnostic>,
 }
-
-/// The node of each replica of one [`Problem`]. In a starting placement, some may have none.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Placement(pub(crate) Vec<NodeId>);
 
 impl Problem {
     /// Checks a document.
@@ -27,8 +24,9 @@ impl Problem {
         let mut faults = Faults::default();
         let names = Names::of(&document, &mut faults);
         let specs = Specs::of(&document, &names, &mut faults);
+        let demands = Demands::of(&document, &names, &specs, &mut faults);
         Error::check(faults.0)?;
-        let mut problem = Self { document, names, specs, warnings: Vec::new() };
+        let mut problem = Self { document, names, specs, demands, warnings: Vec::new() };
         let sinks: Vec<_> = problem
             .build(Model::Thesis, &mut Vec::new())?
             .sinks()
@@ -56,7 +54,8 @@ impl Problem {
         &self.warnings
     }
 
-    /// The engine's own form of the problem, for the calls of `edgedag_core`. It lives in `memory`.
+    /// The engine's own form of the problem, for the calls of `edgedag_core`. It lives in `memory`,
+    /// and each operator has the most replicas that it may have.
     pub fn build<'m>(
         &self,
         model: Model,
@@ -67,77 +66,5 @@ impl Problem {
 
     pub(crate) fn explain(&self, error: core::Error) -> Error {
         self.specs.explain(error, &self.document, &self.names)
-    }
-
-    /// Reads the placement of a plan file.
-    pub fn read_placement(&self, source: &Source) -> Result<Placement, Error> {
-        self.whole_placement(&source.stored_plan(Some(self))?).map_err(|error| source.blame(error))
-    }
-
-    pub(crate) fn whole_placement(&self, plan: &StoredPlan) -> Result<Placement, Error> {
-        let entries = plan.placement.iter().map(|(operator, nodes)| {
-            (operator.as_str(), nodes.iter().map(|node| Some(node.as_str())).collect())
-        });
-        self.resolve(entries, true)
-    }
-
-    /// A placement from each operator's name and the names of its replicas' nodes. Operators that
-    /// are left out, and replicas with `None`, run nowhere yet.
-    pub fn partial_placement<'n>(
-        &self,
-        entries: impl IntoIterator<Item = (&'n str, Vec<Option<&'n str>>)>,
-    ) -> Result<Placement, Error> {
-        self.resolve(entries, false)
-    }
-
-    fn resolve<'n>(
-        &self,
-        entries: impl IntoIterator<Item = (&'n str, Vec<Option<&'n str>>)>,
-        whole: bool,
-    ) -> Result<Placement, Error> {
-        let mut faults = Faults::default();
-        let mut by_operator = vec![None; self.specs.operators.len()];
-        for (name, nodes) in entries {
-            let place = |label| Place { label, ..Place::default() }.key("placement").key(name);
-            let Some(operator) =
-                self.names.operators.resolve(name, || place(String::new()), &mut faults)
-            else {
-                continue;
-            };
-            let (place, replicas) = (
-                || place(named("operator", name)),
-                self.specs.operators[operator as usize].replicas,
-            );
-            if nodes.len() != replicas as usize {
-                faults.add(|| {
-                    place().fault(format!(
-                        "it has {replicas} replica(s), but {} node(s) are listed",
-                        nodes.len()
-                    ))
-                });
-            }
-            let resolve = |(nth, node): (usize, &Option<&str>)| {
-                let node = node.and_then(|node| {
-                    self.names.nodes.resolve(node, || place().index(nth), &mut faults)
-                });
-                node.map_or(NodeId::NONE, NodeId)
-            };
-            by_operator[operator as usize] =
-                Some(nodes.iter().enumerate().map(resolve).collect::<Vec<_>>());
-        }
-        let mut placement = Vec::new();
-        for (index, nodes) in by_operator.into_iter().enumerate() {
-            if whole && nodes.is_none() {
-                let cause = format!(
-                    "the plan does not place {}",
-                    named("operator", self.names.operators.name(index))
-                );
-                faults.add(|| Place::default().key("placement").fault(cause));
-            }
-            placement.extend(nodes.unwrap_or_else(|| {
-                vec![NodeId::NONE; self.specs.operators[index].replicas as usize]
-            }));
-        }
-        Error::check(faults.0).map(|()| Placement(placement))
     }
 }

@@ -2,9 +2,11 @@
 
 use crate::document::VERSION;
 use crate::plan::{self, Between, Ending, Plan, Status};
-use crate::problem::Problem;
+use crate::{Goal, Observer, Problem, Settings};
 use edgedag_core::spec::Ends;
-use edgedag_core::{self as core, Algorithm, Ledger, Model, OperatorId, Resource, Subject};
+use edgedag_core::{
+    self as core, Algorithm, Ledger, Model, OperatorId, Resource, Subject, Verdict,
+};
 
 pub(crate) fn model_name(model: Model) -> &'static str {
     if model == Model::Thesis { "thesis" } else { "queued" }
@@ -21,7 +23,22 @@ pub(crate) fn algorithm_name(algorithm: Algorithm) -> &'static str {
     }
 }
 
-fn finite(value: f64) -> Option<f64> {
+pub(crate) fn goal_name(goal: Goal) -> &'static str {
+    match goal {
+        Goal::SlowestPath => "slowest-path",
+        Goal::P95 => "p95",
+        Goal::P99 => "p99",
+        Goal::Money => "money",
+        Goal::Nodes => "nodes",
+        _ => "mean",
+    }
+}
+
+pub(crate) fn percent_over(value: f64, base: f64) -> f64 {
+    if base > 0.0 { (1e5 * (value / base - 1.0)).round() / 1e3 } else { 0.0 }
+}
+
+pub(crate) fn finite(value: f64) -> Option<f64> {
     Some(value).filter(|value| value.is_finite())
 }
 
@@ -30,11 +47,32 @@ fn latency(latency: core::Latency) -> plan::Latency {
     plan::Latency { mean, p50, p95, p99, ci95: finite(latency.ci95_ms) }
 }
 
-fn rounded(value: f64) -> f64 {
-    (value * 1e6).round() / 1e6
+pub(crate) fn rounded(value: f64) -> f64 {
+    // Adding zero turns a negative zero into a plain one.
+    (value * 1e6).round() / 1e6 + 0.0
 }
 
 impl Plan {
+    pub(crate) fn note_search(
+        &mut self,
+        verdict: Verdict,
+        evaluations: u64,
+        settings: &Settings,
+        observer: &dyn Observer,
+    ) {
+        self.optimal = verdict == Verdict::Optimal;
+        self.status = match verdict {
+            Verdict::Optimal => Status::Optimal,
+            Verdict::Infeasible => Status::Infeasible,
+            Verdict::NoneFound => Status::NoneFound,
+            _ => Status::Feasible,
+        };
+        let (algorithm, interrupted) =
+            (algorithm_name(settings.algorithm), observer.stops_search());
+        self.search =
+            Some(plan::Search { algorithm, seed: settings.seed, evaluations, interrupted });
+    }
+
     pub(crate) fn record(
         &mut self,
         problem: &Problem,
@@ -57,6 +95,14 @@ impl Plan {
         } = summary.breakdown;
         self.breakdown_ms =
             summary.latency.map(|_| plan::Breakdown { running, waiting, wire, windows });
+        self.percentiles_ms = (1..100)
+            .filter_map(|percent| simulation.quantile_ms(f64::from(percent) / 100.0))
+            .collect();
+        let buffers = problem.names.operators.iter().zip(0..).filter_map(|(name, id)| {
+            let core::Buffer { messages, bytes, .. } = simulation.buffer(OperatorId(id))?;
+            Some((name.to_owned(), plan::Buffer { messages, mb: rounded(bytes / 1e6) }))
+        });
+        self.buffers = buffers.collect();
         for (name, at_sink) in &mut self.sinks {
             *at_sink = problem
                 .names
@@ -71,25 +117,28 @@ impl Plan {
 impl Problem {
     /// All of a plan that needs no simulation.
     pub(crate) fn closed_form_plan(&self, engine: &core::Problem, ledger: &Ledger) -> Plan {
-        let mut nodes =
-            ledger.placement().iter().map(|node| self.names.nodes.name(node.index()).to_owned());
-        let operators = self.names.operators.iter().zip(&self.specs.operators);
+        let nodes_of = |id| {
+            let nodes = &ledger.placement()[engine.replicas_of(OperatorId(id)).unwrap_or_default()];
+            nodes.iter().map(|node| self.names.nodes.name(node.index()).to_owned()).collect()
+        };
         let measured = |usage: &core::Usage| {
             !matches!(usage.resource, Resource::Pin | Resource::Tags | Resource::Route)
         };
         Plan {
             version: VERSION,
             feasible: ledger.is_feasible(),
-            placement: operators
-                .map(|(name, spec)| {
-                    (name.into(), nodes.by_ref().take(spec.replicas as usize).collect())
-                })
+            placement: self
+                .names
+                .operators
+                .iter()
+                .map(String::from)
+                .zip((0..).map(nodes_of))
                 .collect(),
             latency_ms: None,
             cost_ms: finite(ledger.cost_ms()),
             lower_bound_ms: None,
             optimal: false,
-            violations: ledger.violations().map(|usage| self.violation(usage)).collect(),
+            violations: ledger.violations().map(|usage| self.violation(usage, 0.0)).collect(),
             conflict: Vec::new(),
             status: if ledger.is_feasible() { Status::Feasible } else { Status::BreaksLimits },
             model: model_name(engine.model()),
@@ -101,16 +150,23 @@ impl Problem {
                 .map(|sink| (self.names.operators.name(sink.index()).into(), None))
                 .collect(),
             utilisation: ledger.usage().filter(measured).map(|usage| self.usage(usage)).collect(),
+            buffers: Default::default(),
+            goal: None,
+            slowest_path: Vec::new(),
+            cost_per_hour: None,
+            rebalance: Vec::new(),
+            change: None,
+            percentiles_ms: Vec::new(),
         }
     }
 
-    fn usage(&self, usage: core::Usage) -> plan::Usage {
+    pub(crate) fn usage(&self, usage: core::Usage) -> plan::Usage {
         let node = |id: core::NodeId| self.names.nodes.name(id.index()).to_owned();
         let site = |id: core::SiteId| self.names.sites.name(id.index()).to_owned();
         let operator = |id: OperatorId| self.names.operators.name(id.index()).to_owned();
         let mut named = plan::Usage {
             resource: usage.resource.key(),
-            needed: usage.needed,
+            needed: rounded(usage.needed),
             available: finite(usage.available),
             utilisation: finite(usage.available)
                 .and_then(|available| finite(rounded(usage.needed / available))),
@@ -129,6 +185,10 @@ impl Problem {
                 (named.operator, named.replica, named.node) =
                     (Some(operator(id)), Some(replica), Some(node(at)));
             }
+            Subject::Operator(id) => named.operator = Some(operator(id)),
+            Subject::Operators(id, other) => {
+                (named.operator, named.other) = (Some(operator(id)), Some(operator(other)))
+            }
             Subject::Stream { stream, from, to } => {
                 let spec = &self.specs.streams[stream.index()];
                 named.stream = Some(Between { from: operator(spec.from), to: operator(spec.to) });
@@ -139,33 +199,60 @@ impl Problem {
         named
     }
 
-    fn violation(&self, usage: core::Usage) -> plan::Usage {
+    pub(crate) fn violation(&self, usage: core::Usage, headroom: f64) -> plan::Usage {
         let named = self.usage(usage);
         let replicated = matches!(usage.subject, Subject::Replica { operator, .. } if self.specs.operators[operator.index()].replicas > 1);
-        let who = match &named {
-            plan::Usage { stream: Some(stream), .. } => {
-                format!("stream {} -> {}", stream.from, stream.to)
-            }
-            plan::Usage {
-                operator: Some(operator),
-                replica: Some(replica),
-                node: Some(node),
-                ..
-            } => match replicated {
-                true => format!("replica {replica} of operator {operator} on {node}"),
-                false => format!("operator {operator} on {node}"),
-            },
-            plan::Usage { link: Some(link), .. } => format!("link {} -> {}", link.from, link.to),
-            plan::Usage { site: Some(site), .. } => format!("site {site}"),
-            _ => format!("node {}", named.node.as_deref().unwrap_or_default()),
+        let who = match named.replica.filter(|_| replicated) {
+            Some(replica) => format!("replica {replica} of {}", named.owner()),
+            None => named.owner(),
         };
-        plan::Usage { message: Some(format!("{who}: {}", shortage(&usage, &named))), ..named }
+        plan::Usage {
+            message: Some(format!("{who}: {}", shortage(&usage, &named, headroom))),
+            ..named
+        }
     }
 }
 
-fn shortage(usage: &core::Usage, named: &plan::Usage) -> String {
-    let (needed, available) = (usage.needed, usage.available);
+impl plan::Usage {
+    /// Whose resource it is, such as `node gate`.
+    pub fn owner(&self) -> String {
+        match self {
+            Self { stream: Some(stream), .. } => format!("stream {} -> {}", stream.from, stream.to),
+            Self { operator: Some(operator), node: Some(node), .. } => {
+                format!("operator {operator} on {node}")
+            }
+            Self { operator: Some(operator), .. } => format!("operator {operator}"),
+            Self { link: Some(link), .. } => format!("link {} -> {}", link.from, link.to),
+            Self { site: Some(site), .. } => format!("site {site}"),
+            _ => format!("node {}", self.node.as_deref().unwrap_or_default()),
+        }
+    }
+}
+
+fn shortage(usage: &core::Usage, named: &plan::Usage, headroom: f64) -> String {
+    let (needed, available) = (named.needed, usage.available);
+    let other = named.other.as_deref().unwrap_or_default();
     let unit = match usage.resource {
+        Resource::Deadline => {
+            return format!(
+                "its slowest path takes {needed} ms, and its `deadline_ms` is {available}"
+            );
+        }
+        Resource::Together => {
+            return format!("it must be together with {other}, and {needed} replica(s) are not");
+        }
+        Resource::Apart => {
+            return format!("it must be apart from {other}, and {needed} replica(s) are not");
+        }
+        Resource::Sites => return format!("it must be at {needed} sites, and is at {available}"),
+        resource if headroom > 0.0 && needed < available => {
+            let [used, allowed] =
+                [needed / available, 1.0 - headroom].map(|share| (share * 1e3).round() / 10.0);
+            return format!(
+                "its `{}` is at {used}%, and the headroom allows {allowed}%",
+                resource.key()
+            );
+        }
         Resource::Pin => return "its `nodes` do not allow that node".into(),
         Resource::Tags => return "that node lacks one of its `tags`".into(),
         Resource::Route => {

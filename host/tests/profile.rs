@@ -145,7 +145,7 @@ fn a_rebalance_outdates_what_ran_before_and_a_cycle_becomes_upkeep() {
     let profile = analyse(&[log.concat().as_bytes()], NODES, 0).unwrap();
     assert_eq!(
         (operator(&profile, "in").rate_per_s, operator(&profile, "in").replicas),
-        (Some(60.0), Some(2))
+        (Some(60.0), Some(edgedag_host::document::Replicas::Count(2)))
     );
     let upkeep: Vec<_> = profile
         .problem

@@ -144,7 +144,7 @@ fn kept_replicas_stay_and_the_rest_are_placed() {
     let operators = ["in, rate_per_s: 1", "work, instructions_m: 10, replicas: 2"];
     let problem = problem(&["slow", "fast, mips: 9000"], &operators, &["in, to: work"], "");
     let mut settings = quick(Model::Queued, Algorithm::Auto);
-    settings.start = Some(problem.partial_placement([("work", vec![Some("slow"), None])]).unwrap());
+    settings.start = Some(problem.running_placement([("work", vec![Some("slow"), None])]).unwrap());
     for (keep, expected) in [(true, ["slow", "fast"]), (false, ["fast", "fast"])] {
         settings.keep = keep;
         assert_eq!(problem.place(&settings, &()).unwrap().placement["work"], expected);

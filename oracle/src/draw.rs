@@ -121,8 +121,11 @@ fn application(u: &mut Unstructured, shape: Shape, document: &mut Document) -> R
             (rarely(u, 8, &[50.0, 730.0])?, rarely(u, 6, &[shape.joins])?);
         operator.message_bytes = Some(pick(u, &[1000.0, 0.0, 120.0, 20_000.0])?);
         operator.routing = rarely(u, 2, &[Routing::Broadcast, Routing::RoundRobin, Routing::Hash])?;
-        operator.replicas =
-            if u.ratio(1, 3)? { Some(u.int_in_range(1..=shape.replicas)?) } else { None };
+        operator.replicas = if u.ratio(1, 3)? {
+            Some(edgedag_host::document::Replicas::Count(u.int_in_range(1..=shape.replicas)?))
+        } else {
+            None
+        };
         operator.memory_mb = rarely(u, 3, &[64.0, 200.0])?;
         operator.tags = rarely(u, 12, &["gpu"])?.map(|tag| vec![tag.into()]);
         let pins =
@@ -147,5 +150,8 @@ fn stream(u: &mut Unstructured, from: usize, to: usize) -> Result<Stream> {
     (stream.weight, stream.message_bytes) =
         (rarely(u, 3, &[0.4, 1.5])?, rarely(u, 5, &[300.0, 9000.0])?);
     stream.grouping = rarely(u, 2, &[Fields, All, Global, LocalOrShuffle, LocalOrShuffle])?;
+    if stream.grouping == Some(Fields) {
+        stream.skew = rarely(u, 2, &[0.2, 1.0])?;
+    }
     Ok(stream)
 }

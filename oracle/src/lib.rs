@@ -3,6 +3,7 @@
 
 mod draw;
 mod invariants;
+mod planning;
 mod reference;
 
 pub use draw::{Shape, problem};
@@ -17,3 +18,4 @@ pub fn seeded_bytes(seed: u64) -> Vec<u8> {
     rand_pcg::Pcg64Mcg::seed_from_u64(seed).fill_bytes(&mut bytes);
     bytes
 }
+pub use planning::check_planner;

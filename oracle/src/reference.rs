@@ -44,7 +44,12 @@ pub fn assess(
     let at = document
         .operators
         .iter()
-        .map(|op| nodes.by_ref().take(op.replicas.unwrap_or(1) as usize).collect())
+        .map(|op| {
+            nodes
+                .by_ref()
+                .take(op.replicas.map_or(1, |replicas| replicas.most()) as usize)
+                .collect()
+        })
         .collect();
     let runtime =
         document.runtime.clone().filter(|_| engine.model() == Model::Queued).unwrap_or_default();
@@ -131,7 +136,10 @@ impl<'a> Assessor<'a> {
             Some(Grouping::LocalOrShuffle) if local > 0 => {
                 f64::from(node.name == from.name) / local as f64
             }
-            _ => 1.0 / receivers.len() as f64,
+            _ => {
+                let hot = stream.skew.unwrap_or(0.0);
+                hot * f64::from(nth == 0) + (1.0 - hot) / receivers.len() as f64
+            }
         };
         receivers.iter().enumerate().map(part).collect()
     }

@@ -7,7 +7,8 @@ use edgedag_core::{
 };
 use edgedag_host::{Document, Recipe};
 use edgedag_oracle::{
-    Shape, check_moves, check_search, check_simulation, placement, problem, seeded_bytes,
+    Shape, check_moves, check_planner, check_search, check_simulation, placement, problem,
+    seeded_bytes,
 };
 
 const MODELS: [Model; 2] = [Model::Thesis, Model::Queued];
@@ -39,6 +40,13 @@ fn incremental_cost_equals_a_recount_and_the_reference() {
 fn every_search_keeps_its_word() {
     for_each_problem(600, Shape::default(), &MODELS, |u, document, engine| {
         check_search(u, document, engine).unwrap()
+    });
+}
+
+#[test]
+fn the_planner_keeps_its_word() {
+    for_each_problem(600, Shape::default(), &MODELS, |u, _, engine| {
+        check_planner(u, engine).unwrap()
     });
 }
 
@@ -181,7 +189,7 @@ fn no_bound_is_ever_above_the_optimum() {
         // Enough placements to branch on, and few enough to try them all here.
         let free = document.operators.iter().filter(|op| op.nodes.is_none() && op.tags.is_none());
         let choices = |replicas: u32| (engine.node_count() as f64).powi(replicas as i32);
-        if choices(free.map(|op| op.replicas.unwrap_or(1)).sum()) > 30.0
+        if choices(free.map(|op| op.replicas.map_or(1, |replicas| replicas.most())).sum()) > 30.0
             && choices(engine.replica_count() as u32) < 70_000.0
         {
             exact_equals(exhaustive(engine), document, engine);

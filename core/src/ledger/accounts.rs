@@ -45,7 +45,8 @@ pub(crate) struct Accounts<'a> {
     pub(super) queues: &'a mut [Queue],
     pub(super) stale: Worklist<'a>,
     /// One where a server that is always busy counts as saturated, as it does when it has a queue.
-    pub(super) margin: i64,
+    margin: i32,
+    busy_limit: i32,
     /// Running, transfers and the replicas' own queues.
     pub(super) latency: i64,
     /// Waiting for cores and links.
@@ -67,12 +68,19 @@ impl<'a> Accounts<'a> {
             queues: arena.take(queues),
             stale: Worklist::carve(arena, queues),
             margin: problem.is_queued().into(),
+            busy_limit: if problem.is_queued() { UNIT - 1 - (UNIT >> 24) } else { UNIT } as i32,
             latency: 0,
             waiting: 0,
             shared_waiting: 0,
             excess: [0; KINDS],
             broken: 0,
         }
+    }
+
+    /// Lowers the limits, and leaves speeds and waits as they are. Nothing may be posted yet.
+    pub fn keep_free(&mut self, room: &'a [i64], headroom: f64) {
+        self.room = room;
+        self.busy_limit = self.busy_limit.min(fixed::load(1.0 - headroom) as i32);
     }
 
     pub fn clear(&mut self) {
@@ -98,13 +106,13 @@ impl<'a> Accounts<'a> {
         if kind == MEMORY || kind == SLOTS {
             room
         } else {
-            (room - self.margin * (1 + (room >> 24))).max(0)
+            (room - i64::from(self.margin) * (1 + (room >> 24))).max(0)
         }
     }
 
     #[inline]
     pub(super) fn busy_limit(&self) -> i64 {
-        if self.margin == 0 { UNIT } else { UNIT - 1 - (UNIT >> 24) }
+        self.busy_limit.into()
     }
 
     #[inline]

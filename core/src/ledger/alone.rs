@@ -60,16 +60,17 @@ impl Ledger<'_> {
     pub(crate) fn pairs(&self) -> impl Iterator<Item = Pair> {
         self.problem.settled_streams().flat_map(move |(edge, [senders, receivers])| {
             senders.flat_map(move |sender| {
-                let portion = self.portion(edge, sender, receivers.len());
-                let one = crate::fixed::ONE as f64;
-                let per_latency = crate::fixed::scale(edge.share, portion.share) as f64 / one;
-                let per_pace = per_latency * edge.size as f64 / one;
-                let talking = receivers.clone().filter(move |_| portion.rate > 0);
-                talking.map(move |receiver| Pair {
-                    per_latency,
-                    per_pace,
-                    sender: sender as u32,
-                    receiver: receiver as u32,
+                let ways = receivers.len();
+                receivers.clone().filter_map(move |receiver| {
+                    let portion = self.portion(edge, [sender, receiver], ways);
+                    let one = crate::fixed::ONE as f64;
+                    let per_latency = crate::fixed::scale(edge.share, portion.share) as f64 / one;
+                    (portion.rate > 0).then_some(Pair {
+                        per_latency,
+                        per_pace: per_latency * edge.size as f64 / one,
+                        sender: sender as u32,
+                        receiver: receiver as u32,
+                    })
                 })
             })
         })

@@ -6,6 +6,8 @@
 
 mod accounts;
 mod alone;
+mod buffers;
+mod delays;
 mod posting;
 mod quote;
 mod residents;
@@ -14,6 +16,7 @@ mod waiting;
 
 pub(crate) use accounts::{Accounts, Rank};
 pub(crate) use alone::Pair;
+pub(crate) use delays::Delay;
 pub use usage::{Resource, Subject, Usage};
 
 use crate::arena::Arena;
@@ -180,9 +183,9 @@ impl<'a> Ledger<'a> {
         }
         for &stream in graph.incoming(op).iter().filter(|&&stream| !graph.edge(stream).is_local()) {
             let targets = graph.edge(stream).targets(op);
-            let each = ONE / targets.len() as u64;
-            for flow in &mut self.flows[targets] {
-                flow.inflow.add(&graph.inflows[stream as usize], each, each, 1);
+            for receiver in targets.clone() {
+                let part = graph.edge(stream).part(receiver, targets.len());
+                self.flows[receiver].inflow.add(&graph.inflows[stream as usize], part, part, 1);
             }
         }
     }

@@ -27,12 +27,8 @@ impl Portion {
     const ALL: Self = Self { rate: ONE, share: ONE };
 
     #[inline]
-    fn split(self, ways: usize) -> Self {
-        if ways == 1 {
-            return self;
-        }
-        let each = ONE / ways as u64;
-        Self { rate: scale(self.rate, each), share: scale(self.share, each) }
+    fn times(self, part: u64) -> Self {
+        Self { rate: scale(self.rate, part), share: scale(self.share, part) }
     }
 }
 
@@ -50,16 +46,21 @@ impl Ledger<'_> {
         Run { cost, cpu, busy }
     }
 
-    /// What goes from `sender` to each of `ways` receivers.
+    /// What goes from `sender` to `receiver`, which is one of `ways`.
     #[inline]
-    pub(super) fn portion(&self, edge: &Edge, sender: usize, ways: usize) -> Portion {
+    pub(super) fn portion(
+        &self,
+        edge: &Edge,
+        [sender, receiver]: [usize; 2],
+        ways: usize,
+    ) -> Portion {
         let sent = if edge.is_control() {
-            Portion::ALL.split(self.problem.graph.sender(edge).replica_count.into())
+            Portion::ALL.times(ONE / u64::from(self.problem.graph.sender(edge).replica_count))
         } else {
             let parts = self.parts(sender);
             Portion { rate: parts.rate, share: parts.share }
         };
-        sent.split(ways)
+        if ways == 1 { sent } else { sent.times(edge.part(receiver, ways)) }
     }
 
     /// Posts what a replica takes up just by being on its node.
@@ -96,6 +97,7 @@ impl Ledger<'_> {
                 scale(op.share, parts.share),
             );
             self.accounts.enqueue(resource, &Customer::at_cpu(computing, cpu), sign);
+            self.post_buffer(op, &parts, node, busy, sign);
         }
     }
 
@@ -172,13 +174,17 @@ impl Ledger<'_> {
         let (edge, from) = (graph.edge(stream), self.at[sender]);
         let targets = edge.targets(graph.receiver(edge));
         let local = if edge.is_local() { self.local_receivers(edge, from).count() } else { 0 };
-        let portion = self.portion(edge, sender, if local > 0 { local } else { targets.len() });
+        let ways = if local > 0 { local } else { targets.len() };
+        let portion = self.portion(edge, [sender, targets.start], ways);
         if portion.rate == 0 && portion.share == 0 {
             return;
         }
         if local == 0 {
+            let others = self.portion(edge, [sender, targets.end - 1], ways);
+            self.post_delivery(stream, from, targets.start, portion, sign);
             return targets
-                .for_each(|receiver| self.post_delivery(stream, from, receiver, portion, sign));
+                .skip(1)
+                .for_each(|receiver| self.post_delivery(stream, from, receiver, others, sign));
         }
         let mut next = self.residents.first(from);
         while let Some(resident) = next {
@@ -227,7 +233,7 @@ impl Ledger<'_> {
             } else if edge.is_local() && self.local_receivers(edge, from).next().is_some() {
                 self.effort += 1;
             } else {
-                let portion = self.portion(edge, sender, targets.len());
+                let portion = self.portion(edge, [sender, receiver], targets.len());
                 self.post_pair(edge, from, self.at[receiver], portion, sign);
             }
         }

@@ -107,17 +107,22 @@ impl Ledger<'_> {
             let senders = graph.sender(edge).replicas();
             self.effort += senders.len() as u64;
             for sender in senders {
-                let share =
-                    scale(edge.share, self.portion(edge, sender, edge.targets(op).len()).share);
+                let share = scale(
+                    edge.share,
+                    self.portion(edge, [sender, replica], edge.targets(op).len()).share,
+                );
                 change += scale(network.transfer(edge.size, self.at[sender], to), share) as i64;
                 change -= scale(network.transfer(edge.size, self.at[sender], from), share) as i64;
             }
         }
         for edge in graph.outgoing_data(op).iter().map(|&stream| graph.edge(stream)) {
             let targets = edge.targets(graph.receiver(edge));
-            let share = scale(edge.share, self.portion(edge, replica, targets.len()).share);
+            let [first, others] = [targets.start, targets.end - 1].map(|receiver| {
+                scale(edge.share, self.portion(edge, [replica, receiver], targets.len()).share)
+            });
             self.effort += targets.len() as u64;
-            for &peer in &self.at[targets] {
+            for (nth, &peer) in self.at[targets].iter().enumerate() {
+                let share = if nth == 0 { first } else { others };
                 change += scale(network.transfer(edge.size, to, peer), share) as i64;
                 change -= scale(network.transfer(edge.size, from, peer), share) as i64;
             }

@@ -27,6 +27,10 @@ pub enum Subject {
         /// Where it is.
         node: NodeId,
     },
+    /// An operator as a whole.
+    Operator(OperatorId),
+    /// The two operators of a rule.
+    Operators(OperatorId, OperatorId),
     /// A stream, between the first two of its nodes that have no route.
     Stream {
         /// The stream.
@@ -64,6 +68,14 @@ pub enum Resource {
     Tags = 9,
     /// A route that does not exist.
     Route = 10,
+    /// The slowest path to a sink, in milliseconds.
+    Deadline = 11,
+    /// Replicas that lack the company that a rule demands.
+    Together = 12,
+    /// Replicas that have company that a rule forbids.
+    Apart = 13,
+    /// The sites that an operator must be at, against those that it is at.
+    Sites = 14,
 }
 
 impl Resource {
@@ -81,6 +93,10 @@ impl Resource {
             Self::Pin => "nodes",
             Self::Tags => "tags",
             Self::Route => "route",
+            Self::Deadline => "deadline_ms",
+            Self::Together => "together",
+            Self::Apart => "apart",
+            Self::Sites => "min_sites",
         }
     }
 }
@@ -109,8 +125,17 @@ impl Usage {
         Self { subject, resource, needed: units(needed), available, broken }
     }
 
+    pub(crate) fn breach(
+        subject: Subject,
+        resource: Resource,
+        needed: f64,
+        available: f64,
+    ) -> Self {
+        Self { subject, resource, needed, available, broken: true }
+    }
+
     fn missing(subject: Subject, resource: Resource) -> Self {
-        Self::of(subject, resource, UNIT, 0, true)
+        Self::breach(subject, resource, 1.0, 0.0)
     }
 }
 
@@ -222,7 +247,7 @@ impl Ledger<'_> {
     fn unrouted_pair(&self, edge: &Edge, sender: usize) -> Option<(NodeId, NodeId)> {
         let (from, targets) = (self.at[sender], edge.targets(self.problem.graph.receiver(edge)));
         let stays_local = edge.is_local() && self.local_receivers(edge, from).next().is_some();
-        if stays_local || self.portion(edge, sender, targets.len()).rate == 0 {
+        if stays_local || self.portion(edge, [sender, targets.start], targets.len()).rate == 0 {
             return None;
         }
         let unreached = self.at[targets]

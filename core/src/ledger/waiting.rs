@@ -75,6 +75,12 @@ pub(super) fn at_replica(op: &Op, service: i64, busy: i64, cap: f32) -> i64 {
     (service as f32 * variation * busy / (2.0 * (1.0 - busy))).min(cap) as i64
 }
 
+/// The mean number of firings that wait for a replica.
+pub(super) fn backlog(op: &Op, busy: i64) -> f32 {
+    let wait = at_replica(op, UNIT, busy, f32::MAX) as f32 / UNIT as f32;
+    wait * utilisation(busy, UNIT)
+}
+
 impl Queue {
     #[inline]
     pub fn add(&mut self, customer: &Customer, sign: i64) {
@@ -84,9 +90,14 @@ impl Queue {
     }
 
     pub fn at_link(&self, load: i64, room: i64, scales: &Scales) -> f32 {
-        let (room, busy) = (room.max(1), utilisation(load, room));
         let weight = fixed::real(self.weight as u64) * (1 << SHARE_SHIFT) as f32;
-        let met = weight * self.demand as f32 - self.own as f32 * spared(busy);
+        self.at_link_for(weight, self.own, load, room, scales)
+    }
+
+    #[inline]
+    fn at_link_for(&self, weight: f32, own: i64, load: i64, room: i64, scales: &Scales) -> f32 {
+        let (room, busy) = (room.max(1), utilisation(load, room));
+        let met = weight * self.demand as f32 - own as f32 * spared(busy);
         let largest_time =
             scales.largest_bytes * (MBIT_PER_BYTE * PS_PER_S * UNIT as f64) as f32 / room as f32;
         met / room as f32 * largest_time / (2.0 * (1.0 - busy))
@@ -108,7 +119,8 @@ impl Ledger<'_> {
         while let Some(resource) = self.accounts.stale.pop() {
             let shared = resource >= network.first_site_resource;
             let wait = if !shared && resource % PER_NODE == CPU {
-                self.at_cores(resource)
+                let Queue { weight, own, .. } = self.accounts.queues[resource];
+                self.at_cores(resource, weight, own)
             } else {
                 self.accounts.queues[resource].at_link(
                     self.accounts.load[resource],
@@ -123,7 +135,20 @@ impl Ledger<'_> {
         }
     }
 
-    fn at_cores(&self, resource: usize) -> f32 {
+    /// What one message of a flow waits at a link. The customer must have the whole share.
+    pub(super) fn wait_at_link(&self, resource: usize, customer: &Customer) -> f32 {
+        let (load, room) = (self.accounts.load[resource], self.problem.network.room[resource]);
+        let queue = &self.accounts.queues[resource];
+        queue.at_link_for(1.0, customer.own, load, room, &self.problem.scales).max(0.0)
+    }
+
+    /// What one firing of a replica waits for a core.
+    pub(super) fn wait_at_cores(&self, node: NodeId, customer: &Customer) -> f32 {
+        self.at_cores(node.index() * PER_NODE + CPU, customer.weight, customer.own).max(0.0)
+    }
+
+    #[inline]
+    fn at_cores(&self, resource: usize, weight: i64, own: i64) -> f32 {
         let node = NodeId::at(resource / PER_NODE);
         let cores = self.problem.network.node(node).cores;
         if self.residents.count(node) <= cores as usize {
@@ -133,8 +158,7 @@ impl Ledger<'_> {
             (&self.accounts.queues[resource], self.problem.network.room[resource].max(1));
         let busy = utilisation(queue.demand, room);
         let others_busy = power(busy, cores - 1);
-        let met =
-            queue.weight as f32 * queue.demand as f32 - queue.own as f32 * (1u64 << 40) as f32;
+        let met = weight as f32 * queue.demand as f32 - own as f32 * (1u64 << 40) as f32;
         met / (room.max(queue.demand)) as f32 * others_busy / (1.0 - others_busy * busy)
     }
 }

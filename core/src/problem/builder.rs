@@ -5,7 +5,7 @@ use super::network::Network;
 use super::sizes::MOST_LINKED_SITES;
 use super::{Model, Problem, Scales, Sizes};
 use crate::arena::Arena;
-use crate::spec::{self, Arrivals, Ends, Grouping, Routing};
+use crate::spec::{self, Arrivals, Ends, Routing};
 use crate::{Error, Item, NodeId, OperatorId, SiteId, StreamId, fixed};
 use bytemuck::Zeroable;
 
@@ -175,13 +175,10 @@ impl<'a> Builder<'a> {
             bytes: stream.message_bytes.map_or(sender.message_bytes, |bytes| bytes as f32),
             from: stream.from.0 as u16,
             to: stream.to.0 as u16,
-            first_sender: sender.first_replica,
-            first_receiver: receiver.first_replica,
-            grouping: if receiver.replica_count == 1 { Grouping::Shuffle } else { stream.grouping }
-                as u8,
-            control: control.into(),
+            form: Edge::form_of(stream),
             ..Edge::zeroed()
         };
+        self.graph.edges[id.index()].attach(sender, receiver);
         self.added.streams += 1;
         Ok(id)
     }

@@ -109,11 +109,12 @@ impl Graph<'_> {
         f64::from(op.inputs - 1) / f64::from(op.inputs) * self.firing_gap_s(op) / 2.0
     }
 
+    /// A sink with a `priority` of 1 gains as much share as all sinks have without priorities.
     #[inline(never)]
-    pub(super) fn derive_flows(&mut self) -> Result<(), Error> {
+    pub(super) fn derive_flows(&mut self, priority: &dyn Fn(usize) -> f32) -> Result<(), Error> {
         let overflow = |index| Err(Error::Overflow(Item::Operator(OperatorId::at(index))));
         let sane = |value: f64| (1e-150..1e150).contains(&value);
-        let mut delivered = 0.0;
+        let (mut delivered, mut priorities) = (0.0, 0.0);
         for position in 0..self.ops.len() {
             let index = self.ordered(position);
             self.derive_firings(index);
@@ -129,15 +130,21 @@ impl Graph<'_> {
                 return overflow(index);
             }
             delivered += if op.is_sink() { origins } else { 0.0 };
+            priorities += if op.is_sink() { priority(index) } else { 0.0 };
             self.ops[index].work = origins.to_bits();
         }
+        let (plain, delivered) = (delivered, delivered * f64::from(1.0 + priorities));
         for position in (0..self.ops.len()).rev() {
             let index = self.ordered(position);
             let op = &self.ops[index];
             let edges = self.outgoing_data(op).iter().map(|&stream| self.edge(stream));
             let onward: f64 =
                 edges.map(|edge| self.passed_on(edge) * self.receiver(edge).reach()).sum();
-            let reach = if op.is_sink() { 1.0 } else { onward };
+            let reach = if op.is_sink() {
+                1.0 + f64::from(priority(index)) * plain / op.origins()
+            } else {
+                onward
+            };
             if !reach.is_finite() {
                 return overflow(index);
             }

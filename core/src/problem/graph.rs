@@ -3,6 +3,7 @@
 use super::Sizes;
 use super::network::Network;
 use crate::arena::Arena;
+use crate::fixed::ONE;
 use crate::spec::{Grouping, Routing};
 use crate::{Error, NodeId, OperatorId};
 use bytemuck::{Pod, Zeroable};
@@ -134,34 +135,68 @@ pub(crate) struct Edge {
     pub to: u16,
     pub first_sender: u16,
     pub first_receiver: u16,
-    pub grouping: u8,
-    pub control: u8,
+    /// Its grouping in three bits, then whether it is a control stream, then its skew.
+    pub form: u16,
     /// The sender's [`Op::regularity`] on this stream, in 65,535ths.
     pub regularity: u16,
 }
 
+const GROUPING: u16 = 7;
+const CONTROL: u16 = 8;
+const SKEW_SHIFT: u32 = 4;
+const MOST_SKEW: u16 = u16::MAX >> SKEW_SHIFT;
+
 impl Edge {
+    pub(super) fn form_of(stream: &crate::spec::Stream) -> u16 {
+        let skew = if stream.grouping == Grouping::Fields { stream.skew as f32 } else { 0.0 };
+        let control = if stream.control_rate_per_s.is_some() { CONTROL } else { 0 };
+        stream.grouping as u16
+            | control
+            | ((skew * f32::from(MOST_SKEW) + 0.5) as u16) << SKEW_SHIFT
+    }
+
+    /// Notes where its two operators' replicas stand. With one receiver it is a shuffle.
+    pub(super) fn attach(&mut self, sender: &Op, receiver: &Op) {
+        (self.first_sender, self.first_receiver) = (sender.first_replica, receiver.first_replica);
+        if receiver.replica_count == 1 {
+            self.form &= CONTROL;
+        }
+    }
+
     #[inline]
     pub fn is_control(&self) -> bool {
-        self.control != 0
+        self.form & CONTROL != 0
     }
 
     #[inline]
     pub fn grouping(&self) -> Grouping {
-        Grouping::from_code(self.grouping.into()).unwrap_or_default()
+        Grouping::from_code((self.form & GROUPING).into()).unwrap_or_default()
     }
 
-    /// Whether the placement decides its split. With one receiver it is stored as a shuffle.
+    /// Whether the placement decides its split.
     #[inline]
     pub fn is_local(&self) -> bool {
-        self.grouping == Grouping::LocalOrShuffle as u8
+        self.form & GROUPING == Grouping::LocalOrShuffle as u16
+    }
+
+    /// The fraction of its messages that have the hottest key, which the first receiver gets.
+    #[inline]
+    pub fn skew(&self) -> u64 {
+        u64::from(self.form >> SKEW_SHIFT) * (ONE / MOST_SKEW as u64)
+    }
+
+    /// The fraction of its messages for one of `ways` receivers.
+    #[inline]
+    pub fn part(&self, receiver: usize, ways: usize) -> u64 {
+        let hot = if receiver == usize::from(self.first_receiver) { self.skew() } else { 0 };
+        (ONE - self.skew()) / ways as u64 + hot
     }
 
     /// The replicas of `receiver` that it can reach.
     #[inline]
     pub fn targets(&self, receiver: &Op) -> Range<usize> {
         let all = receiver.replicas();
-        if self.grouping == Grouping::Global as u8 { all.start..all.start + 1 } else { all }
+        if self.form & GROUPING == Grouping::Global as u16 { all.start..all.start + 1 } else { all }
     }
 }
 

@@ -7,6 +7,7 @@ pub(crate) mod network;
 mod pricing;
 pub(crate) mod routes;
 mod sizes;
+pub(crate) mod variant;
 pub(crate) mod ways;
 
 pub use builder::Builder;
@@ -148,7 +149,11 @@ impl Problem<'_> {
         self.derive_summary();
         self.network.derive_routes()?;
         self.graph.derive_choices(&self.network);
-        self.graph.derive_flows()?;
+        self.derive_prices(&|_| 0.0)
+    }
+
+    fn derive_prices(&mut self, priority: &dyn Fn(usize) -> f32) -> Result<(), Error> {
+        self.graph.derive_flows(priority)?;
         self.scales = pricing::derive(&mut self.graph, &self.network, self.model, &self.runtime)?;
         Ok(())
     }

@@ -159,6 +159,18 @@ impl<'a> Network<'a> {
         }
     }
 
+    pub(super) fn copy<'m>(&self, arena: &mut Arena<'m>) -> Network<'m> {
+        Network {
+            nodes: arena.copy(self.nodes),
+            sites: arena.copy(self.sites),
+            hops: arena.copy(self.hops),
+            hop_index: arena.copy(self.hop_index),
+            routes: arena.copy(self.routes),
+            room: arena.copy(self.room),
+            ..*self
+        }
+    }
+
     #[inline]
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.index()]
@@ -292,28 +304,28 @@ impl<'a> Network<'a> {
         if let Some(hop) = self.find(from, to) {
             self.hops[hop].given_as = number;
         }
-        self.write_link(link);
-        Ok(())
+        self.update_link(link).map(drop)
     }
 
-    pub(super) fn update_link(&mut self, link: &spec::Link) -> Result<SavedLink, Error> {
-        match link.ends {
+    /// The hop between two ends, and its reverse unless both were given on their own.
+    pub fn hops_of(&self, ends: Ends) -> Result<[Option<usize>; 2], Error> {
+        match ends {
             Ends::Nodes(from, to) => self.check_node(from).and(self.check_node(to))?,
             Ends::Sites(from, to) => self.check_site(from).and(self.check_site(to))?,
         }
-        let (from, to) = Self::end_numbers(link.ends);
+        let (from, to) = Self::end_numbers(ends);
         let hop = if self.hops.is_empty() { None } else { self.find(from, to) };
         let hop = hop.ok_or(Error::Unknown(Item::Link(u32::MAX)))?;
-        link.check(Item::Link(self.hops[hop].given_as))?;
-        Ok(self.write_link(link))
+        let shared =
+            |&back: &usize| [hop, back].iter().any(|&one| self.hops[one].given_as == IMPLIED);
+        Ok([Some(hop), self.find(to, from).filter(|_| from != to).filter(shared)])
     }
 
     /// Returns what the hops held before.
-    fn write_link(&mut self, link: &spec::Link) -> SavedLink {
-        let (from, to) = Self::end_numbers(link.ends);
-        let both = [self.find(from, to), self.find(to, from).filter(|_| from != to)];
-        let shared = both.iter().flatten().any(|&hop| self.hops[hop].given_as == IMPLIED);
-        [both[0], both[1].filter(|_| shared)].map(|index| {
+    pub(super) fn update_link(&mut self, link: &spec::Link) -> Result<SavedLink, Error> {
+        let hops = self.hops_of(link.ends)?;
+        link.check(Item::Link(hops[0].map_or(0, |hop| self.hops[hop].given_as)))?;
+        Ok(hops.map(|index| {
             let index = index?;
             let (hop, room) =
                 (&mut self.hops[index], &mut self.room[self.first_hop_resource + index]);
@@ -322,7 +334,7 @@ impl<'a> Network<'a> {
             hop.pace = fixed::pace(link.bandwidth_mbps);
             *room = fixed::room(link.bandwidth_mbps, 0.0);
             Some(saved)
-        })
+        }))
     }
 
     pub(super) fn restore_link(&mut self, saved: SavedLink) {

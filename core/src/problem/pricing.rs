@@ -48,6 +48,13 @@ impl Worst {
 }
 
 impl Graph<'_> {
+    /// The mean size of the data messages that an operator gets.
+    #[inline(never)]
+    pub fn mean_input_bytes(&self, op: &Op) -> f64 {
+        let inputs = self.incoming_data(op).map(|edge| self.rate(edge) * f64::from(edge.bytes));
+        if op.arrivals > 0.0 { inputs.sum::<f64>() / op.arrivals } else { 0.0 }
+    }
+
     /// Millions of instructions for one control message. An operator that gets nothing else never
     /// fires, so its work for a firing can only be meant for these.
     pub fn upkeep_instructions(op: &Op) -> f64 {
@@ -147,8 +154,7 @@ fn price_streams(
     let (mut traffic, mut largest_bytes) = (0.0, 1f32);
     for index in 0..graph.ops.len() {
         let op = &graph.ops[index];
-        let inputs = graph.incoming_data(op).map(|edge| graph.rate(edge) * f64::from(edge.bytes));
-        let mean_input = inputs.sum::<f64>() / op.arrivals;
+        let mean_input = graph.mean_input_bytes(op);
         for at in 0..graph.incoming(op).len() {
             let stream = graph.incoming(&graph.ops[index])[at];
             let edge = graph.edge(stream);

@@ -3,14 +3,12 @@
 
 use super::moves::Move;
 use super::space::Space;
+use super::trial::penalty;
 use crate::arena::Arena;
 use crate::ledger::Rank;
 use crate::rng::Rng;
 use crate::worklist::Worklist;
 use crate::{NodeId, fixed};
-
-/// What a limit costs for being broken at all, in typical replicas of overload.
-const BREACH: f32 = 0.2;
 
 pub(super) struct Annealer<'a> {
     pub rng: Rng,
@@ -70,54 +68,6 @@ impl<'a> Annealer<'a> {
         self.best_rank = space.ledger.rank();
     }
 
-    /// The change in running and transfer costs, or `None` if only making the move can tell.
-    #[inline(always)]
-    pub fn quote(&self, space: &mut Space) -> Option<i64> {
-        let (graph, shifts) = (&space.problem().graph, self.candidate.shifts());
-        if graph.is_replicated()
-            && shifts.iter().any(|shift| graph.op_of(shift.replica.into()).steers())
-        {
-            return None;
-        }
-        let mut change = 0;
-        for shift in shifts {
-            change += space.ledger.quote(shift.replica.into(), NodeId(shift.to.into()));
-            space.ledger.at[usize::from(shift.replica)] = NodeId(shift.to.into());
-        }
-        for shift in shifts {
-            space.ledger.at[usize::from(shift.replica)] = NodeId(shift.from.into());
-        }
-        Some(change)
-    }
-
-    /// About the most that the move could save in waiting and in penalties.
-    #[inline(always)]
-    fn relief(&self, space: &Space) -> f32 {
-        let ledger = &space.ledger;
-        let (queued, broken) = (ledger.problem.is_queued(), ledger.accounts.broken > 0);
-        if !queued && !broken {
-            return 0.0;
-        }
-        let shifts = self.candidate.shifts();
-        let (first, last) = (shifts[0], shifts[shifts.len() - 1]);
-        let third = Some(last.from).filter(|&node| node != first.from && node != first.to);
-        let nodes = [first.from, first.to].into_iter().chain(third).map(|node| NodeId(node.into()));
-        let mut relief = 0.0;
-        if queued {
-            relief += (nodes.clone().map(|node| ledger.waiting_at(node)).sum::<i64>()
-                + ledger.waiting_elsewhere()) as f32;
-        }
-        if broken {
-            let at_nodes = nodes
-                .map(|node| ledger.overload_at(node))
-                .map(|(overload, broken)| overload + BREACH * broken as f32);
-            let elsewhere = ledger.overload_elsewhere();
-            relief += self.price
-                * (at_nodes.sum::<f32>() + if elsewhere > 0.0 { elsewhere + BREACH } else { 0.0 });
-        }
-        relief
-    }
-
     /// Draws one move, and makes it if the temperature allows.
     #[inline(always)]
     pub fn try_move(&mut self, space: &mut Space) {
@@ -131,7 +81,9 @@ impl<'a> Annealer<'a> {
         let allowance = self.temperature
             * rough_sqrt(fixed::real(share) * self.per_share)
             * self.rng.rough_exponential();
-        if self.quote(space).is_none_or(|change| change as f32 <= allowance + self.relief(space)) {
+        if self.candidate.quote(space).is_none_or(|change| {
+            change as f32 <= allowance + self.candidate.relief(space, self.price)
+        }) {
             self.make(space, allowance);
         }
     }
@@ -139,10 +91,10 @@ impl<'a> Annealer<'a> {
     #[inline(never)]
     fn make(&mut self, space: &mut Space, allowance: f32) {
         let before = space.ledger.rank();
-        self.apply(space, true);
+        self.candidate.apply(space, true);
         let (after, penalty) = (space.ledger.accounts.cost(), penalty(space));
         if (after - before.cost) as f32 + self.price * (penalty - self.penalty) > allowance {
-            self.apply(space, false);
+            self.candidate.apply(space, false);
             debug_assert_eq!(space.ledger.rank(), before, "undoing a move restores every total");
             return;
         }
@@ -155,28 +107,10 @@ impl<'a> Annealer<'a> {
             }
         }
     }
-
-    fn apply(&self, space: &mut Space, forwards: bool) {
-        for shift in self.candidate.shifts() {
-            space.ledger.shift(
-                shift.replica.into(),
-                NodeId(if forwards { shift.to } else { shift.from }.into()),
-            );
-        }
-        space.ledger.settle();
-    }
 }
 
 /// Halves the exponent, which is within 6% of the root.
 #[inline(always)]
-fn rough_sqrt(value: f32) -> f32 {
+pub(super) fn rough_sqrt(value: f32) -> f32 {
     f32::from_bits((value.to_bits() + 1f32.to_bits()) / 2)
-}
-
-#[inline]
-fn penalty(space: &Space) -> f32 {
-    match space.ledger.accounts.broken {
-        0 => 0.0,
-        broken => space.ledger.accounts.overload(&space.problem().scales) + BREACH * broken as f32,
-    }
 }

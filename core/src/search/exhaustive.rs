@@ -4,7 +4,7 @@ use super::shortlist::Shortlist;
 use super::space::Space;
 use crate::Step;
 
-const MOST_PLACEMENTS: u64 = 20_000;
+pub(super) const MOST_PLACEMENTS: u64 = 20_000;
 
 pub(super) struct Exhaustive {
     tried: u64,
@@ -27,41 +27,44 @@ impl Exhaustive {
         self.tried
     }
 
-    /// A modular Gray code: each placement differs from the last by one replica's next choice.
     #[inline(never)]
     pub fn step(&mut self, space: &mut Space, finalists: &mut Shortlist, stop: u64) -> Step {
-        let problem = space.problem();
-        while self.tried < self.count {
-            if space.ledger.effort >= stop {
-                return Step::Running;
+        while space.ledger.effort < stop || self.tried == self.count {
+            if !self.advance(space) {
+                return Step::Done;
             }
-            let mut rest = self.tried;
-            let turns = |&replica: &usize| {
-                let choices = u64::from(problem.graph.op_of(replica).choices);
-                let carries = rest.is_multiple_of(choices);
-                rest /= choices;
-                !carries
-            };
-            let replica = space
-                .movable()
-                .iter()
-                .map(|&replica| usize::from(replica))
-                .find(turns)
-                .unwrap_or(0);
-            let (op, node) = (problem.graph.op_of(replica), space.ledger.at[replica]);
-            let pins = problem.graph.pins_of(op);
-            let position = if pins.is_empty() {
-                node.index()
-            } else {
-                pins.partition_point(|pin| u32::from(pin.node) < node.0)
-            };
-            space
-                .ledger
-                .shift(replica, problem.choice_from(op, (position + 1) % problem.pool_size(op)));
-            space.ledger.settle();
             finalists.offer(space.ledger.rank(), space.ledger.at);
-            self.tried += 1;
         }
-        Step::Done
+        Step::Running
+    }
+
+    /// Goes on to the next placement, if any is left. It is a modular Gray code: each differs from
+    /// the last by one replica's next choice.
+    pub fn advance(&mut self, space: &mut Space) -> bool {
+        if self.tried == self.count {
+            return false;
+        }
+        let (problem, mut rest) = (space.problem(), self.tried);
+        let turns = |&replica: &usize| {
+            let choices = u64::from(problem.graph.op_of(replica).choices);
+            let carries = rest.is_multiple_of(choices);
+            rest /= choices;
+            !carries
+        };
+        let replica =
+            space.movable().iter().map(|&replica| usize::from(replica)).find(turns).unwrap_or(0);
+        let (op, node) = (problem.graph.op_of(replica), space.ledger.at[replica]);
+        let pins = problem.graph.pins_of(op);
+        let position = if pins.is_empty() {
+            node.index()
+        } else {
+            pins.partition_point(|pin| u32::from(pin.node) < node.0)
+        };
+        space
+            .ledger
+            .shift(replica, problem.choice_from(op, (position + 1) % problem.pool_size(op)));
+        space.ledger.settle();
+        self.tried += 1;
+        true
     }
 }

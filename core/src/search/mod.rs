@@ -14,12 +14,14 @@ mod judge;
 mod moves;
 mod options;
 mod pack;
+pub mod planner;
 mod proof;
 mod proving;
 mod seating;
 mod shortlist;
 mod solver;
 mod space;
+mod trial;
 
 pub use options::{Algorithm, Options, Part};
 pub use solver::Solver;

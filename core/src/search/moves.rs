@@ -38,13 +38,21 @@ impl Move {
 
     /// Adds a shift, if it is allowed and there is room.
     #[inline(always)]
-    fn add(&mut self, space: &Space, replica: usize, to: NodeId) -> bool {
+    pub fn add(&mut self, space: &Space, replica: usize, to: NodeId) -> bool {
         let shift = Shift {
             replica: replica as u16,
             from: space.ledger.at[replica].0 as u16,
             to: to.0 as u16,
         };
         space.may_move(replica, to) && self.shifts.push(shift).is_ok()
+    }
+
+    pub fn clear(&mut self) {
+        self.shifts.clear();
+    }
+
+    pub fn has(&self, replica: usize) -> bool {
+        self.shifts.iter().any(|shift| usize::from(shift.replica) == replica)
     }
 
     /// Draws a move. Returns false if the draw came to nothing.
@@ -123,9 +131,7 @@ impl Move {
             let replica = usize::from(self.shifts[next].replica);
             for &stream in graph.around(graph.op_of(replica)).iter().take(32) {
                 let others = others(graph, replica, stream);
-                let staying = |&other: &usize| {
-                    self.shifts.iter().all(|shift| usize::from(shift.replica) != other)
-                };
+                let staying = |&other: &usize| !self.has(other);
                 let companion = match others.len() {
                     1 => Some(others.start)
                         .filter(|&other| space.ledger.at[other] == from)

@@ -44,6 +44,11 @@ impl<'a> Space<'a> {
         self.warm = !keep;
     }
 
+    /// Lets a replica that was to be kept move after all.
+    pub fn release(&mut self, replica: usize) {
+        self.fixed[replica] = 0;
+    }
+
     /// Also places each replica that has only one choice.
     pub fn find_movable(&mut self) {
         let problem = self.problem();

@@ -124,7 +124,17 @@ impl Simulation<'_> {
         sender: usize,
         targets: Range<usize>,
     ) -> usize {
-        let node = self.ledger.at[sender];
+        let (node, skew) = (self.ledger.at[sender], edge.skew());
+        if skew > 0 {
+            let rng = if edge.is_control() {
+                &mut self.emission.upkeep_rng
+            } else {
+                &mut self.replicas[sender].rng
+            };
+            if rng.next() >> 16 < skew {
+                return targets.start;
+            }
+        }
         let local =
             if edge.is_local() { self.ledger.local_receivers(edge, node).count() } else { 0 };
         let ways = if local > 0 { local } else { targets.len() };

@@ -62,6 +62,8 @@ impl Simulation<'_> {
         let (lineage, index) = (self.pool[firing].lineage, usize::from(self.pool[firing].receiver));
         let op = self.problem.graph.op_of(index);
         if self.pool[firing].tally != 0 {
+            let held = &mut self.replicas[index].held;
+            *held = held.saturating_sub(self.pool[firing].tally);
             if op.is_sink() {
                 self.recorder.record(self.problem.graph.owner[index], &lineage, self.now);
             } else {

@@ -68,6 +68,16 @@ pub struct Summary {
     pub simulated_s: f64,
 }
 
+/// The most that one replica has held at once, in its window and its queue.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Buffer {
+    /// Data messages, with those of the firing in progress.
+    pub messages: u32,
+    /// The same, at their mean size.
+    pub bytes: f64,
+}
+
 /// The state of one replica.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -86,6 +96,9 @@ struct Replica {
     turn: u32,
     /// The lanes of a join that are still short of messages.
     short_lanes: u32,
+    /// Data messages in its window and its queue, and the most that there have been.
+    held: u32,
+    most_held: u32,
 }
 
 /// The simulation of one placement.
@@ -304,6 +317,20 @@ impl<'a> Simulation<'a> {
     /// The latency at one sink, if anything has reached it since the warm-up.
     pub fn sink_latency(&self, sink: OperatorId) -> Option<Latency> {
         self.recorder.at_sink(sink)
+    }
+
+    /// The latency over all sinks below which `fraction` of it lies.
+    pub fn quantile_ms(&self, fraction: f64) -> Option<f64> {
+        self.recorder.quantile_ms(fraction)
+    }
+
+    /// The buffer that each of an operator's replicas needs, by the fullest so far.
+    pub fn buffer(&self, operator: OperatorId) -> Option<Buffer> {
+        let op = self.problem.graph.ops.get(operator.index())?;
+        let messages =
+            self.replicas[op.replicas()].iter().map(|replica| replica.most_held).max()?;
+        let bytes = f64::from(messages) * self.problem.graph.mean_input_bytes(op);
+        Some(Buffer { messages, bytes })
     }
 
     /// The closed-form cost and the loads of the simulated placement.

@@ -231,6 +231,11 @@ impl<'a> Recorder<'a> {
         self.series[0].latency(self.batch + 1)
     }
 
+    pub fn quantile_ms(&self, fraction: f64) -> Option<f64> {
+        let all = Some(&self.series[0]).filter(|all| all.deliveries > 0)?;
+        Some(to_ms(all.histogram.quantile(fraction)))
+    }
+
     pub fn at_sink(&self, sink: OperatorId) -> Option<Latency> {
         let series = self.series_of.get(sink.index()).filter(|&&series| series != 0)?;
         self.series[usize::from(*series)].latency(self.batch + 1)

@@ -54,6 +54,9 @@ impl Simulation<'_> {
 
     #[inline]
     pub(super) fn accept(&mut self, op: &Op, index: usize, message: u32) {
+        let replica = &mut self.replicas[index];
+        replica.held = replica.held.saturating_add(1);
+        replica.most_held = replica.most_held.max(replica.held);
         if op.is_join() {
             return self.join(op, index, message);
         }
@@ -120,6 +123,7 @@ impl Simulation<'_> {
         if self.pool[lane].tally > self.pool[lane].stage {
             if let Some(oldest) = self.take_from_lane(lane) {
                 self.pool.remove(oldest);
+                self.replicas[index].held -= 1;
             }
         } else if self.pool[lane].tally == op.inputs {
             self.replicas[index].short_lanes -= 1;

@@ -103,7 +103,7 @@ fn node(record: Record) -> Result<spec::Node, Error> {
     Ok(node)
 }
 
-fn link(record: Record) -> Result<spec::Link, Error> {
+pub(super) fn link(record: Record) -> Result<spec::Link, Error> {
     let (from, to) =
         (required(record, links::FROM)?.whole()?, required(record, links::TO)?.whole()?);
     let mut link = spec::Link::new(Ends::Nodes(NodeId(from), NodeId(to)), 0.0);
@@ -136,6 +136,7 @@ fn operator(record: Record) -> Result<spec::Operator, Error> {
             operators::MESSAGE_BYTES => operator.message_bytes = value.real()?,
             operators::ROUTING => operator.routing = choice(value, Routing::from_code)?,
             operators::REPLICAS => operator.replicas = value.whole()?,
+            operators::TASKS => operator.replicas = operator.replicas.min(value.whole()?),
             operators::MEMORY => operator.memory_mb = value.real()?,
             operators::EXTERNAL => operator.external = value.flag()?,
             operators::TAGS => {
@@ -158,6 +159,7 @@ fn stream(record: Record) -> Result<spec::Stream, Error> {
             streams::WEIGHT => stream.weight = value.real()?,
             streams::MESSAGE_BYTES => stream.message_bytes = Some(value.real()?),
             streams::GROUPING => stream.grouping = choice(value, Grouping::from_code)?,
+            streams::SKEW => stream.skew = value.real()?,
             streams::CONTROL => control = value.flag()?,
             streams::RATE => stream.control_rate_per_s = Some(value.real()?),
             _ => {}

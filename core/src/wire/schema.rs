@@ -34,21 +34,27 @@ sections! {
         NAME "name", MIPS "mips", BANDWIDTH_IN "bandwidth_in_mbps", BANDWIDTH_OUT "bandwidth_out_mbps",
         CORES "cores", LATENCY_IN "latency_in_ms", LATENCY_OUT "latency_out_ms", MEMORY "memory_mb",
         MAX_OPERATORS "max_operators", USED_MIPS "used_mips", USED_MEMORY "used_memory_mb",
-        USED_IN "used_in_mbps", USED_OUT "used_out_mbps", SITE "site", TAGS "tags"
+        USED_IN "used_in_mbps", USED_OUT "used_out_mbps", SITE "site", TAGS "tags",
+        COST_PER_HOUR "cost_per_hour"
     }
     /// Links.
-    links = 4 { FROM "from", TO "to", LATENCY "latency_ms", BANDWIDTH "bandwidth_mbps", BETWEEN_SITES "between_sites" }
+    links = 4 {
+        FROM "from", TO "to", LATENCY "latency_ms", BANDWIDTH "bandwidth_mbps", BETWEEN_SITES "between_sites",
+        COST_PER_GB "cost_per_gb"
+    }
     /// Operators.
     operators = 5 {
         NAME "name", RATE "rate_per_s", ARRIVALS "arrivals", INSTRUCTIONS "instructions_m",
         PER_INPUT "instructions_per_input_m", BLOCKING "blocking_ms", IN "in", OUT "out", WINDOW "window_ms",
         JOIN "join", MESSAGE_BYTES "message_bytes", ROUTING "routing", REPLICAS "replicas",
-        MEMORY "memory_mb", NODES "nodes", TAGS "tags", EXTERNAL "external"
+        MEMORY "memory_mb", NODES "nodes", TAGS "tags", EXTERNAL "external", MIN_REPLICAS "min_replicas",
+        TASKS "tasks", STATE "state_mb", DEADLINE "deadline_ms", PRIORITY "priority", TOGETHER "together",
+        APART "apart", MIN_SITES "min_sites"
     }
     /// Streams.
     streams = 6 {
         FROM "from", TO "to", WEIGHT "weight", MESSAGE_BYTES "message_bytes", GROUPING "grouping",
-        CONTROL "control", RATE "rate_per_s"
+        CONTROL "control", RATE "rate_per_s", SKEW "skew"
     }
     /// The runtime's overheads: at most one record.
     runtime = 7 { HOP "hop_ms", LOCAL_HOP "local_hop_ms", FRAME_BYTES "frame_bytes", WORKER_MEMORY "worker_memory_mb" }

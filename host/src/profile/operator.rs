@@ -3,7 +3,7 @@
 use super::draft::{Draft, NEVER, figure};
 use super::own::{Run, Subscription};
 use super::record::{Activity, Tally};
-use crate::document::{Arrivals, Operator, Routing};
+use crate::document::{Arrivals, Operator, Replicas, Routing};
 
 /// Fewer firings than this give shares that are off by a tenth or more.
 const ENOUGH: f64 = 100.0;
@@ -55,6 +55,27 @@ impl<'a> Component<'a> {
             * self.runs.iter().map(|run| run.activity.per_s(count(&run.activity))).sum::<f64>()
     }
 
+    /// The share of one key that would explain how much more its busiest executor gets of an input.
+    pub fn skew(&self, input: usize) -> Option<f64> {
+        let tuples =
+            |activity: &Activity| activity.inputs.get(input).map_or(0.0, |input| input.tuples);
+        let (all, seen) = (self.rate(tuples), tuples(&self.total));
+        let excess = |run: &&Run| {
+            let fair = f64::from(run.header.own_tasks) / self.tasks();
+            let (over, chance) = (
+                run.activity.per_s(tuples(&run.activity)) / all - fair,
+                (fair * (1.0 - fair) / seen).sqrt(),
+            );
+            (over > 4.0 * chance && fair < 1.0).then(|| (over / (1.0 - fair)).min(1.0))
+        };
+        self.runs
+            .iter()
+            .filter_map(excess)
+            .reduce(f64::max)
+            .filter(|&skew| skew >= 0.01)
+            .and_then(figure)
+    }
+
     fn firings(&self) -> f64 {
         self.total.firing_emits.count()
     }
@@ -67,7 +88,12 @@ impl<'a> Component<'a> {
 
     pub fn describe(&self, subscribers: &[Subscription], draft: &mut Draft) {
         let replicas = (self.runs.len() as f64 * self.scale).round() as u32;
-        draft.operator(self.name).replicas = Some(replicas).filter(|&count| count > 1);
+        let (operator, tasks) = (draft.operator(self.name), self.runs[0].header.tasks);
+        let is_range = matches!(operator.replicas, Some(Replicas::Range { .. }));
+        operator.tasks = Some(tasks).filter(|_| is_range || tasks > replicas);
+        if !is_range {
+            operator.replicas = (replicas > 1).then_some(Replicas::Count(replicas));
+        }
         self.check_saturation(draft);
         let is_source = self.total.inputs.is_empty() && !self.name.starts_with("__");
         if is_source {

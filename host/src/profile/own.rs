@@ -176,6 +176,9 @@ fn connect<'a>(
             let index = draft.stream(&input.from, name, nth);
             draft.document.streams[index].grouping =
                 Some(input.grouping).filter(|&grouping| grouping != Grouping::Shuffle);
+            if input.grouping == Grouping::Fields && receiver.tasks() > 1.0 {
+                draft.document.streams[index].skew = receiver.skew(at);
+            }
             let Some(sender) = components.get(&*input.from) else {
                 if inputs_of(&input.from, draft) == 0
                     && draft.operator(&input.from).rate_per_s.is_none()

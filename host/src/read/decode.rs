@@ -166,6 +166,19 @@ impl<'a> Deserializer<'a> for Decoder<'a, '_> {
         visitor.visit_map(MapDeserializer::new(entries.into_iter()))
     }
 
+    fn deserialize_newtype_struct<V: Visitor<'a>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        match self.node.value {
+            Value::Map(_) => {
+                self.deserialize_struct(name, crate::replicas::Replicas::KEYS, visitor)
+            }
+            _ => self.deserialize_u32(visitor),
+        }
+    }
+
     fn deserialize_enum<V: Visitor<'a>>(
         self,
         _: &str,
@@ -186,7 +199,7 @@ impl<'a> Deserializer<'a> for Decoder<'a, '_> {
 
     serde::forward_to_deserialize_any! {
         <W: Visitor<'a>>
-        i8 i16 i32 i64 u8 u16 u64 f32 char str string bytes byte_buf unit unit_struct newtype_struct
+        i8 i16 i32 i64 u8 u16 u64 f32 char str string bytes byte_buf unit unit_struct
         tuple tuple_struct map identifier ignored_any
     }
 }

@@ -132,9 +132,17 @@ pub(crate) fn document(bytes: &[u8]) -> Result<Document> {
             (operators::SECTION, operators::KEYS),
             &operator_names,
             |decoder, operator| {
-                decoder
-                    .name(operator, "nodes", &node_names)
-                    .and(decoder.name(operator, "tags", &tag_names))
+                if let Some(min) = operator.remove("min_replicas") {
+                    let max = operator.remove("replicas").unwrap_or(1.into());
+                    operator.insert("replicas".into(), serde_json::json!({"min": min, "max": max}));
+                }
+                let lists = [
+                    ("nodes", &node_names),
+                    ("tags", &tag_names),
+                    ("together", &operator_names),
+                    ("apart", &operator_names),
+                ];
+                lists.into_iter().try_for_each(|(key, names)| decoder.name(operator, key, names))
             },
         )?,
         streams: decoder.list((streams::SECTION, streams::KEYS), &[], |decoder, stream| {

@@ -1,5 +1,6 @@
 //! To postcard.
 
+use crate::document::Replicas;
 use crate::problem::Problem;
 use crate::stored::StoredPlan;
 use crate::write::entries;
@@ -97,10 +98,14 @@ pub(crate) fn problem_bytes(problem: &Problem) -> Vec<u8> {
         };
         entries(link).into_iter().chain(entries(&ends)).collect()
     });
-    let all_operators = document.operators.iter().map(|operator| {
-        with_tags(number(entries(operator), "nodes", |node| names.nodes.find(node)))
-    });
     let operator = |name: &str| names.operators.find(name);
+    let all_operators = document.operators.iter().map(|stated| {
+        let mut fields = with_tags(number(entries(stated), "nodes", |node| names.nodes.find(node)));
+        if let Some(Replicas::Range { min, max }) = stated.replicas {
+            fields.extend(entries(&json!({"replicas": max, "min_replicas": min})));
+        }
+        number(number(fields, "together", operator), "apart", operator)
+    });
     let all_streams = document
         .streams
         .iter()

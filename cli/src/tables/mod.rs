@@ -1,5 +1,10 @@
 //! Plans for people.
 
+mod change;
+mod what_if;
+
+pub use what_if::what_if;
+
 use comfy_table::{CellAlignment, Table, presets};
 use edgedag_host::plan::{Ending, Latency, Limit, Status, Usage};
 use edgedag_host::{Plan, Problem};
@@ -20,7 +25,7 @@ fn table(header: &[&str], names: usize, rows: impl IntoIterator<Item = Vec<Strin
     if table.is_empty() { String::new() } else { table.trim_fmt() + "\n" }
 }
 
-fn ms(value: f64) -> String {
+pub fn ms(value: f64) -> String {
     format!("{value:.*}", if value < 1.0 && value > 0.0 { 3 } else { 1 })
 }
 
@@ -47,10 +52,55 @@ pub fn plan(problem: &Problem, plan: &Plan, baselines: &[Plan]) -> String {
         shared_limits(plan),
         sinks(plan),
         verdict(plan),
+        goal(plan),
+        plan.change.as_ref().map_or_else(String::new, |one| change::change(plan, one)),
         violations(plan),
         if baselines.is_empty() { String::new() } else { comparison(&against) },
     ];
+    paragraphs(sections)
+}
+
+fn paragraphs(sections: impl IntoIterator<Item = String>) -> String {
     sections.into_iter().filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n")
+}
+
+/// A goal's figure, with its unit.
+pub fn figure(goal: &str, value: f64) -> String {
+    match goal {
+        "money" => format!("{} an hour", edgedag_host::significant(value)),
+        "nodes" => format!("{value} nodes"),
+        _ => format!("{} ms", ms(value)),
+    }
+}
+
+fn goal(plan: &Plan) -> String {
+    let mut lines = Vec::new();
+    if let Some(goal) = plan.goal.filter(|goal| goal.name != "mean" && plan.feasible) {
+        let proof = if plan.optimal { ", proven optimal" } else { "" };
+        lines.push(format!("Goal {}: {}{proof}.\n", goal.name, figure(goal.name, goal.value)));
+    }
+    if let Some(last) = plan.slowest_path.last().filter(|_| plan.latency_ms.is_some()) {
+        let stops: Vec<_> = plan.slowest_path.iter().map(|stop| stop.operator.as_str()).collect();
+        lines.push(format!(
+            "Slowest path: {} ms, by {}.\n",
+            ms(last.finish_ms),
+            stops.join(" -> ")
+        ));
+    }
+    lines.extend(plan.cost_per_hour.map(|price| format!("Price: {}.\n", figure("money", price))));
+    if !plan.rebalance.is_empty() {
+        let quoted = plan.rebalance.iter().map(|argument| match argument.split_once('=') {
+            Some((name, count)) if !count.contains('=') => {
+                format!("{}={count}", shlex::try_quote(name).unwrap_or_default())
+            }
+            _ => shlex::try_quote(argument).unwrap_or_default().into(),
+        });
+        lines.push(format!(
+            "To apply the counts: storm rebalance TOPOLOGY {}\n",
+            quoted.collect::<Vec<_>>().join(" ")
+        ));
+    }
+    lines.concat()
 }
 
 fn placement(plan: &Plan) -> String {
@@ -71,12 +121,14 @@ fn placement(plan: &Plan) -> String {
             operator.clone(),
             lines.join(",\n"),
             or_dash(busiest.get(&Some(operator)).map(|&busy| percent(busy))),
+            or_dash(plan.buffers.get(operator).map(|buffer| buffer.messages.to_string())),
+            or_dash(plan.buffers.get(operator).map(|buffer| format!("{:.3}", buffer.mb))),
         ]
     });
-    table(&["Operator", "Node", "Busy"], 2, rows)
+    table(&["Operator", "Node", "Busy", "Buffer", "Buffer (MB)"], 2, rows)
 }
 
-fn percent(fraction: f64) -> String {
+pub fn percent(fraction: f64) -> String {
     format!("{:.*}%", usize::from(fraction < 0.0995), fraction * 100.0)
 }
 
@@ -158,7 +210,11 @@ fn verdict(plan: &Plan) -> String {
         });
         lines.push(format!(
             "Closed-form cost: {cost:.3} ms{}.",
-            if plan.optimal { ", proven optimal" } else { &bound }
+            if plan.optimal && plan.goal.is_none_or(|goal| goal.name == "mean") {
+                ", proven optimal"
+            } else {
+                &bound
+            }
         ));
     }
     if plan.search.as_ref().is_some_and(|search| search.interrupted) {

@@ -1,0 +1,202 @@
+//! One plan, measured against all that is asked of it.
+
+use super::aims::{Aims, Goal};
+use super::score::Score;
+use super::timing::{self, Finish};
+use super::upheaval::{self, Move, Upheaval};
+use super::{Scenario, rules};
+use crate::arena::Arena;
+use crate::problem::network::{PER_NODE, SLOTS};
+use crate::search::space::Space;
+use crate::search::trial::{self, BREACH};
+use crate::{Error, Ledger, NodeId, OperatorId, Problem, Resource, Subject, Usage, fixed};
+use bytemuck::Zeroable;
+
+/// Gigabytes in an hour, for each Mbit/s.
+const GB_PER_HOUR: f64 = 3600.0 / 8000.0;
+
+/// A plan's figures, the rules that it breaks and the moves that lead to it.
+pub struct Assessment<'a> {
+    pub(super) space: Space<'a>,
+    pub(super) aims: &'a Aims<'a>,
+    pub(super) upheaval: Upheaval<'a>,
+    finishes: &'a mut [Finish],
+    /// Of all sinks together.
+    finish: Finish,
+    limits: &'a mut [i64],
+    window_wait_ms: f64,
+    has_rules: bool,
+    has_deadlines: bool,
+}
+
+impl<'a> Assessment<'a> {
+    pub(super) fn carve(
+        arena: &mut Arena<'a>,
+        problem: &'a Problem<'a>,
+        aims: &'a Aims<'a>,
+    ) -> Self {
+        Self {
+            space: Space::new(Ledger::carve(arena, problem), arena),
+            aims,
+            upheaval: Upheaval::carve(arena, problem, aims),
+            finishes: arena.take(problem.replica_count()),
+            finish: Finish::zeroed(),
+            limits: arena.copy(problem.network.room),
+            window_wait_ms: problem.window_wait_ms(),
+            has_rules: aims.rule_count > 0 || aims.wishes.iter().any(|wish| wish.min_sites > 0),
+            has_deadlines: aims.wishes.iter().any(|wish| wish.deadline_ms > 0.0),
+        }
+    }
+
+    /// Must come before anything is posted.
+    pub(super) fn leave_headroom(&mut self) {
+        let (limits, headroom) = (core::mem::take(&mut self.limits), self.aims.policy.headroom);
+        Problem::leave_free(self.space.problem().network.first_site_resource, limits, headroom);
+        self.space.ledger.accounts.keep_free(limits, headroom);
+    }
+
+    /// By the closed form, which for a percentile is a guess.
+    pub(super) fn score(&mut self, goal: Goal) -> Score {
+        if self.has_deadlines || goal == Goal::SlowestPath || goal.tail().is_some() {
+            self.time();
+        }
+        let mut faults = trial::penalty(&self.space).into();
+        if self.has_rules {
+            let shortfall = |breach: Usage| f64::from(BREACH) + breach.needed - breach.available;
+            faults += rules::breaches(self.ledger(), self.aims).map(shortfall).sum::<f64>();
+            self.space.ledger.effort += (self.aims.rule_count + self.aims.wishes.len() / 8) as u64;
+        }
+        faults += self.lost().map_or(0.0, |(_, replicas)| replicas);
+        if !goal.is_latency() {
+            self.space.ledger.effort +=
+                (self.aims.node_prices.len() + self.aims.hop_prices.len()) as u64 / 4;
+        }
+        let mean_ms = self.ledger().accounts.cost() as f64 / fixed::PS_PER_MS + self.window_wait_ms;
+        Score {
+            faults,
+            lateness: self.missed_deadlines().map(|late| late.needed / late.available - 1.0).sum(),
+            value: match (goal, goal.tail()) {
+                (_, Some((_, deviations))) => self.finish.tail(deviations),
+                (Goal::SlowestPath, _) => self.finish.slowest,
+                (Goal::Money, _) => self.cost_per_hour(),
+                (Goal::Nodes, _) => self.nodes_in_use().count() as f64,
+                _ => mean_ms,
+            },
+            mean_ms,
+            pause_ms: self.upheaval.pause_ms(&mut self.space.ledger),
+            moves: self.upheaval.moves as u32,
+            replicas: self.ledger().at.len() as u32,
+        }
+    }
+
+    /// A lost node that still has replicas. The ledger sees only those that are not external.
+    fn lost(&self) -> Option<(NodeId, f64)> {
+        let Some(Scenario::Lost(node)) = self.aims.scenario else { return None };
+        Some((node, self.ledger().residents.count(node) as f64))
+            .filter(|&(_, replicas)| replicas > 0.0)
+    }
+
+    pub(super) fn time(&mut self) {
+        self.finish = timing::propagate(&mut self.space.ledger, self.finishes);
+    }
+
+    /// Its closed-form cost and its loads, with priorities and headroom applied.
+    pub fn ledger(&self) -> &Ledger<'a> {
+        &self.space.ledger
+    }
+
+    /// Its goal's figure by the closed form. For a percentile that is only a guess.
+    pub fn value(&mut self) -> f64 {
+        self.score(self.aims.policy.goal).value
+    }
+
+    /// Moves one replica, to see what that would do.
+    pub fn relocate(&mut self, replica: usize, to: NodeId) -> Result<(), Error> {
+        self.space.ledger.relocate(replica, to)?;
+        self.upheaval.recount(&self.space.ledger);
+        self.time();
+        Ok(())
+    }
+
+    /// The limits, rules and deadlines that it breaks.
+    pub fn violations(&self) -> impl Iterator<Item = Usage> {
+        // Listing the limits looks at every resource, which a feasible plan is spared.
+        let limits = if self.ledger().is_feasible() { 0 } else { usize::MAX };
+        let lost = self.lost().map(|(node, replicas)| {
+            Usage::breach(Subject::Node(node), Resource::Operators, replicas, 0.0)
+        });
+        self.ledger()
+            .violations()
+            .take(limits)
+            .chain(lost.filter(|_| limits == 0))
+            .chain(rules::breaches(self.ledger(), self.aims))
+            .chain(self.missed_deadlines())
+    }
+
+    fn missed_deadlines(&self) -> impl Iterator<Item = Usage> {
+        let wishes = self.aims.wishes.iter().enumerate().take(if self.has_deadlines {
+            usize::MAX
+        } else {
+            0
+        });
+        wishes.filter(|(_, wish)| wish.deadline_ms > 0.0).filter_map(|(index, wish)| {
+            let finish_ms = self.finish_ms(OperatorId::at(index))?;
+            let subject = Subject::Operator(OperatorId::at(index));
+            (finish_ms > wish.deadline_ms * (1.0 + 1e-9)).then_some(Usage::breach(
+                subject,
+                Resource::Deadline,
+                finish_ms,
+                wish.deadline_ms,
+            ))
+        })
+    }
+
+    /// When an operator is done with a message that took the slowest path, with mean waits.
+    pub fn finish_ms(&self, operator: OperatorId) -> Option<f64> {
+        let finishes = &self.finishes[self.space.problem().replicas_of(operator)?];
+        finishes
+            .iter()
+            .map(|finish| finish.slowest)
+            .reduce(f64::max)
+            .filter(|&slowest| slowest >= 0.0)
+    }
+
+    /// The slowest path of all, from its sink backwards: each operator, its node and its finish.
+    pub fn slowest_path(&self) -> impl Iterator<Item = (OperatorId, NodeId, f64)> {
+        let replicas = core::iter::successors(self.finish.sender(), |&replica| {
+            self.finishes[replica].sender()
+        });
+        replicas.map(|replica| {
+            let operator = OperatorId(self.space.problem().graph.owner[replica].into());
+            (operator, self.ledger().at[replica], self.finishes[replica].slowest)
+        })
+    }
+
+    /// The nodes that run anything but external operators, with how many replicas.
+    pub(super) fn nodes_in_use(&self) -> impl Iterator<Item = (usize, i64)> {
+        let loads =
+            self.ledger().accounts.load.chunks(PER_NODE).take(self.space.problem().node_count());
+        loads
+            .map(|load| load[SLOTS] / fixed::UNIT)
+            .enumerate()
+            .filter(|&(_, replicas)| replicas > 0)
+    }
+
+    /// The price of the nodes in use, and of the traffic on links.
+    pub fn cost_per_hour(&self) -> f64 {
+        let traffic =
+            &self.ledger().accounts.load[self.space.problem().network.first_hop_resource..];
+        let links: f64 = traffic
+            .iter()
+            .zip(self.aims.hop_prices.iter())
+            .map(|(&load, price)| load as f64 * price)
+            .sum();
+        let nodes: f64 = self.nodes_in_use().map(|(node, _)| self.aims.node_prices[node]).sum();
+        nodes + links * GB_PER_HOUR / fixed::UNIT as f64
+    }
+
+    /// How it differs from the running plan.
+    pub fn moves(&self) -> impl Iterator<Item = Move> {
+        upheaval::moves(self.aims, self.ledger())
+    }
+}

@@ -1,0 +1,87 @@
+//! What no plan can do: finish sooner than some time, or keep up with fewer replicas than some number.
+
+use crate::arena::Arena;
+use crate::fixed::{self, ONE, PS_PER_MS, UNIT, scale};
+use crate::problem::graph::Op;
+use crate::spec::Grouping;
+use crate::{NodeId, Problem};
+
+/// With more steps than this, transfers are left out of the bound.
+const MOST_STEPS: usize = 100_000_000;
+
+fn width(problem: &Problem) -> usize {
+    let nodes = problem.node_count();
+    let steps = nodes
+        .saturating_mul(nodes)
+        .saturating_mul(problem.graph.edges.len() + problem.operator_count());
+    if steps <= MOST_STEPS { nodes } else { 1 }
+}
+
+pub(super) fn table_words(problem: &Problem) -> usize {
+    width(problem) * problem.operator_count()
+}
+
+fn fastest_pace(problem: &Problem, op: &Op) -> u64 {
+    problem.choices_from(op, 0).map(|node| problem.network.node(node).cpu_pace).min().unwrap_or(0)
+}
+
+/// The earliest finish of `sink`, if no queue formed and each path could have its own best nodes.
+pub(super) fn earliest_finish_ms(problem: &Problem, sink: usize, memory: &mut [u64]) -> f64 {
+    let (graph, width) = (&problem.graph, width(problem));
+    let earliest: &mut [f64] = Arena::new(memory).take(table_words(problem));
+    for index in (0..graph.ops.len()).map(|position| graph.ordered(position)) {
+        let op = &graph.ops[index];
+        // A count window fills soonest when one replica gets everything.
+        let sharing = if op.window > 0 { 1.0 } else { f64::from(op.replica_count) };
+        let window_ms = 1e3 * graph.window_wait_s(op) / sharing;
+        for (column, node) in (0..width).map(|column| (column, NodeId::at(column))) {
+            let arrival = |edge: &crate::problem::graph::Edge| {
+                let from = earliest[usize::from(edge.from) * width..][..width].iter().enumerate();
+                let transfer = |at| {
+                    if width == 1 {
+                        0
+                    } else {
+                        problem.network.transfer(edge.size, NodeId::at(at), node)
+                    }
+                };
+                from.map(|(at, finish)| finish + transfer(at) as f64 / PS_PER_MS)
+                    .fold(f64::INFINITY, f64::min)
+            };
+            let pace = if width == 1 {
+                fastest_pace(problem, op)
+            } else {
+                problem.network.node(node).cpu_pace
+            };
+            let own_ms = window_ms + (scale(op.work, pace) + op.blocking) as f64 / PS_PER_MS;
+            earliest[index * width + column] = match width == 1 || problem.admits(op, node) {
+                true => graph.incoming_data(op).map(arrival).fold(0.0, f64::max) + own_ms,
+                false => f64::INFINITY,
+            };
+        }
+    }
+    earliest[sink * width..][..width].iter().copied().fold(f64::INFINITY, f64::min)
+}
+
+/// The fewest replicas of which the busiest, on the fastest node, is busy for less than `most` of its time.
+pub(super) fn fewest_replicas(problem: &Problem, op: &Op, most: f64) -> Option<u32> {
+    let graph = &problem.graph;
+    let busy =
+        (scale(op.cpu + op.upkeep, fastest_pace(problem, op)) + op.blocked()) as f64 / UNIT as f64;
+    // The first replica's part of the work is what no count spreads, plus the rest over the count.
+    let (mut unspread, mut spread) =
+        (0.0, f64::from(u8::from(op.is_source() || op.arrivals == 0.0)));
+    for edge in graph.incoming_data(op) {
+        let part = graph.rate(edge) / op.arrivals;
+        let [first, shared] = match edge.grouping() {
+            Grouping::Global => [1.0, 0.0],
+            Grouping::All => [1.0 / f64::from(op.replica_count), 0.0],
+            _ => [edge.skew(), ONE - edge.skew()].map(|fraction| fixed::real(fraction).into()),
+        };
+        (unspread, spread) = (unspread + part * first, spread + part * shared);
+    }
+    let left = most - busy * unspread;
+    (left > 0.0)
+        .then(|| (busy * spread / left) as u32)
+        .filter(|&count| count < 65_535)
+        .map(|count| count + 1)
+}

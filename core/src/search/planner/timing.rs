@@ -1,0 +1,102 @@
+//! When messages are done with at each replica, in closed form: one pass down the graph.
+
+use crate::Ledger;
+use crate::ledger::Delay;
+use bytemuck::{Pod, Zeroable};
+
+const NO_SENDER: u64 = u64::MAX;
+
+/// The age of the messages that leave a replica, in milliseconds.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Finish {
+    weight: f64,
+    /// Weighted sums of the age and of its square.
+    sum: f64,
+    squares: f64,
+    /// By the slowest path. It is negative where nothing arrives.
+    pub slowest: f64,
+    /// Of the waits on that path.
+    variance: f64,
+    sender: u64,
+}
+
+impl Finish {
+    const NEVER: Self = Self {
+        weight: 0.0,
+        sum: 0.0,
+        squares: 0.0,
+        slowest: -1.0,
+        variance: 0.0,
+        sender: NO_SENDER,
+    };
+
+    /// The replica before it on the slowest path.
+    pub fn sender(&self) -> Option<usize> {
+        (self.sender != NO_SENDER).then_some(self.sender as usize)
+    }
+
+    fn delayed(self, mean: f64, variance: f64) -> Self {
+        Self {
+            sum: self.sum + self.weight * mean,
+            squares: self.squares + 2.0 * mean * self.sum + self.weight * (mean * mean + variance),
+            slowest: self.slowest + mean,
+            variance: self.variance + variance,
+            ..self
+        }
+    }
+
+    /// Most messages do not queue at all, so a wait varies by more than its mean.
+    fn after(self, delay: Delay) -> Self {
+        self.delayed(delay.total_ms, 2.0 * delay.queued_ms * delay.queued_ms)
+    }
+
+    fn merge(&mut self, other: &Self, sender: usize, weight: f64) {
+        let scale = weight.max(1e-30) / other.weight;
+        self.weight += scale * other.weight;
+        self.sum += scale * other.sum;
+        self.squares += scale * other.squares;
+        if other.slowest > self.slowest {
+            (self.slowest, self.variance, self.sender) =
+                (other.slowest, other.variance, sender as u64);
+        }
+    }
+
+    /// A guess at a high percentile: so many deviations above the mean, but never past the slowest path's.
+    pub fn tail(&self, deviations: f64) -> f64 {
+        let mean = self.sum / self.weight;
+        let spread = libm::sqrt((self.squares / self.weight - mean * mean).max(0.0));
+        (mean + deviations * spread).min(self.slowest + deviations * libm::sqrt(self.variance))
+    }
+}
+
+/// Fills in each replica's finish, and returns that of all sinks together.
+pub(super) fn propagate(ledger: &mut Ledger, finishes: &mut [Finish]) -> Finish {
+    let (graph, mut all, mut effort) = (&ledger.problem.graph, Finish::NEVER, 0);
+    finishes.fill(Finish::NEVER);
+    for op in (0..graph.ops.len()).map(|position| &graph.ops[graph.ordered(position)]) {
+        let window_ms = 1e3 * graph.window_wait_s(op);
+        for replica in op.replicas() {
+            if op.is_source() {
+                finishes[replica] = Finish { weight: 1.0, slowest: 0.0, ..Finish::NEVER };
+            } else if finishes[replica].weight == 0.0 {
+                continue;
+            }
+            let finish = finishes[replica]
+                .delayed(window_ms, window_ms * window_ms / 3.0)
+                .after(ledger.firing_delay(replica));
+            finishes[replica] = finish;
+            if op.is_sink() {
+                all.merge(&finish, replica, ledger.share_of(replica));
+            }
+            for &stream in graph.outgoing_data(op) {
+                ledger.each_delivery(graph.edge(stream), replica, |receiver, share, delay| {
+                    finishes[receiver].merge(&finish.after(delay), replica, share);
+                    effort += 1;
+                });
+            }
+        }
+    }
+    ledger.effort += effort + finishes.len() as u64;
+    all
+}

@@ -1,0 +1,121 @@
+//! Placements, from names to the engine's numbers.
+
+use crate::diagnostic::{Error, Place};
+use crate::document::named;
+use crate::names::Faults;
+use crate::{Problem, Source, StoredPlan};
+use edgedag_core::NodeId;
+use std::collections::HashMap;
+
+/// The node of each replica of one [`Problem`]. In one that runs already, some may have none.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Placement {
+    /// For each operator.
+    pub(crate) nodes: Vec<Vec<NodeId>>,
+    /// By operator and replica, the names of nodes that the problem no longer has.
+    pub(crate) gone: HashMap<(usize, usize), String>,
+}
+
+impl Placement {
+    pub(crate) fn counts(&self) -> Vec<u32> {
+        self.nodes.iter().map(|nodes| nodes.len() as u32).collect()
+    }
+}
+
+fn place_of(operator: &str, label: String) -> Place {
+    Place { label, ..Place::default() }.key("placement").key(operator)
+}
+
+impl Problem {
+    /// Reads the placement of a plan file, which must place all of this problem.
+    pub fn read_placement(&self, source: &Source) -> Result<Placement, Error> {
+        self.whole_placement(&source.stored_plan(Some(self))?).map_err(|error| source.blame(error))
+    }
+
+    /// The placement of a plan that was made for this problem.
+    pub fn placement_of(&self, plan: &crate::Plan) -> Result<Placement, Error> {
+        self.whole_placement(&StoredPlan {
+            placement: plan.placement.clone(),
+            ..StoredPlan::default()
+        })
+    }
+
+    /// Reads a plan file as what runs now. See [`Self::running_placement`].
+    pub fn read_running(&self, source: &Source) -> Result<Placement, Error> {
+        let plan = source.stored_plan(Some(self))?;
+        let entries = plan.placement.iter().map(|(operator, nodes)| {
+            (operator.as_str(), nodes.iter().map(|node| Some(node.as_str())).collect())
+        });
+        self.running_placement(entries).map_err(|error| source.blame(error))
+    }
+
+    /// What runs now, from each operator's name and the names of its replicas' nodes. It may have
+    /// other operators, counts and nodes than the problem. A replica with `None` runs nowhere.
+    pub fn running_placement<'n>(
+        &self,
+        entries: impl IntoIterator<Item = (&'n str, Vec<Option<&'n str>>)>,
+    ) -> Result<Placement, Error> {
+        let mut placement =
+            Placement { nodes: vec![Vec::new(); self.specs.operators.len()], gone: HashMap::new() };
+        let (mut faults, mut is_related) = (Faults::default(), false);
+        for (name, nodes) in entries {
+            let Some(operator) =
+                self.names.operators.resolve(name, || place_of(name, String::new()), &mut faults)
+            else {
+                continue;
+            };
+            is_related = true;
+            for (replica, name) in nodes.into_iter().enumerate() {
+                let node = name.and_then(|name| self.names.nodes.find(name));
+                placement.nodes[operator as usize].push(node.map_or(NodeId::NONE, NodeId));
+                placement.gone.extend(
+                    name.filter(|_| node.is_none())
+                        .map(|name| ((operator as usize, replica), name.into())),
+                );
+            }
+        }
+        // Operators may have been retired, but a plan that shares none is for another problem.
+        Error::check(if is_related { Vec::new() } else { faults.0 }).map(|()| placement)
+    }
+
+    pub(crate) fn whole_placement(&self, plan: &StoredPlan) -> Result<Placement, Error> {
+        let mut faults = Faults::default();
+        let mut placed = vec![None; self.specs.operators.len()];
+        for (name, nodes) in &plan.placement {
+            let Some(operator) =
+                self.names.operators.resolve(name, || place_of(name, String::new()), &mut faults)
+            else {
+                continue;
+            };
+            let place = || place_of(name, named("operator", name));
+            let max = self.specs.operators[operator as usize].replicas;
+            let min = self.demands.wishes[operator as usize].min_replicas.unwrap_or(max);
+            if !(min as usize..=max as usize).contains(&nodes.len()) {
+                let replicas = if min == max { max.to_string() } else { format!("{min} to {max}") };
+                faults.add(|| {
+                    place().fault(format!(
+                        "it has {replicas} replica(s), but {} node(s) are listed",
+                        nodes.len()
+                    ))
+                });
+            }
+            let nodes = nodes.iter().enumerate().filter_map(|(nth, node)| {
+                self.names.nodes.resolve(node, || place().index(nth), &mut faults)
+            });
+            placed[operator as usize] = Some(nodes.map(NodeId).collect());
+        }
+        for (name, _) in
+            self.names.operators.iter().zip(&placed).filter(|(_, nodes)| nodes.is_none())
+        {
+            faults.add(|| {
+                Place::default()
+                    .key("placement")
+                    .fault(format!("the plan does not place {}", named("operator", name)))
+            });
+        }
+        Error::check(faults.0).map(|()| Placement {
+            nodes: placed.into_iter().flatten().collect(),
+            gone: HashMap::new(),
+        })
+    }
+}

@@ -1,0 +1,108 @@
+//! What a caller may choose about a job, and how it follows one.
+
+use crate::Placement;
+use edgedag_core::planner::{Goal, Policy};
+use edgedag_core::{self as core, Algorithm, Model};
+use std::time::Duration;
+
+/// How to place and to simulate.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    /// How latency is predicted.
+    pub model: Model,
+    /// How to search.
+    pub algorithm: Algorithm,
+    /// Decides every random draw.
+    pub seed: u64,
+    /// The moves to price. By default it suits the problem's size, or fills the time limit.
+    pub evaluations: Option<u64>,
+    /// The longest time to search. The plan then depends on the machine's speed.
+    pub time_limit: Option<Duration>,
+    /// Whether to search until the time limit when `evaluations` is not given.
+    pub fill_time_limit: bool,
+    /// The threads to search on. They never change the plan.
+    pub threads: usize,
+    /// The size of the pack under `gwo`.
+    pub wolves: u32,
+    /// The rounds of `gwo`.
+    pub rounds: u32,
+    /// Makes `gwo` score each wolf by this many short simulations.
+    pub simulations: u32,
+    /// Searches as firmware does, without tables of every replica on every node.
+    pub compact: bool,
+    /// The event budget for simulating the plan. By default it suits the problem.
+    pub events: Option<u64>,
+    /// The longest time to simulate the plan.
+    pub simulation_time_limit: Option<Duration>,
+    /// The simulation ends once the mean is known to within this fraction.
+    pub precision: f64,
+    /// What to make as low as possible.
+    pub goal: Goal,
+    /// The fraction of every core, link and replica to keep free.
+    pub headroom: f64,
+    /// What runs now. The plan then differs from it only where that pays or is forced.
+    pub start: Option<Placement>,
+    /// Whether all that `start` places must stay, even on a node that its pins or tags forbid.
+    pub keep: bool,
+    /// The most replicas that may be moved, added or removed without being forced to.
+    pub max_moves: Option<u32>,
+    /// Nothing moves of its own accord to gain less than this fraction.
+    pub min_gain: f64,
+    /// How long the next plan is expected to run. An interruption is spread over this time.
+    pub horizon: Duration,
+    /// How long all replicas on a node pause when it gains or loses one.
+    pub restart: Duration,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let core::Options { algorithm, seed, wolves, rounds, simulations, .. } = Default::default();
+        let Policy { goal, headroom, max_moves, min_gain, horizon_s, .. } = Policy::default();
+        Self {
+            model: Model::default(),
+            algorithm,
+            seed,
+            evaluations: None,
+            time_limit: None,
+            fill_time_limit: true,
+            threads: 1,
+            wolves,
+            rounds,
+            simulations,
+            compact: false,
+            events: None,
+            simulation_time_limit: None,
+            precision: core::SimulationOptions::default().precision,
+            start: None,
+            keep: false,
+            goal,
+            headroom,
+            max_moves,
+            min_gain,
+            horizon: Duration::from_secs_f64(horizon_s),
+            restart: Duration::ZERO,
+        }
+    }
+}
+
+/// Follows a job, and may stop it. `()` does neither.
+pub trait Observer: Sync {
+    /// The search has come this far, from 0 to 1, and its best feasible plan has this cost.
+    fn searching(&self, _progress: f32, _cost_ms: Option<f64>) {}
+
+    /// The simulation has used this fraction of its event budget.
+    fn simulating(&self, _progress: f32) {}
+
+    /// Whether to end the search now, with the best plan so far.
+    fn stops_search(&self) -> bool {
+        false
+    }
+
+    /// Whether to end the simulation now, with what it has measured.
+    fn stops_simulation(&self) -> bool {
+        false
+    }
+}
+
+impl Observer for () {}
