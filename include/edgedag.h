@@ -10,8 +10,8 @@
 //           its default. Later versions only add fields at the end, so old programs keep working.
 // Numbers   Things are numbered from 0 in the order in which they are added. A placement is an
 //           array with the node of each replica, operator after operator.
-// Jobs      A handle has one job at a time: a search, a check or a simulation. Starting another,
-//           or changing the problem, ends it.
+// Jobs      A handle has one job at a time: a search, a check, a simulation or a planner. Starting
+//           another, or changing the problem, ends it.
 // Pointers  Each must be null or valid for its stated length, and none may point into the workspace.
 
 
@@ -168,6 +168,51 @@
 // Resource: a route that does not exist.
 #define EDGEDAG_RESOURCE_ROUTE 10
 
+// Resource: the slowest path to an operator against its deadline, in milliseconds.
+#define EDGEDAG_RESOURCE_DEADLINE 11
+
+// Resource: replicas that are not with the operator `to`.
+#define EDGEDAG_RESOURCE_TOGETHER 12
+
+// Resource: replicas that are with the operator `to`.
+#define EDGEDAG_RESOURCE_APART 13
+
+// Resource: the sites that an operator must be at, against those that it is at.
+#define EDGEDAG_RESOURCE_SITES 14
+
+// Goal: the mean latency, with sinks weighted by their priority.
+#define EDGEDAG_GOAL_MEAN 0
+
+// Goal: the time at which the last sink finishes.
+#define EDGEDAG_GOAL_SLOWEST_PATH 1
+
+// Goal: the simulated 95th percentile.
+#define EDGEDAG_GOAL_P95 2
+
+// Goal: the simulated 99th percentile.
+#define EDGEDAG_GOAL_P99 3
+
+// Goal: the price of an hour.
+#define EDGEDAG_GOAL_MONEY 4
+
+// Goal: the number of nodes in use.
+#define EDGEDAG_GOAL_NODES 5
+
+// Rule: each replica of either operator is on a node with a replica of the other.
+#define EDGEDAG_RULE_TOGETHER 0
+
+// Rule: no node has a replica of both, or for one operator, two of its replicas.
+#define EDGEDAG_RULE_APART 1
+
+// Scenario: the cluster is as described.
+#define EDGEDAG_SUPPOSE_NOTHING 0
+
+// Scenario: a node runs nothing any more.
+#define EDGEDAG_SUPPOSE_LOST 1
+
+// Scenario: a node, a site or a link has twice as much of one resource.
+#define EDGEDAG_SUPPOSE_DOUBLED 2
+
 // A problem and the job on it. It lives at the start of your workspace.
 typedef struct edgedag_engine edgedag_engine;
 
@@ -321,6 +366,8 @@ typedef struct edgedag_stream {
   double message_bytes;
   // Makes it a control stream.
   double control_rate_per_s;
+  // Under `EDGEDAG_GROUPING_FIELDS`, the fraction of its messages that have the hottest key.
+  double skew;
 } edgedag_stream;
 
 // What the stream engine adds, under the queued model.
@@ -436,7 +483,7 @@ typedef struct edgedag_usage {
   uint32_t replica;
   // Where a link or a missing route starts, or the node of a replica.
   uint32_t from;
-  // Where a link or a missing route ends.
+  // Where a link or a missing route ends, or the other operator of a rule.
   uint32_t to;
   // An `EDGEDAG_RESOURCE_`.
   uint32_t resource;
@@ -447,6 +494,87 @@ typedef struct edgedag_usage {
   // What there is, less what others use. Infinite where there is no limit.
   double available;
 } edgedag_usage;
+
+// The settings of a planner.
+typedef struct edgedag_policy {
+  // `sizeof(edgedag_policy)`.
+  uint32_t size;
+  // An `EDGEDAG_GOAL_`.
+  uint32_t goal;
+  // The most voluntary moves. Default no limit. `EDGEDAG_NONE` allows none.
+  uint32_t max_moves;
+  // The most rules that will be added. Default 256.
+  uint32_t rules;
+  // For a percentile, simulated messages in flight or queued at once. Default 4096.
+  uint32_t messages;
+  // Must be 0.
+  uint32_t reserved;
+  // The fraction of every core, link and replica to keep free.
+  double headroom;
+  // Nothing moves of its own accord to gain less than this fraction. Default 0.02.
+  double min_gain;
+  // How long the next plan is expected to run. Default 3600.
+  double horizon_s;
+  // How long all replicas on a node pause when it gains or loses one.
+  double restart_s;
+} edgedag_policy;
+
+// What is asked of one operator.
+typedef struct edgedag_wish {
+  // `sizeof(edgedag_wish)`.
+  uint32_t size;
+  // Lets the planner pick from this many replicas up to the operator's `replicas`.
+  uint32_t min_replicas;
+  // Its replicas must be at this many different sites, or more.
+  uint32_t min_sites;
+  // Must be 0.
+  uint32_t reserved;
+  // What each replica takes along when it moves.
+  double state_mb;
+  // The longest that the slowest path to it may take. Default no limit.
+  double deadline_ms;
+  // For a sink: at 1, its own mean counts as much as the mean over all sinks.
+  double priority;
+} edgedag_wish;
+
+// Returns which fraction of the time allowed has passed. It must make no call on the handle.
+typedef float (*edgedag_clock)(void *context);
+
+// What is known about the plan that a planner has found.
+typedef struct edgedag_outcome {
+  // `sizeof(edgedag_outcome)`.
+  uint32_t size;
+  // 1 if it breaks no limit, rule or deadline.
+  uint32_t feasible;
+  // 1 if it is proven best for the goal or, if it is not feasible, that no plan is.
+  uint32_t proven;
+  // The length of its placement.
+  uint32_t replicas;
+  // The goal's figure.
+  double value;
+  // The same with only the forced moves. Infinite if that is not feasible, or nothing runs.
+  double value_before;
+  // Moves and whole placements priced.
+  uint64_t evaluations;
+} edgedag_outcome;
+
+// A replica that starts, stops or goes to another node.
+typedef struct edgedag_move {
+  // `sizeof(edgedag_move)`.
+  uint32_t size;
+  // Its operator.
+  uint32_t operator_index;
+  // Its number among the operator's replicas.
+  uint32_t replica;
+  // Where it runs now, or `EDGEDAG_NONE`.
+  uint32_t from;
+  // Where it will run, or `EDGEDAG_NONE` if it is removed.
+  uint32_t to;
+  // 1 if it could not have stayed as it was.
+  uint32_t forced;
+  // How long it pauses.
+  double interruption_s;
+} edgedag_move;
 
 // Why the last call failed.
 typedef struct edgedag_error {
@@ -537,6 +665,10 @@ typedef struct edgedag_error {
 
 // The cloud baseline's site has no nodes.
 #define EDGEDAG_ERROR_NO_CLOUD 30
+
+// `edgedag_load` has loaded the problem, but it has ranges, deadlines, priorities or rules, which a
+// plain search would ignore. Go on with `edgedag_start_planner` and `edgedag_load_demands`.
+#define EDGEDAG_ERROR_NEEDS_PLANNER 31
 
 // The placement cannot keep up, so it has no latency. `edgedag_read_usage` says what saturates.
 #define EDGEDAG_ERROR_SATURATED 40
@@ -692,6 +824,108 @@ edgedag_result edgedag_read_usage(struct edgedag_engine *engine,
                                   struct edgedag_usage *usage,
                                   size_t capacity,
                                   size_t *total);
+
+// The most messages that one of an operator's replicas has held so far in the simulation, in its
+// window, its queue and its firing, and their size.
+edgedag_result edgedag_read_buffer(struct edgedag_engine *engine,
+                                   uint32_t operator_index,
+                                   uint32_t *messages,
+                                   double *bytes);
+
+// The bytes that `edgedag_start_planner` needs for the handle's problem.
+edgedag_result edgedag_planner_size(struct edgedag_engine *engine,
+                                    const struct edgedag_search_options *options,
+                                    const struct edgedag_policy *policy,
+                                    size_t *bytes);
+
+// Makes a planner the job. It takes each operator's `replicas` as the most that it may have. It
+// lives in `memory`, which must be aligned to 8 bytes and left alone until the job ends. `options`
+// and `policy` may be null.
+edgedag_result edgedag_start_planner(struct edgedag_engine *engine,
+                                     const struct edgedag_search_options *options,
+                                     const struct edgedag_policy *policy,
+                                     void *memory,
+                                     size_t bytes);
+
+// Tells the planner all the wishes, prices and rules in the bytes that were loaded.
+edgedag_result edgedag_load_demands(struct edgedag_engine *engine,
+                                    const uint8_t *bytes,
+                                    size_t length);
+
+// Sets what is asked of an operator.
+edgedag_result edgedag_set_wish(struct edgedag_engine *engine,
+                                uint32_t operator_index,
+                                const struct edgedag_wish *wish);
+
+// Sets what a node costs for each hour in use.
+edgedag_result edgedag_set_node_price(struct edgedag_engine *engine,
+                                      uint32_t node,
+                                      double cost_per_hour);
+
+// Sets what a gigabyte costs on the link that has the same ends.
+edgedag_result edgedag_set_link_price(struct edgedag_engine *engine,
+                                      const struct edgedag_link *link,
+                                      double cost_per_gb);
+
+// Adds an `EDGEDAG_RULE_` between two operators.
+edgedag_result edgedag_add_rule(struct edgedag_engine *engine,
+                                uint32_t rule,
+                                uint32_t one,
+                                uint32_t other);
+
+// Says where an operator's replicas run now, with `EDGEDAG_NONE` for a node that is gone. Once this
+// has been called, an operator for which it has not is new.
+edgedag_result edgedag_set_running(struct edgedag_engine *engine,
+                                   uint32_t operator_index,
+                                   const uint32_t *running,
+                                   size_t count);
+
+// Makes the planner suppose an `EDGEDAG_SUPPOSE_`. `what` names the node or the resource as
+// `edgedag_read_usage` would, and may be null for `EDGEDAG_SUPPOSE_NOTHING`.
+edgedag_result edgedag_suppose(struct edgedag_engine *engine,
+                               uint32_t kind,
+                               const struct edgedag_usage *what);
+
+// Searches for the best plan, which the planner then holds. It ends early once `clock`, which may be
+// null, returns 1.
+edgedag_result edgedag_run_planner(struct edgedag_engine *engine,
+                                   edgedag_clock clock,
+                                   void *context,
+                                   struct edgedag_outcome *outcome);
+
+// Makes a given plan the one that the planner holds: a count for each operator, and a placement.
+edgedag_result edgedag_adopt(struct edgedag_engine *engine,
+                             const uint32_t *counts,
+                             size_t operators,
+                             const uint32_t *placement,
+                             size_t replicas);
+
+// The plan that the planner holds: a count for each operator, and a placement of that many replicas.
+edgedag_result edgedag_read_layout(struct edgedag_engine *engine,
+                                   uint32_t *counts,
+                                   size_t operators,
+                                   uint32_t *placement,
+                                   size_t replicas);
+
+// Lists how that plan differs from the running one, in the manner of `edgedag_read_usage`.
+edgedag_result edgedag_read_moves(struct edgedag_engine *engine,
+                                  size_t skip,
+                                  struct edgedag_move *moves,
+                                  size_t capacity,
+                                  size_t *total);
+
+// Lists the limits, rules and deadlines that that plan breaks, in the manner of `edgedag_read_usage`.
+edgedag_result edgedag_read_violations(struct edgedag_engine *engine,
+                                       size_t skip,
+                                       struct edgedag_usage *violations,
+                                       size_t capacity,
+                                       size_t *total);
+
+// The greatest factor on all rates under which that plan breaks nothing, and what breaks past it.
+// If nothing does, the factor is infinite and the limit's `subject` is 0.
+edgedag_result edgedag_read_growth(struct edgedag_engine *engine,
+                                   double *factor,
+                                   struct edgedag_usage *limit);
 
 // The library's version, such as "0.1.0".
 const char *edgedag_version(void);

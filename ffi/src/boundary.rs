@@ -126,6 +126,31 @@ pub(crate) unsafe fn write<T: Growable>(pointer: *mut T, value: &T) -> Outcome {
     unsafe { write_at(pointer, 0, value) }
 }
 
+/// Skips the first `skip` values, writes up to `capacity`, and sets `total` to the number in all.
+pub(crate) unsafe fn write_list<T: Growable>(
+    values: impl Iterator<Item = T>,
+    skip: usize,
+    array: *mut T,
+    capacity: usize,
+    total: *mut usize,
+) -> Outcome {
+    check(total)?;
+    let mut count = 0;
+    // SAFETY: the caller's promise, passed on. Nothing is written at or past `capacity`.
+    unsafe {
+        if capacity > 0 {
+            declared_size(array)?;
+        }
+        for value in values {
+            if count >= skip && count - skip < capacity {
+                write_at(array, count - skip, &value)?;
+            }
+            count += 1;
+        }
+        put(total, count)
+    }
+}
+
 /// Runs `body` so that no panic leaves it.
 #[inline(always)]
 pub(crate) fn guard(body: impl FnOnce() -> Outcome) -> Outcome {

@@ -53,6 +53,9 @@ pub const EDGEDAG_ERROR_CYCLE: edgedag_result = 28;
 pub const EDGEDAG_ERROR_OVERFLOW: edgedag_result = 29;
 /// The cloud baseline's site has no nodes.
 pub const EDGEDAG_ERROR_NO_CLOUD: edgedag_result = 30;
+/// `edgedag_load` has loaded the problem, but it has ranges, deadlines, priorities or rules, which a
+/// plain search would ignore. Go on with `edgedag_start_planner` and `edgedag_load_demands`.
+pub const EDGEDAG_ERROR_NEEDS_PLANNER: edgedag_result = 31;
 /// The placement cannot keep up, so it has no latency. `edgedag_read_usage` says what saturates.
 pub const EDGEDAG_ERROR_SATURATED: edgedag_result = 40;
 /// The search has no plan yet, or nothing has reached the sink yet.
@@ -97,6 +100,7 @@ pub extern "C" fn edgedag_message(result: edgedag_result) -> *const c_char {
         EDGEDAG_ERROR_CYCLE => c"the streams form a cycle",
         EDGEDAG_ERROR_OVERFLOW => c"rates, loads or times are too extreme to compute",
         EDGEDAG_ERROR_NO_CLOUD => c"the cloud site has no nodes",
+        EDGEDAG_ERROR_NEEDS_PLANNER => c"the problem needs the planner",
         EDGEDAG_ERROR_SATURATED => c"the placement cannot keep up",
         EDGEDAG_ERROR_NO_RESULT => c"there is no result yet",
         EDGEDAG_ERROR_WRONG_FORMAT => c"the bytes are not the kind of file expected",

@@ -9,7 +9,7 @@ use edgedag_core::{
 };
 
 /// `None` for zero. NaN counts as given, so that the engine refuses it.
-fn given<T: Default + PartialEq>(value: T) -> Option<T> {
+pub(crate) fn given<T: Default + PartialEq>(value: T) -> Option<T> {
     Some(value).filter(|value| *value != T::default())
 }
 
@@ -17,7 +17,7 @@ fn limit(value: f64) -> f64 {
     given(value).unwrap_or(f64::INFINITY)
 }
 
-fn known<T>(value: Option<T>) -> Outcome<T> {
+pub(crate) fn known<T>(value: Option<T>) -> Outcome<T> {
     value.map_or(refuse(EDGEDAG_ERROR_UNKNOWN_VALUE), Ok)
 }
 
@@ -25,7 +25,7 @@ pub(crate) fn flag(value: u32) -> Outcome<bool> {
     known((value <= 1).then_some(value == 1))
 }
 
-fn unused(reserved: u32) -> Outcome {
+pub(crate) fn unused(reserved: u32) -> Outcome {
     known((reserved == 0).then_some(()))
 }
 
@@ -105,6 +105,7 @@ pub(crate) fn stream(c: &edgedag_stream) -> Outcome<spec::Stream> {
         (given(c.weight).unwrap_or(1.0), given(c.message_bytes));
     (stream.control_rate_per_s, stream.grouping) =
         (given(c.control_rate_per_s), known(Grouping::from_code(c.grouping))?);
+    stream.skew = c.skew;
     Ok(stream)
 }
 

@@ -30,6 +30,8 @@ pub(crate) enum Job {
     Solver(&'static mut Solver<'static>),
     Check(&'static mut Ledger<'static>),
     Simulation(&'static mut Simulation<'static>),
+    /// It lives in memory that the caller has lent for it.
+    Planner(&'static mut edgedag_core::planner::Planner<'static>),
 }
 
 enum Description {
@@ -183,7 +185,10 @@ impl Handle {
         );
         self.begin(&sizes)?;
         let described = blob.describe(self.builder()?).map_err(Failure::from);
-        described.and_then(|()| self.finish(convert::model(model)?)).inspect_err(|_| self.clear())
+        described
+            .and_then(|()| self.finish(convert::model(model)?))
+            .inspect_err(|_| self.clear())?;
+        if blob.needs_planner() { refuse(EDGEDAG_ERROR_NEEDS_PLANNER) } else { Ok(()) }
     }
 
     pub fn builder(&mut self) -> Outcome<&mut Builder<'static>> {

@@ -208,6 +208,8 @@ pub struct edgedag_stream {
     pub message_bytes: f64,
     /// Makes it a control stream.
     pub control_rate_per_s: f64,
+    /// Under `EDGEDAG_GROUPING_FIELDS`, the fraction of its messages that have the hottest key.
+    pub skew: f64,
 }
 
 /// What the stream engine adds, under the queued model.
@@ -289,7 +291,7 @@ growable!(
     edgedag_operator = 104
 );
 growable!(
-    edgedag_stream = 40,
+    edgedag_stream = 48,
     edgedag_runtime = 40,
     edgedag_search_options = 40,
     edgedag_simulation_options = 32

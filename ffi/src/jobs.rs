@@ -11,7 +11,7 @@ use edgedag_core::{
     Error, Item, Ledger, NodeId, OperatorId, Search, Simulation, Solver, Step, Verdict,
 };
 
-unsafe fn nodes<'a>(placement: *const u32, count: usize) -> Outcome<&'a [NodeId]> {
+pub(crate) unsafe fn nodes<'a>(placement: *const u32, count: usize) -> Outcome<&'a [NodeId]> {
     // SAFETY: the caller's promise, passed on.
     unsafe { boundary::slice(placement.cast(), count) }
 }
@@ -263,18 +263,33 @@ pub unsafe extern "C" fn edgedag_read_usage(
     unsafe {
         with(engine, |handle| {
             let (only_broken, ledger) = (convert::flag(only_broken)?, ledger(handle)?);
-            boundary::check(total)?;
-            if capacity > 0 {
-                boundary::declared_size(usage)?;
-            }
-            let mut count = 0;
-            for found in ledger.usage().filter(|found| found.broken || !only_broken) {
-                if count >= skip && count - skip < capacity {
-                    boundary::write_at(usage, count - skip, &found.into())?;
-                }
-                count += 1;
-            }
-            boundary::put(total, count)
+            let found = ledger.usage().filter(|found| found.broken || !only_broken);
+            boundary::write_list(found.map(Into::into), skip, usage, capacity, total)
+        })
+    }
+}
+
+/// The most messages that one of an operator's replicas has held so far in the simulation, in its
+/// window, its queue and its firing, and their size.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_read_buffer(
+    engine: *mut edgedag_engine,
+    operator_index: u32,
+    messages: *mut u32,
+    bytes: *mut f64,
+) -> edgedag_result {
+    let operator = OperatorId(operator_index);
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        with(engine, |handle| {
+            let Job::Simulation(simulation) = handle.job() else {
+                return refuse(EDGEDAG_ERROR_OUT_OF_ORDER);
+            };
+            let buffer =
+                simulation.buffer(operator).ok_or(Error::Unknown(Item::Operator(operator)))?;
+            boundary::check(bytes)?;
+            boundary::put(messages, buffer.messages)?;
+            boundary::put(bytes, buffer.bytes)
         })
     }
 }

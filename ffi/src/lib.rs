@@ -21,6 +21,8 @@ mod handle;
 mod inputs;
 mod jobs;
 mod outputs;
+mod planner;
+mod planner_types;
 mod setup;
 mod wire;
 
@@ -30,5 +32,7 @@ pub use handle::edgedag_engine;
 pub use inputs::*;
 pub use jobs::*;
 pub use outputs::*;
+pub use planner::*;
+pub use planner_types::*;
 pub use setup::*;
 pub use wire::*;

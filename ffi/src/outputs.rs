@@ -43,6 +43,14 @@ pub const EDGEDAG_RESOURCE_PIN: u32 = 8;
 pub const EDGEDAG_RESOURCE_TAGS: u32 = 9;
 /// Resource: a route that does not exist.
 pub const EDGEDAG_RESOURCE_ROUTE: u32 = 10;
+/// Resource: the slowest path to an operator against its deadline, in milliseconds.
+pub const EDGEDAG_RESOURCE_DEADLINE: u32 = 11;
+/// Resource: replicas that are not with the operator `to`.
+pub const EDGEDAG_RESOURCE_TOGETHER: u32 = 12;
+/// Resource: replicas that are with the operator `to`.
+pub const EDGEDAG_RESOURCE_APART: u32 = 13;
+/// Resource: the sites that an operator must be at, against those that it is at.
+pub const EDGEDAG_RESOURCE_SITES: u32 = 14;
 
 /// Why the last call failed.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -101,7 +109,7 @@ pub struct edgedag_usage {
     pub replica: u32,
     /// Where a link or a missing route starts, or the node of a replica.
     pub from: u32,
-    /// Where a link or a missing route ends.
+    /// Where a link or a missing route ends, or the other operator of a rule.
     pub to: u32,
     /// An `EDGEDAG_RESOURCE_`.
     pub resource: u32,
@@ -155,6 +163,8 @@ impl From<Usage> for edgedag_usage {
             Subject::Replica { operator, replica, node } => {
                 [EDGEDAG_SUBJECT_OPERATOR, operator.0, replica, node.0, 0]
             }
+            Subject::Operator(operator) => [EDGEDAG_SUBJECT_OPERATOR, operator.0, 0, 0, 0],
+            Subject::Operators(one, other) => [EDGEDAG_SUBJECT_OPERATOR, one.0, 0, 0, other.0],
             Subject::Stream { stream, from, to } => {
                 [EDGEDAG_SUBJECT_STREAM, stream.0, 0, from.0, to.0]
             }

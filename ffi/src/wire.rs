@@ -9,7 +9,7 @@ use crate::outputs::*;
 use core::ffi::c_char;
 use edgedag_core::wire::{Blob, schema};
 
-unsafe fn blob<'a>(bytes: *const u8, length: usize) -> boundary::Outcome<Blob<'a>> {
+pub(crate) unsafe fn blob<'a>(bytes: *const u8, length: usize) -> boundary::Outcome<Blob<'a>> {
     boundary::check(bytes)?;
     // SAFETY: the caller's promise, passed on.
     Ok(Blob::parse(unsafe { boundary::slice(bytes, length) }?)?)

@@ -18,7 +18,9 @@ fn starts_every_job(problem: &Problem, model: u32, simulates: bool, compact: u32
     let (bytes, document) = (problem.to_bytes(Format::Postcard), problem.document());
     let inputs = |name| document.streams.iter().filter(|stream| &stream.to == name).count() as u32;
     let joins = document.operators.iter().filter(|operator| operator.join == Some(true));
-    let lanes: u32 = joins.map(|join| inputs(&join.name) * join.replicas.unwrap_or(1)).sum();
+    let lanes: u32 = joins
+        .map(|join| inputs(&join.name) * join.replicas.map_or(1, |replicas| replicas.most()))
+        .sum();
     let mut sizes = edgedag_sizes {
         model,
         compact,

@@ -253,6 +253,80 @@ static void test_golden_files(void) {
   FAILS(edgedag_decode_plan(engine, named, named_length, NULL, 0, placement, 2), FOREIGN_PLAN);
 }
 
+static float out_of_time(void *calls) { return (float)++*(int *)calls; }
+
+// A source on node 0 feeds work of 2.5 cores, which may have up to 4 replicas. Node 1 is twice as
+// fast.
+static void test_the_planner(void) {
+  static EDGEDAG_WORKSPACE(memory, 1 << 15);
+  const edgedag_search_options options = {.size = sizeof options, .compact = 1};
+  edgedag_node nodes[2] = {node, node};
+  edgedag_outcome outcome = {.size = sizeof outcome};
+  edgedag_usage limit = {.size = sizeof limit};
+  edgedag_move moves[4] = {{.size = sizeof *moves}};
+  uint32_t counts[2], placement[5];
+  size_t bytes, total;
+  double factor;
+  int calls = 0;
+
+  nodes[0].cores = nodes[1].cores = 4, nodes[1].mips = 2000;
+  OK(edgedag_init(workspace, sizeof workspace, &engine));
+  OK(edgedag_begin(engine, SIZED(edgedag_sizes, .nodes = 2, .operators = 2, .extra_replicas = 3,
+                                 .streams = 1, .pins = 1)));
+  OK(edgedag_add_nodes(engine, nodes, 2));
+  OK(edgedag_add_operators(engine, SIZED(edgedag_operator, .rate_per_s = 100), 1));
+  OK(edgedag_add_operators(engine, SIZED(edgedag_operator, .replicas = 4, .instructions_m = 25),
+                           1));
+  OK(edgedag_add_pin(engine, 0, 0));
+  OK(edgedag_add_streams(engine, SIZED(edgedag_stream, .to = 1), 1));
+  OK(edgedag_finish(engine, EDGEDAG_MODEL_THESIS));
+  FAILS(edgedag_run_planner(engine, NULL, NULL, &outcome), OUT_OF_ORDER);
+  OK(edgedag_planner_size(engine, &options, NULL, &bytes));
+  FAILS(edgedag_start_planner(engine, &options, NULL, memory, bytes - 1), WORKSPACE_TOO_SMALL);
+  EXPECT(bytes <= sizeof memory && last_error().needed == bytes);
+  OK(edgedag_start_planner(engine, &options, NULL, memory, bytes));
+  FAILS(edgedag_set_wish(engine, 1, SIZED(edgedag_wish, .min_replicas = 5)), OUT_OF_RANGE);
+  OK(edgedag_set_wish(engine, 1, SIZED(edgedag_wish, .min_replicas = 1)));
+  OK(edgedag_run_planner(engine, NULL, NULL, &outcome));
+  FAILS(edgedag_read_layout(engine, counts, 2, placement, 2), LENGTH);
+  OK(edgedag_read_layout(engine, counts, 2, placement, 5));
+  EXPECT(outcome.proven && fabs(outcome.value - 12.5) < 1e-6 && counts[1] == 2 &&
+         placement[2] == 1);
+  OK(edgedag_read_growth(engine, &factor, &limit));
+  EXPECT(fabs(factor - 1.6) < 1e-3 && limit.resource == EDGEDAG_RESOURCE_BUSY);
+
+  OK(edgedag_set_running(engine, 0, placement, 1));
+  OK(edgedag_set_running(engine, 1, placement + 1, 2));
+  OK(edgedag_suppose(engine, EDGEDAG_SUPPOSE_LOST,
+                     SIZED(edgedag_usage, .subject = EDGEDAG_SUBJECT_NODE, .index = 1)));
+  OK(edgedag_run_planner(engine, NULL, NULL, &outcome));
+  OK(edgedag_read_moves(engine, 0, moves, 4, &total));
+  EXPECT(outcome.feasible && total == 3 && moves[1].forced && moves[1].to == 0);
+  EXPECT(!moves[2].forced && moves[2].from == EDGEDAG_NONE);
+
+  OK(edgedag_add_rule(engine, EDGEDAG_RULE_APART, 0, 1));
+  OK(edgedag_read_violations(engine, 0, &limit, 1, &total));
+  EXPECT(total == 1 && limit.resource == EDGEDAG_RESOURCE_APART && limit.to == 1);
+  OK(edgedag_run_planner(engine, out_of_time, &calls, &outcome));
+  EXPECT(calls > 0 && !outcome.feasible && !outcome.proven);
+}
+
+static void test_loading_demands(void) {
+  static EDGEDAG_WORKSPACE(memory, 1 << 17);
+  static uint8_t problem[2048];
+  const edgedag_search_options options = {.size = sizeof options, .compact = 1};
+  const edgedag_policy cheapest = {.size = sizeof cheapest, .goal = EDGEDAG_GOAL_MONEY};
+  edgedag_outcome outcome = {.size = sizeof outcome};
+  const size_t length = read_file("demands-v1.postcard", problem, sizeof problem);
+
+  OK(edgedag_init(workspace, sizeof workspace, &engine));
+  FAILS(edgedag_load(engine, problem, length, EDGEDAG_MODEL_QUEUED), NEEDS_PLANNER);
+  OK(edgedag_start_planner(engine, &options, &cheapest, memory, sizeof memory));
+  OK(edgedag_load_demands(engine, problem, length));
+  OK(edgedag_run_planner(engine, NULL, NULL, &outcome));
+  EXPECT(outcome.feasible && fabs(outcome.value - 0.2824) < 1e-5);
+}
+
 int main(void) {
   EXPECT(strchr(edgedag_version(), '.') != NULL);
   EXPECT(strcmp(edgedag_message(EDGEDAG_ERROR_CYCLE), edgedag_message(-5)) != 0);
@@ -262,6 +336,8 @@ int main(void) {
   test_jobs();
   test_structs_can_grow();
   test_golden_files();
+  test_the_planner();
+  test_loading_demands();
   printf("%d passed, %d failed\n", passed, failed);
   return failed > 0;
 }

@@ -1,0 +1,334 @@
+//! The planner: replica counts, other goals, rules, re-placement and what-if.
+
+use crate::boundary::{self, Outcome, read, read_options, refuse};
+use crate::codes::*;
+use crate::convert;
+use crate::handle::{Job, edgedag_engine, with};
+use crate::inputs::*;
+use crate::jobs::nodes;
+use crate::outputs::edgedag_usage;
+use crate::planner_types::*;
+use core::ffi::c_void;
+use core::mem::MaybeUninit;
+use edgedag_core::planner::{Planner, Policy, Rule};
+use edgedag_core::{Error, NodeId, OperatorId, Problem, Verdict};
+
+/// The planner itself stands at the start of its memory.
+const OWN_WORDS: usize = size_of::<Planner>().div_ceil(8);
+
+fn bytes_for(problem: &Problem, policy: &Policy) -> usize {
+    Planner::words(problem, policy).saturating_add(OWN_WORDS).saturating_mul(8)
+}
+
+unsafe fn with_planner(
+    engine: *mut edgedag_engine,
+    body: impl FnOnce(&mut Planner<'static>) -> Outcome,
+) -> edgedag_result {
+    // SAFETY: the caller's promise, passed on.
+    unsafe {
+        with(engine, |handle| match handle.job() {
+            Job::Planner(planner) => body(planner),
+            _ => refuse(EDGEDAG_ERROR_OUT_OF_ORDER),
+        })
+    }
+}
+
+/// The bytes that `edgedag_start_planner` needs for the handle's problem.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_planner_size(
+    engine: *mut edgedag_engine,
+    options: *const edgedag_search_options,
+    policy: *const edgedag_policy,
+    bytes: *mut usize,
+) -> edgedag_result {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        with(engine, |handle| {
+            let policy = read_options(policy)?.convert(&read_options(options)?)?;
+            boundary::put(bytes, bytes_for(handle.problem()?, &policy))
+        })
+    }
+}
+
+/// Makes a planner the job. It takes each operator's `replicas` as the most that it may have. It
+/// lives in `memory`, which must be aligned to 8 bytes and left alone until the job ends. `options`
+/// and `policy` may be null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_start_planner(
+    engine: *mut edgedag_engine,
+    options: *const edgedag_search_options,
+    policy: *const edgedag_policy,
+    memory: *mut c_void,
+    bytes: usize,
+) -> edgedag_result {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        with(engine, |handle| {
+            let policy = read_options(policy)?.convert(&read_options(options)?)?;
+            let needed = bytes_for(handle.problem()?, &policy);
+            if bytes < needed {
+                return Err(Failure::ShortWorkspace(needed));
+            }
+            boundary::check(memory.cast::<u64>())?;
+            // The job that ends here may be a planner in the same memory.
+            *handle.job() = Job::None;
+            let (own, rest) =
+                boundary::zeroed_slice(memory.cast::<u64>(), needed / 8)?.split_at_mut(OWN_WORDS);
+            let place = &mut *own.as_mut_ptr().cast::<MaybeUninit<Planner>>();
+            handle.start_job::<()>(|_, problem, _| {
+                Ok(Job::Planner(place.write(Planner::new(problem, &policy, rest)?)))
+            })
+        })
+    }
+}
+
+/// Tells the planner all the wishes, prices and rules in the bytes that were loaded.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_load_demands(
+    engine: *mut edgedag_engine,
+    bytes: *const u8,
+    length: usize,
+) -> edgedag_result {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        with_planner(engine, |planner| Ok(crate::wire::blob(bytes, length)?.instruct(planner)?))
+    }
+}
+
+/// Sets what is asked of an operator.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_set_wish(
+    engine: *mut edgedag_engine,
+    operator_index: u32,
+    wish: *const edgedag_wish,
+) -> edgedag_result {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        with_planner(engine, |planner| {
+            Ok(planner.set_wish(OperatorId(operator_index), &read(wish)?.convert()?)?)
+        })
+    }
+}
+
+/// Sets what a node costs for each hour in use.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_set_node_price(
+    engine: *mut edgedag_engine,
+    node: u32,
+    cost_per_hour: f64,
+) -> edgedag_result {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        with_planner(engine, |planner| Ok(planner.set_node_price(NodeId(node), cost_per_hour)?))
+    }
+}
+
+/// Sets what a gigabyte costs on the link that has the same ends.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_set_link_price(
+    engine: *mut edgedag_engine,
+    link: *const edgedag_link,
+    cost_per_gb: f64,
+) -> edgedag_result {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        with_planner(engine, |planner| {
+            Ok(planner.set_link_price(convert::link(&read(link)?)?.ends, cost_per_gb)?)
+        })
+    }
+}
+
+/// Adds an `EDGEDAG_RULE_` between two operators.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_add_rule(
+    engine: *mut edgedag_engine,
+    rule: u32,
+    one: u32,
+    other: u32,
+) -> edgedag_result {
+    let rule = match rule {
+        EDGEDAG_RULE_TOGETHER => Some(Rule::Together(OperatorId(one), OperatorId(other))),
+        EDGEDAG_RULE_APART => Some(Rule::Apart(OperatorId(one), OperatorId(other))),
+        _ => None,
+    };
+    // SAFETY: the header's contract for pointers.
+    unsafe { with_planner(engine, |planner| Ok(planner.add_rule(convert::known(rule)?)?)) }
+}
+
+/// Says where an operator's replicas run now, with `EDGEDAG_NONE` for a node that is gone. Once this
+/// has been called, an operator for which it has not is new.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_set_running(
+    engine: *mut edgedag_engine,
+    operator_index: u32,
+    running: *const u32,
+    count: usize,
+) -> edgedag_result {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        with_planner(engine, |planner| {
+            Ok(planner.set_running(OperatorId(operator_index), nodes(running, count)?)?)
+        })
+    }
+}
+
+/// Makes the planner suppose an `EDGEDAG_SUPPOSE_`. `what` names the node or the resource as
+/// `edgedag_read_usage` would, and may be null for `EDGEDAG_SUPPOSE_NOTHING`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_suppose(
+    engine: *mut edgedag_engine,
+    kind: u32,
+    what: *const edgedag_usage,
+) -> edgedag_result {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        with_planner(engine, |planner| {
+            let scenario = (kind != EDGEDAG_SUPPOSE_NOTHING).then(|| scenario(kind, &read(what)?));
+            Ok(planner.suppose(scenario.transpose()?)?)
+        })
+    }
+}
+
+/// Searches for the best plan, which the planner then holds. It ends early once `clock`, which may be
+/// null, returns 1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_run_planner(
+    engine: *mut edgedag_engine,
+    clock: edgedag_clock,
+    context: *mut c_void,
+    outcome: *mut edgedag_outcome,
+) -> edgedag_result {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        with_planner(engine, |planner| {
+            boundary::declared_size(outcome)?;
+            // NaN would never count as the end.
+            let found = planner.plan(&|| {
+                clock.map_or(0.0, |clock| {
+                    Some(clock(context)).filter(|used| !used.is_nan()).unwrap_or(1.0)
+                })
+            })?;
+            boundary::write(
+                outcome,
+                &edgedag_outcome {
+                    size: 0,
+                    feasible: found.verdict.is_feasible().into(),
+                    proven: matches!(found.verdict, Verdict::Optimal | Verdict::Infeasible).into(),
+                    replicas: planner.counts().sum(),
+                    value: found.value,
+                    value_before: found.value_before.unwrap_or(f64::INFINITY),
+                    evaluations: found.evaluations,
+                },
+            )
+        })
+    }
+}
+
+/// Makes a given plan the one that the planner holds: a count for each operator, and a placement.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_adopt(
+    engine: *mut edgedag_engine,
+    counts: *const u32,
+    operators: usize,
+    placement: *const u32,
+    replicas: usize,
+) -> edgedag_result {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        with_planner(engine, |planner| {
+            Ok(planner.adopt(boundary::slice(counts, operators)?, nodes(placement, replicas)?)?)
+        })
+    }
+}
+
+/// The plan that the planner holds: a count for each operator, and a placement of that many replicas.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_read_layout(
+    engine: *mut edgedag_engine,
+    counts: *mut u32,
+    operators: usize,
+    placement: *mut u32,
+    replicas: usize,
+) -> edgedag_result {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        with_planner(engine, |planner| {
+            let lengths = [
+                (planner.counts().count(), operators),
+                (planner.counts().sum::<u32>() as usize, replicas),
+            ];
+            if let Some(&(needed, _)) = lengths.iter().find(|(needed, room)| needed > room) {
+                return Err(Error::BufferTooSmall { needed }.into());
+            }
+            boundary::check(counts)?;
+            let placement = boundary::zeroed_slice(placement.cast(), lengths[1].0)?;
+            planner.assess(|plan| placement.copy_from_slice(plan.ledger().placement()))?;
+            let counts = boundary::zeroed_slice(counts, lengths[0].0)?;
+            counts.iter_mut().zip(planner.counts()).for_each(|(slot, count)| *slot = count);
+            Ok(())
+        })
+    }
+}
+
+/// Lists how that plan differs from the running one, in the manner of `edgedag_read_usage`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_read_moves(
+    engine: *mut edgedag_engine,
+    skip: usize,
+    moves: *mut edgedag_move,
+    capacity: usize,
+    total: *mut usize,
+) -> edgedag_result {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        with_planner(engine, |planner| {
+            planner.assess(|plan| {
+                boundary::write_list(plan.moves().map(Into::into), skip, moves, capacity, total)
+            })?
+        })
+    }
+}
+
+/// Lists the limits, rules and deadlines that that plan breaks, in the manner of `edgedag_read_usage`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_read_violations(
+    engine: *mut edgedag_engine,
+    skip: usize,
+    violations: *mut edgedag_usage,
+    capacity: usize,
+    total: *mut usize,
+) -> edgedag_result {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        with_planner(engine, |planner| {
+            planner.assess(|plan| {
+                boundary::write_list(
+                    plan.violations().map(Into::into),
+                    skip,
+                    violations,
+                    capacity,
+                    total,
+                )
+            })?
+        })
+    }
+}
+
+/// The greatest factor on all rates under which that plan breaks nothing, and what breaks past it.
+/// If nothing does, the factor is infinite and the limit's `subject` is 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_read_growth(
+    engine: *mut edgedag_engine,
+    factor: *mut f64,
+    limit: *mut edgedag_usage,
+) -> edgedag_result {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        with_planner(engine, |planner| {
+            boundary::check(factor)?;
+            let growth = planner.growth();
+            boundary::write(limit, &growth.limit.map_or(bytemuck::Zeroable::zeroed(), Into::into))?;
+            boundary::put(factor, growth.factor)
+        })
+    }
+}

@@ -1,0 +1,192 @@
+//! The planner's structs and constants, and their conversions.
+
+use crate::boundary::{Growable, Outcome};
+use crate::convert::{self, given, known, unused};
+use crate::inputs::{EDGEDAG_NONE, edgedag_search_options, growable};
+use crate::outputs::*;
+use bytemuck::{Pod, Zeroable};
+use edgedag_core::planner::{Goal, Move, Policy, Scenario, Wish};
+use edgedag_core::spec::Ends;
+use edgedag_core::{NodeId, Resource, SiteId, Subject};
+
+/// Goal: the mean latency, with sinks weighted by their priority.
+pub const EDGEDAG_GOAL_MEAN: u32 = 0;
+/// Goal: the time at which the last sink finishes.
+pub const EDGEDAG_GOAL_SLOWEST_PATH: u32 = 1;
+/// Goal: the simulated 95th percentile.
+pub const EDGEDAG_GOAL_P95: u32 = 2;
+/// Goal: the simulated 99th percentile.
+pub const EDGEDAG_GOAL_P99: u32 = 3;
+/// Goal: the price of an hour.
+pub const EDGEDAG_GOAL_MONEY: u32 = 4;
+/// Goal: the number of nodes in use.
+pub const EDGEDAG_GOAL_NODES: u32 = 5;
+
+/// Rule: each replica of either operator is on a node with a replica of the other.
+pub const EDGEDAG_RULE_TOGETHER: u32 = 0;
+/// Rule: no node has a replica of both, or for one operator, two of its replicas.
+pub const EDGEDAG_RULE_APART: u32 = 1;
+
+/// Scenario: the cluster is as described.
+pub const EDGEDAG_SUPPOSE_NOTHING: u32 = 0;
+/// Scenario: a node runs nothing any more.
+pub const EDGEDAG_SUPPOSE_LOST: u32 = 1;
+/// Scenario: a node, a site or a link has twice as much of one resource.
+pub const EDGEDAG_SUPPOSE_DOUBLED: u32 = 2;
+
+/// Returns which fraction of the time allowed has passed. It must make no call on the handle.
+pub type edgedag_clock = Option<unsafe extern "C" fn(context: *mut core::ffi::c_void) -> f32>;
+
+/// The settings of a planner.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct edgedag_policy {
+    /// `sizeof(edgedag_policy)`.
+    pub size: u32,
+    /// An `EDGEDAG_GOAL_`.
+    pub goal: u32,
+    /// The most voluntary moves. Default no limit. `EDGEDAG_NONE` allows none.
+    pub max_moves: u32,
+    /// The most rules that will be added. Default 256.
+    pub rules: u32,
+    /// For a percentile, simulated messages in flight or queued at once. Default 4096.
+    pub messages: u32,
+    /// Must be 0.
+    pub reserved: u32,
+    /// The fraction of every core, link and replica to keep free.
+    pub headroom: f64,
+    /// Nothing moves of its own accord to gain less than this fraction. Default 0.02.
+    pub min_gain: f64,
+    /// How long the next plan is expected to run. Default 3600.
+    pub horizon_s: f64,
+    /// How long all replicas on a node pause when it gains or loses one.
+    pub restart_s: f64,
+}
+
+/// What is asked of one operator.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct edgedag_wish {
+    /// `sizeof(edgedag_wish)`.
+    pub size: u32,
+    /// Lets the planner pick from this many replicas up to the operator's `replicas`.
+    pub min_replicas: u32,
+    /// Its replicas must be at this many different sites, or more.
+    pub min_sites: u32,
+    /// Must be 0.
+    pub reserved: u32,
+    /// What each replica takes along when it moves.
+    pub state_mb: f64,
+    /// The longest that the slowest path to it may take. Default no limit.
+    pub deadline_ms: f64,
+    /// For a sink: at 1, its own mean counts as much as the mean over all sinks.
+    pub priority: f64,
+}
+
+/// What is known about the plan that a planner has found.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct edgedag_outcome {
+    /// `sizeof(edgedag_outcome)`.
+    pub size: u32,
+    /// 1 if it breaks no limit, rule or deadline.
+    pub feasible: u32,
+    /// 1 if it is proven best for the goal or, if it is not feasible, that no plan is.
+    pub proven: u32,
+    /// The length of its placement.
+    pub replicas: u32,
+    /// The goal's figure.
+    pub value: f64,
+    /// The same with only the forced moves. Infinite if that is not feasible, or nothing runs.
+    pub value_before: f64,
+    /// Moves and whole placements priced.
+    pub evaluations: u64,
+}
+
+/// A replica that starts, stops or goes to another node.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct edgedag_move {
+    /// `sizeof(edgedag_move)`.
+    pub size: u32,
+    /// Its operator.
+    pub operator_index: u32,
+    /// Its number among the operator's replicas.
+    pub replica: u32,
+    /// Where it runs now, or `EDGEDAG_NONE`.
+    pub from: u32,
+    /// Where it will run, or `EDGEDAG_NONE` if it is removed.
+    pub to: u32,
+    /// 1 if it could not have stayed as it was.
+    pub forced: u32,
+    /// How long it pauses.
+    pub interruption_s: f64,
+}
+
+growable!(edgedag_policy = 56, edgedag_wish = 40, edgedag_outcome = 40, edgedag_move = 32);
+
+impl edgedag_policy {
+    pub(crate) fn convert(&self, options: &edgedag_search_options) -> Outcome<Policy> {
+        let mut policy = Policy::default();
+        (policy.search, policy.goal) =
+            (convert::search_options(options)?, known(Goal::from_code(self.goal))?);
+        policy.max_moves =
+            given(self.max_moves).map(|most| if most == EDGEDAG_NONE { 0 } else { most });
+        (policy.rules, policy.messages) =
+            (given(self.rules).unwrap_or(256), given(self.messages).unwrap_or(policy.messages));
+        (policy.headroom, policy.restart_s) = (self.headroom, self.restart_s);
+        policy.min_gain = given(self.min_gain).unwrap_or(policy.min_gain);
+        policy.horizon_s = given(self.horizon_s).unwrap_or(policy.horizon_s);
+        unused(self.reserved).map(|()| policy)
+    }
+}
+
+impl edgedag_wish {
+    pub(crate) fn convert(&self) -> Outcome<Wish> {
+        let mut wish = Wish::default();
+        (wish.min_replicas, wish.min_sites) = (given(self.min_replicas), self.min_sites);
+        (wish.state_mb, wish.deadline_ms, wish.priority) =
+            (self.state_mb, given(self.deadline_ms), self.priority);
+        unused(self.reserved).map(|()| wish)
+    }
+}
+
+impl From<Move> for edgedag_move {
+    fn from(one: Move) -> Self {
+        let [from, to] = [one.from, one.to].map(|node| node.map_or(EDGEDAG_NONE, |node| node.0));
+        let Move { replica, interruption_s, .. } = one;
+        Self {
+            size: 0,
+            operator_index: one.operator.0,
+            replica,
+            from,
+            to,
+            forced: one.forced.into(),
+            interruption_s,
+        }
+    }
+}
+
+pub(crate) fn scenario(kind: u32, what: &edgedag_usage) -> Outcome<Scenario> {
+    use Resource::*;
+    let subject = known(match what.subject {
+        EDGEDAG_SUBJECT_NODE => Some(Subject::Node(NodeId(what.index))),
+        EDGEDAG_SUBJECT_SITE => Some(Subject::Site(SiteId(what.index))),
+        EDGEDAG_SUBJECT_LINK => {
+            Some(Subject::Link(Ends::Nodes(NodeId(what.from), NodeId(what.to))))
+        }
+        EDGEDAG_SUBJECT_SITE_LINK => {
+            Some(Subject::Link(Ends::Sites(SiteId(what.from), SiteId(what.to))))
+        }
+        _ => None,
+    })?;
+    let resource = [Cpu, BandwidthOut, BandwidthIn, Memory, Operators, Bandwidth, Medium]
+        .get(what.resource as usize);
+    known(match (kind, subject) {
+        (EDGEDAG_SUPPOSE_LOST, Subject::Node(node)) => Some(Scenario::Lost(node)),
+        (EDGEDAG_SUPPOSE_DOUBLED, _) => {
+            resource.map(|&resource| Scenario::Doubled(subject, resource))
+        }
+        _ => None,
+    })
+}
