@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import cases, checks, grid, latency, overhead, sandbox, shaping
+from . import cases, changes, checks, grid, latency, overhead, sandbox, shaping
 from .cluster import PROFILING, Cluster
 from .common import ROOT, Failure, as_json, read, write
 from .experiment import SCHEDULERS, Trial
@@ -40,6 +40,18 @@ def check(_: argparse.Namespace) -> None:
     """Profile, place and redeploy once, and then break things."""
     sandbox.enter()
     checks.run_all(HOME / "check")
+
+
+def replicas(_: argparse.Namespace) -> None:
+    """Rebalance an overloaded topology to the counts that EdgeDAG picks. It takes 3 minutes."""
+    sandbox.enter()
+    changes.replicas(HOME / "replicas")
+
+
+def adapt(_: argparse.Namespace) -> None:
+    """Cut a link to a fifth under a topology, with adaptation on. It takes 9 minutes."""
+    sandbox.enter()
+    changes.adaptation(HOME / "adapt")
 
 
 def experiment(args: argparse.Namespace) -> None:
@@ -87,7 +99,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="testbed/run", description=__doc__)
     commands = parser.add_subparsers(required=True)
     made = {}
-    for command in up, links, check, experiment, trial, simulated, cost:
+    for command in up, links, check, replicas, adapt, experiment, trial, simulated, cost:
         made[command] = commands.add_parser(command.__name__, help=command.__doc__)
         made[command].set_defaults(command=command)
     for command in up, links:

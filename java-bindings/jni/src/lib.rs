@@ -7,11 +7,12 @@
 
 mod settings;
 
-use edgedag_host::{Document, Error, Format, Problem, Source, StoredPlan};
+use edgedag_host::{Document, Error, Format, Logs, Problem, Source, StoredPlan};
 use jni::JNIEnv;
 use jni::objects::{JByteArray, JClass};
-use jni::sys::{jint, jlong};
+use jni::sys::{jboolean, jint, jlong};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
 
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
@@ -127,25 +128,39 @@ extern "system" fn Java_dev_edgedag_Native_place<'j>(
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_dev_edgedag_Native_simulate<'j>(
+extern "system" fn Java_dev_edgedag_Native_examine<'j>(
     env: JNIEnv<'j>,
     _: JClass,
     handle: jlong,
     name: JByteArray,
     plan: JByteArray,
     settings: JByteArray,
+    what_if: jboolean,
 ) -> JByteArray<'j> {
     answer(env, |env| {
         let problem = problem(handle);
         let placement = problem.read_placement(&source(env, &name, &plan)?)?;
-        Ok(problem
-            .simulate(
-                &placement,
-                &settings::parse(&env.convert_byte_array(settings)?, problem)?,
-                &(),
-            )?
-            .to_json()
-            .into())
+        let settings = settings::parse(&env.convert_byte_array(settings)?, problem)?;
+        Ok(match what_if {
+            0 => problem.simulate(&placement, &settings, &())?.to_json().into(),
+            _ => problem.what_if(&placement, &settings, &())?.to_json().into(),
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_edgedag_Native_profile<'j>(
+    env: JNIEnv<'j>,
+    _: JClass,
+    given: JByteArray,
+    log: JByteArray,
+    warm_up_ms: jlong,
+) -> JByteArray<'j> {
+    answer(env, |env| {
+        let mut logs = Logs::new(Duration::from_millis(warm_up_ms.try_into()?));
+        logs.read("the log", &env.convert_byte_array(log)?[..])?;
+        let given = Source::new("", env.convert_byte_array(given)?);
+        Ok(logs.finish(Some(&given), None)?.problem.to_bytes(Format::Json))
     })
 }
 

@@ -1,6 +1,6 @@
 //! `dev.edgedag.Settings`, which crosses over as JSON.
 
-use edgedag_host::{Algorithm, Error, Model, Problem};
+use edgedag_host::{Algorithm, Error, Goal, Model, Problem};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -18,6 +18,12 @@ struct Given {
     simulation_time_limit_ns: Option<u64>,
     start: Option<BTreeMap<String, Vec<Option<String>>>>,
     keep: bool,
+    goal: u32,
+    headroom: f64,
+    max_moves: Option<u32>,
+    min_gain: Option<f64>,
+    horizon_ns: Option<u64>,
+    restart_ns: u64,
 }
 
 pub fn parse(json: &[u8], problem: &Problem) -> Result<edgedag_host::Settings, Error> {
@@ -33,11 +39,16 @@ pub fn parse(json: &[u8], problem: &Problem) -> Result<edgedag_host::Settings, E
     (settings.time_limit, settings.fill_time_limit) =
         (given.time_limit_ns.map(Duration::from_nanos), false);
     settings.simulation_time_limit = given.simulation_time_limit_ns.map(Duration::from_nanos);
+    settings.goal = Goal::from_code(given.goal).ok_or_else(|| Error::new("unknown goal"))?;
+    (settings.headroom, settings.max_moves) = (given.headroom, given.max_moves);
+    settings.min_gain = given.min_gain.unwrap_or(settings.min_gain);
+    settings.horizon = given.horizon_ns.map_or(settings.horizon, Duration::from_nanos);
+    settings.restart = Duration::from_nanos(given.restart_ns);
     if let Some(start) = &given.start {
         let entries = start
             .iter()
             .map(|(name, nodes)| (name.as_str(), nodes.iter().map(Option::as_deref).collect()));
-        settings.start = Some(problem.partial_placement(entries)?);
+        settings.start = Some(problem.running_placement(entries)?);
     }
     Ok(settings)
 }

@@ -1,6 +1,7 @@
 package dev.edgedag;
 
 import com.google.gson.reflect.TypeToken;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
@@ -20,7 +21,7 @@ public final class Description {
       this.keys = keys;
     }
 
-    /** Sets a key to a number, a text, a boolean or a collection of texts. Null leaves it out. */
+    /** Sets a key to a number, a text, a boolean, a collection or a map. Null leaves it out. */
     public Part set(String key, Object value) {
       keys.compute(key, (same, old) -> value);
       return this;
@@ -114,15 +115,30 @@ public final class Description {
   }
 
   /**
+   * A copy with the figures that a log of the profiler shows, as {@code edgedag profile} makes it.
+   * Each worker's first {@code warmUp} is left out.
+   *
+   * @throws EdgeDagException if the two together are no whole problem
+   */
+  public Description measured(byte[] log, Duration warmUp) {
+    NativeLibrary.load();
+    return read("the profile", Native.profile(toJson(), log, warmUp.toMillis()));
+  }
+
+  private byte[] toJson() {
+    Map<String, Object> all = new LinkedHashMap<>(lists);
+    all.put("runtime", runtime);
+    return Native.utf8(Native.JSON.toJson(all));
+  }
+
+  /**
    * Checks the whole. {@code name} is for messages.
    *
    * @throws EdgeDagException if it is no valid problem
    */
   public Problem build(String name) {
-    Map<String, Object> all = new LinkedHashMap<>(lists);
-    all.put("runtime", runtime);
     try {
-      return Problem.read("", Native.utf8(Native.JSON.toJson(all)));
+      return Problem.read("", toJson());
     } catch (EdgeDagException fault) {
       // Lines and columns would be those of a text that nobody has seen.
       throw new EdgeDagException(

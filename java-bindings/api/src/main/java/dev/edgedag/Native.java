@@ -1,5 +1,6 @@
 package dev.edgedag;
 
+import com.google.gson.FieldNamingPolicy;
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import java.nio.charset.StandardCharsets;
@@ -7,6 +8,12 @@ import java.nio.charset.StandardCharsets;
 /** The engine's entry points. The native library links to this class by name. */
 final class Native {
   static final Gson JSON = new GsonBuilder().serializeSpecialFloatingPointValues().create();
+
+  /** Reads results, whose keys are in snake case. */
+  static final Gson RESULTS =
+      new GsonBuilder()
+          .setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
+          .create();
 
   private Native() {}
 
@@ -28,7 +35,10 @@ final class Native {
 
   static native byte[] place(long handle, byte[] settings);
 
-  static native byte[] simulate(long handle, byte[] name, byte[] plan, byte[] settings);
+  static native byte[] examine(
+      long handle, byte[] name, byte[] plan, byte[] settings, boolean whatIf);
+
+  static native byte[] profile(byte[] given, byte[] log, long warmUpMs);
 
   static native byte[] document(byte[] name, byte[] bytes);
 

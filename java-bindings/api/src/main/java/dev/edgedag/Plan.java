@@ -1,20 +1,13 @@
 package dev.edgedag;
 
-import com.google.gson.FieldNamingPolicy;
-import com.google.gson.Gson;
-import com.google.gson.GsonBuilder;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalDouble;
 
 /** A placement, and what it is predicted to do. It holds no native memory. */
 public final class Plan {
-  private static final Gson READER =
-      new GsonBuilder()
-          .setFieldNamingPolicy(FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES)
-          .create();
-
   /** End-to-end latency in milliseconds. */
   public static final class Latency {
     private double mean;
@@ -88,7 +81,65 @@ public final class Plan {
     }
   }
 
+  /** A replica that starts, stops or goes to another node. */
+  public static final class Move {
+    private String operator;
+    private int replica;
+    private String from;
+    private String to;
+    private boolean forced;
+    private double interruptionS;
+
+    private Move() {}
+
+    /** Its operator. */
+    public String operator() {
+      return operator;
+    }
+
+    /** Its number among the operator's replicas. */
+    public int replica() {
+      return replica;
+    }
+
+    /** Where it ran, unless it is new. */
+    public Optional<String> from() {
+      return Optional.ofNullable(from);
+    }
+
+    /** Where it will run, unless it is removed. */
+    public Optional<String> to() {
+      return Optional.ofNullable(to);
+    }
+
+    /** Whether it could not have stayed as it was. */
+    public boolean forced() {
+      return forced;
+    }
+
+    /** How long it pauses, in seconds. */
+    public double interruptionS() {
+      return interruptionS;
+    }
+
+    @Override
+    public String toString() {
+      return operator + " from " + from().orElse("nowhere") + " to " + to().orElse("nowhere");
+    }
+  }
+
+  private record Goal(double value) {}
+
+  private record Buffer(double mb) {}
+
+  private record Change(List<Move> moves, Double gainPercent) {}
+
   private record Fields(
+      Goal goal,
+      Change change,
+      Double costPerHour,
+      List<String> rebalance,
+      Map<String, Buffer> buffers,
       boolean feasible,
       boolean optimal,
       Map<String, List<String>> placement,
@@ -104,7 +155,7 @@ public final class Plan {
 
   Plan(byte[] json) {
     this.json = Native.text(json);
-    this.fields = READER.fromJson(this.json, Fields.class);
+    this.fields = Native.RESULTS.fromJson(this.json, Fields.class);
     fields.placement.replaceAll((operator, nodes) -> List.copyOf(nodes));
   }
 
@@ -157,6 +208,42 @@ public final class Plan {
   /** The demand on every resource that it uses. */
   public List<Usage> utilisation() {
     return Collections.unmodifiableList(fields.utilisation);
+  }
+
+  /** The goal's figure, if more was asked than the lowest mean. */
+  public OptionalDouble goalValue() {
+    return optional(fields.goal == null ? null : fields.goal.value);
+  }
+
+  /** The price of the nodes in use and of the traffic, if the problem has prices. */
+  public OptionalDouble costPerHour() {
+    return optional(fields.costPerHour);
+  }
+
+  /** How it differs from the placement that it started from. */
+  public List<Move> moves() {
+    return fields.change == null ? List.of() : List.copyOf(fields.change.moves);
+  }
+
+  /**
+   * What the voluntary moves take off the goal's figure, unless limits were broken without them.
+   */
+  public OptionalDouble gainPercent() {
+    return optional(fields.change == null ? null : fields.change.gainPercent);
+  }
+
+  /** The arguments of {@code storm rebalance} that apply the counts picked from ranges. */
+  public List<String> rebalance() {
+    return fields.rebalance == null ? List.of() : List.copyOf(fields.rebalance);
+  }
+
+  /** The buffer that each of an operator's replicas needed in the simulation, in megabytes. */
+  public OptionalDouble bufferMb(String operator) {
+    return optional(fields.buffers.containsKey(operator) ? fields.buffers.get(operator).mb : null);
+  }
+
+  static OptionalDouble optional(Double value) {
+    return value == null ? OptionalDouble.empty() : OptionalDouble.of(value);
   }
 
   /** All of it, as {@code edgedag place --json} prints it. */

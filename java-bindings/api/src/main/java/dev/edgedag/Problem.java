@@ -72,14 +72,26 @@ public final class Problem implements AutoCloseable {
 
   /** Checks and simulates a placement: for each operator, the node of each replica. */
   public Plan simulate(Map<String, List<String>> placement, Settings settings) {
-    return simulate(
-        "placement", Native.utf8(Native.JSON.toJson(Map.of("placement", placement))), settings);
+    return simulate("placement", asPlan(placement), settings);
   }
 
   /** Checks and simulates a plan file in any format. {@code name} is for messages. */
   public Plan simulate(String name, byte[] plan, Settings settings) {
     return new Plan(
-        call(open -> Native.simulate(open, Native.utf8(name), plan, settings.toBytes())));
+        call(open -> Native.examine(open, Native.utf8(name), plan, settings.toBytes(), false)));
+  }
+
+  /** Asks how a placement fares with more load, a node lost, or one upgrade. */
+  public WhatIf whatIf(Map<String, List<String>> placement, Settings settings) {
+    return new WhatIf(
+        call(
+            open ->
+                Native.examine(
+                    open, Native.utf8("placement"), asPlan(placement), settings.toBytes(), true)));
+  }
+
+  private static byte[] asPlan(Map<String, List<String>> placement) {
+    return Native.utf8(Native.JSON.toJson(Map.of("placement", placement)));
   }
 
   /** What is allowed, but probably not what was meant. */

@@ -31,6 +31,22 @@ public final class Settings {
     EXACT
   }
 
+  /** What to make as low as possible. */
+  public enum Goal {
+    /** The mean latency, with sinks weighted by their priority. The default. */
+    MEAN,
+    /** The time at which the last sink finishes. */
+    SLOWEST_PATH,
+    /** The 95th percentile of the latency. */
+    P95,
+    /** The 99th percentile of the latency. */
+    P99,
+    /** The price of an hour. */
+    MONEY,
+    /** The number of nodes in use. */
+    NODES
+  }
+
   /** The same defaults as the command's, on one thread. */
   public static final Settings DEFAULT = new Settings(new JsonObject());
 
@@ -94,9 +110,42 @@ public final class Settings {
     return withPositive("simulation_time_limit_ns", limit.toNanos());
   }
 
+  /** Sets the goal. */
+  public Settings goal(Goal goal) {
+    return with("goal", goal.ordinal());
+  }
+
+  /** Keeps this fraction of every core, link and replica free. */
+  public Settings headroom(double fraction) {
+    return with("headroom", fraction);
+  }
+
+  /** Bounds the replicas that are moved, added or removed without being forced to. */
+  public Settings maxMoves(int moves) {
+    if (moves < 0) {
+      throw new IllegalArgumentException("max_moves must not be negative, as " + moves + " is");
+    }
+    return with("max_moves", moves);
+  }
+
+  /** Moves nothing of its own accord to gain less than this fraction. The default is 0.02. */
+  public Settings minGain(double fraction) {
+    return with("min_gain", fraction);
+  }
+
+  /** Sets how long the next plan should run, over which an interruption is spread. */
+  public Settings horizon(Duration horizon) {
+    return withPositive("horizon_ns", horizon.toNanos());
+  }
+
+  /** Sets how long all replicas on a node pause when it gains or loses one. */
+  public Settings restart(Duration pause) {
+    return pause.isZero() ? with("restart_ns", 0) : withPositive("restart_ns", pause.toNanos());
+  }
+
   /**
-   * Starts from a running placement, in which a null node or an absent operator runs nowhere yet.
-   * With {@code keep}, only those are placed, and all others stay.
+   * Starts from a running placement, in which a null or unknown node and an absent operator run
+   * nowhere. With {@code keep}, only those are placed. Without, others move where that pays.
    */
   public Settings startingFrom(Map<String, List<String>> placement, boolean keep) {
     return with("start", placement).with("keep", keep);

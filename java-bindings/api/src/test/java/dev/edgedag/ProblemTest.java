@@ -33,6 +33,29 @@ class ProblemTest {
   }
 
   @Test
+  void picksCountsMovesAndAsksWhatIf() throws IOException {
+    try (Problem problem = Problem.read(GOLDEN.resolve("demands-v1.postcard"))) {
+      Settings cheapest = Settings.DEFAULT.goal(Settings.Goal.MONEY);
+      Plan plan = problem.place(cheapest);
+      assertEquals(0.2824, plan.costPerHour().orElseThrow(), 1e-5);
+      assertEquals(
+          List.of("-e", "detect=" + plan.placement().get("detect").size()), plan.rebalance());
+      assertTrue(plan.bufferMb("detect").orElseThrow() > 0);
+
+      var running = new java.util.HashMap<>(plan.placement());
+      running.put("alarm", List.of("gone"));
+      Plan mended = problem.place(cheapest.startingFrom(running, false).maxMoves(0));
+      assertEquals("[alarm from gone to gate]", mended.moves().toString());
+      assertTrue(mended.moves().get(0).forced());
+
+      WhatIf answers = problem.whatIf(plan.placement(), Settings.DEFAULT);
+      assertTrue(answers.growthFactor() > 1 && answers.growthFactor() < 3);
+      assertTrue(answers.losses().get("gate").isEmpty());
+      assertEquals("mips", answers.upgrades().keySet().iterator().next().resource());
+    }
+  }
+
+  @Test
   void getsTheSamePlanAsTheCommand() throws IOException {
     String file = "../../examples/riotbench/pred.yaml";
     Process command =

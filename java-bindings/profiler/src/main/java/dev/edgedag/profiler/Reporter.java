@@ -55,8 +55,6 @@ final class Reporter implements AutoCloseable {
         "waits_known",
         Wait.class.getName().equals(conf.get(Config.TOPOLOGY_BOLT_WAIT_STRATEGY))
             && Wait.class.getName().equals(conf.get(Config.TOPOLOGY_SPOUT_WAIT_STRATEGY)));
-    boolean evenShuffle =
-        Boolean.TRUE.equals(conf.get(Config.TOPOLOGY_DISABLE_LOADAWARE_MESSAGING));
     // An acker is not in the graph that a hook sees.
     boolean system = context.getThisComponentId().startsWith("__");
     new TreeMap<>(system ? Map.<GlobalStreamId, Grouping>of() : context.getThisSources())
@@ -70,7 +68,7 @@ final class Reporter implements AutoCloseable {
                         "stream",
                         id.get_streamId(),
                         "grouping",
-                        nameOf(grouping, evenShuffle)));
+                        Groupings.nameOf(grouping, conf)));
               }
             });
     int seconds =
@@ -90,16 +88,6 @@ final class Reporter implements AutoCloseable {
     } catch (UnknownHostException unknown) {
       return "unknown";
     }
-  }
-
-  private static String nameOf(Grouping grouping, boolean evenShuffle) {
-    return switch (grouping.getSetField()) {
-      case FIELDS -> grouping.get_fields().isEmpty() ? "global" : "fields";
-      case ALL -> "all";
-      case LOCAL_OR_SHUFFLE -> "local_or_shuffle";
-      case SHUFFLE -> evenShuffle ? "shuffle" : "local_or_shuffle";
-      default -> "fields";
-    };
   }
 
   private synchronized void report() {

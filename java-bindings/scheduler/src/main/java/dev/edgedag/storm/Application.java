@@ -3,9 +3,10 @@ package dev.edgedag.storm;
 import com.google.gson.Gson;
 import dev.edgedag.Description;
 import dev.edgedag.EdgeDagException;
+import dev.edgedag.Settings;
+import dev.edgedag.profiler.Groupings;
 import java.nio.charset.StandardCharsets;
 import java.util.*;
-import org.apache.storm.Config;
 import org.apache.storm.daemon.StormCommon;
 import org.apache.storm.generated.Bolt;
 import org.apache.storm.generated.GlobalStreamId;
@@ -21,7 +22,23 @@ final class Application {
 
   /** The topology itself decides these. */
   private static final Set<String> NOT_SETTABLE =
-      Set.of("name", "replicas", "external", "memory_mb");
+      Set.of("name", "replicas", "tasks", "external", "memory_mb");
+
+  /** What a profile measures, of an operator or a stream. */
+  private static final Set<String> MEASURED =
+      Set.of(
+          "rate_per_s",
+          "arrivals",
+          "instructions_m",
+          "instructions_per_input_m",
+          "blocking_ms",
+          "in",
+          "out",
+          "window_ms",
+          "routing",
+          "message_bytes",
+          "weight",
+          "skew");
 
   static final class Component {
     final Map<String, Object> keys = new TreeMap<>();
@@ -51,7 +68,8 @@ final class Application {
   /** What is wrong with it, but does not keep it from running. */
   final List<String> faults = new ArrayList<>();
 
-  Application(TopologyDetails topology) {
+  /** The figures of a {@code fresh} profile, which may be null, win over all others. */
+  Application(TopologyDetails topology, Description fresh) {
     this.topology = topology;
     SortedMap<String, Component> all = new TreeMap<>();
     topology
@@ -68,12 +86,43 @@ final class Application {
     declared.keySet().retainAll(all.keySet());
     declared.forEach(
         (name, declaration) -> readInputs(name, declaration, all.get(name), declared.keySet()));
-    applyProfile(all, declared.keySet());
+    applyProfile(givenProfile(), all, declared.keySet(), false);
     declared.forEach(
         (name, declaration) ->
             set(all.get(name), Values.ours(StormCommon.componentConf(declaration))));
+    if (fresh != null) {
+      applyProfile(fresh, all, declared.keySet(), true);
+    }
     sort(all, declared.keySet());
     addUpkeep(all, estimateArrivals());
+  }
+
+  /** The goal and the headroom that the topology asks for. */
+  Settings aims() {
+    Map<String, Object> given = Values.ours(topology.getConf());
+    String goal = String.valueOf(given.getOrDefault("goal", "mean"));
+    double headroom = Values.number(given.getOrDefault("headroom.percent", 0), Double.NaN);
+    Settings aims = Settings.DEFAULT;
+    try {
+      aims = aims.goal(Settings.Goal.valueOf(goal.toUpperCase(Locale.ROOT).replace('-', '_')));
+    } catch (IllegalArgumentException unknown) {
+      faults.add("edgedag.goal is ignored: there is no goal " + goal);
+    }
+    if (headroom >= 0 && headroom <= 99) {
+      return aims.headroom(headroom / 100);
+    }
+    faults.add("edgedag.headroom.percent is ignored: it must be a number from 0 to 99");
+    return aims;
+  }
+
+  /** Metrics consumers go where Nimbus can read their log. */
+  void pinCollectors(String host) {
+    components.forEach(
+        (name, component) -> {
+          if (name.startsWith("__metrics")) {
+            component.keys.put("nodes", List.of(host));
+          }
+        });
   }
 
   private static void set(Component component, Map<String, Object> keys) {
@@ -91,25 +140,14 @@ final class Application {
                   new Stream(
                       id.get_componentId(),
                       name,
-                      new TreeMap<>(Map.of("grouping", groupingOf(grouping)))));
+                      new TreeMap<>(
+                          Map.of("grouping", Groupings.nameOf(grouping, topology.getConf())))));
             }
           });
     }
   }
 
-  private String groupingOf(Grouping grouping) {
-    boolean even =
-        Boolean.TRUE.equals(topology.getConf().get(Config.TOPOLOGY_DISABLE_LOADAWARE_MESSAGING));
-    return switch (grouping.getSetField()) {
-      case FIELDS -> grouping.get_fields().isEmpty() ? "global" : "fields";
-      case ALL -> "all";
-      case LOCAL_OR_SHUFFLE -> "local_or_shuffle";
-      case SHUFFLE -> even ? "shuffle" : "local_or_shuffle";
-      default -> "fields";
-    };
-  }
-
-  private void applyProfile(Map<String, Component> all, Set<String> users) {
+  private Description givenProfile() {
     Object given = topology.getConf().get("edgedag.profile");
     Description profile = new Description();
     try {
@@ -125,11 +163,17 @@ final class Application {
                   ? fault.getMessage()
                   : "it needs the native library"));
     }
+    return profile;
+  }
+
+  private void applyProfile(
+      Description profile, Map<String, Component> all, Set<String> users, boolean isFresh) {
     for (Description.Part operator : profile.parts("operators")) {
       String name = (String) operator.keys().get("name");
       if (users.contains(name)) {
+        all.get(name).keys.keySet().removeIf(key -> isFresh && MEASURED.contains(key));
         set(all.get(name), operator.keys());
-      } else if (!name.equals(ACKER)) {
+      } else if (!name.startsWith("__")) {
         faults.add("the profile names " + name + ", which the topology does not have");
       }
     }
@@ -149,7 +193,8 @@ final class Application {
               .getOrDefault(
                   List.of(part.keys().get("from"), part.keys().get("to")), new ArrayDeque<>())
               .poll();
-      if (stream != null) {
+      if (stream != null && !(isFresh && stream.isControl())) {
+        stream.keys.keySet().removeAll(MEASURED);
         part.keys().forEach(stream.keys::putIfAbsent);
       }
     }
@@ -216,9 +261,7 @@ final class Application {
                                 Double::sum)));
     components.forEach(
         (name, component) -> {
-          boolean profiled =
-              component.keys.keySet().stream()
-                  .anyMatch(key -> !key.equals("nodes") && !key.equals("tags"));
+          boolean profiled = component.keys.keySet().stream().anyMatch(MEASURED::contains);
           List<Stream> data =
               component.inputs.stream().filter(stream -> !stream.isControl()).toList();
           if (data.isEmpty()

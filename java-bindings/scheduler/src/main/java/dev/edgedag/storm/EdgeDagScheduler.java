@@ -22,6 +22,7 @@ public final class EdgeDagScheduler implements IScheduler {
   private record Memory(Planner.Outcome outcome, int machines) {}
 
   private final Map<String, Memory> memories = new ConcurrentHashMap<>();
+  private final Map<String, Watch> watches = new HashMap<>();
   private final Map<Map<String, Object>, String> metaFaults = new HashMap<>();
   private final Set<String> everSeen = new TreeSet<>();
   private Set<String> present = Set.of();
@@ -76,6 +77,10 @@ public final class EdgeDagScheduler implements IScheduler {
     int fingerprint = Objects.hash(machines.fingerprint(), faults);
     List<String> awaited = awaited(cluster, machines);
     memories.keySet().retainAll(topologies.getAllIds());
+    watches.keySet().retainAll(topologies.getAllIds());
+    topologies
+        .getAllIds()
+        .forEach(id -> watches.computeIfAbsent(id, absent -> new Watch(settings)));
     memories.forEach((id, memory) -> machines.setLoad(id, memory.outcome.plan()));
 
     // Running topologies whose load is not known yet come first, so that the others see it.
@@ -87,6 +92,7 @@ public final class EdgeDagScheduler implements IScheduler {
       if (!healthy
           || memory == null
           || memory.machines != fingerprint
+          || watches.get(topology.getId()).isDue()
           || memory.outcome.kind() == Planner.Kind.WAITING) {
         urgency.put(topology.getId(), !healthy ? 1 : memory == null ? 0 : 2);
         due.add(topology);
@@ -148,7 +154,9 @@ public final class EdgeDagScheduler implements IScheduler {
       boolean needsPlacing,
       long deadline) {
     try {
-      Planner planner = new Planner(topology, cluster, machines, settings, deadline);
+      Planner planner =
+          new Planner(
+              topology, cluster, machines, settings, watches.get(topology.getId()), deadline);
       return needsPlacing ? planner.place() : planner.review();
     } catch (Throwable fault) {
       LOG.error("Planning {} failed", Values.fileName(topology.getId()), fault);

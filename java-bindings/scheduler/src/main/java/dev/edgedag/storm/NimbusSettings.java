@@ -1,12 +1,18 @@
 package dev.edgedag.storm;
 
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
+import java.time.Duration;
+import java.util.*;
 
 /** The settings of Nimbus itself. Paths and budgets come only from here, never from a topology. */
 final class NimbusSettings {
+  /** What becomes of a running topology for which a better plan is found. */
+  enum Adapt {
+    OFF,
+    ADVISE,
+    ON
+  }
+
   /** What was wrong with them, for every status to repeat. */
   final List<String> faults = new ArrayList<>();
 
@@ -17,6 +23,14 @@ final class NimbusSettings {
   final double settleSeconds;
   final double workerOverheadMb;
   final boolean strict;
+  final Adapt adapt;
+  final Path logFolder;
+  final String collectorHost;
+  final Duration interval;
+  final Duration coolDown;
+  final Duration restart;
+  final Duration horizon;
+  final double minGain;
 
   NimbusSettings(Map<String, Object> conf) {
     clusterFile = path(conf, "edgedag.cluster.file");
@@ -26,6 +40,31 @@ final class NimbusSettings {
     settleSeconds = number(conf, "edgedag.settle.secs", 60);
     workerOverheadMb = number(conf, "edgedag.worker.overhead.mb", 128);
     strict = Boolean.parseBoolean(String.valueOf(conf.get("edgedag.strict")));
+    adapt = adapt(conf.get("edgedag.adapt"));
+    logFolder = path(conf, "edgedag.adapt.logs.dir");
+    collectorHost = Objects.toString(conf.get("edgedag.adapt.collector.host"), "");
+    interval = seconds(conf, "edgedag.adapt.interval.secs", 60);
+    coolDown = seconds(conf, "edgedag.adapt.cooldown.secs", 600);
+    restart = seconds(conf, "edgedag.adapt.restart.secs", 10);
+    horizon = seconds(conf, "edgedag.adapt.horizon.secs", 3600);
+    minGain = number(conf, "edgedag.adapt.min.gain.percent", 10) / 100;
+  }
+
+  /** YAML reads a bare on or off as a boolean. */
+  private Adapt adapt(Object given) {
+    return switch (Objects.toString(given, "off").toLowerCase(Locale.ROOT)) {
+      case "on", "true" -> Adapt.ON;
+      case "advise" -> Adapt.ADVISE;
+      case "off", "false" -> Adapt.OFF;
+      default -> {
+        faults.add("edgedag.adapt must be off, advise or on, so it is off");
+        yield Adapt.OFF;
+      }
+    };
+  }
+
+  private Duration seconds(Map<String, Object> conf, String key, double usual) {
+    return Duration.ofMillis((long) (1e3 * number(conf, key, usual)));
   }
 
   private Path path(Map<String, Object> conf, String key) {

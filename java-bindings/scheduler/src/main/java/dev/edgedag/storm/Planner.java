@@ -11,9 +11,6 @@ import org.apache.storm.scheduler.TopologyDetails;
 
 /** Decides where one topology's executors go, within its share of a round. */
 final class Planner {
-  /** With more pairs of executors than this for each millisecond, pricing alone would overrun. */
-  private static final double PAIRS_PER_MS = 2_000;
-
   /** A fresh plan is worth mentioning when it takes less than this part of the time. */
   private static final double MUCH_BETTER = 0.8;
 
@@ -27,29 +24,39 @@ final class Planner {
   record Outcome(Kind kind, String status, Plan plan) {}
 
   private final Cluster cluster;
-  private final Machines machines;
+  private final Framing framing;
+  private final Watch watch;
   private final NimbusSettings settings;
   private final Application application;
   private final Workers workers;
   private final long deadline;
+
+  /** Why the logs gave no fresh profile. */
+  private final Optional<String> stale;
 
   Planner(
       TopologyDetails topology,
       Cluster cluster,
       Machines machines,
       NimbusSettings settings,
+      Watch watch,
       long deadline) {
     this.cluster = cluster;
-    this.machines = machines;
+    this.watch = watch;
     this.settings = settings;
     this.deadline = deadline;
-    application = new Application(topology);
+    stale = watch.isDue() ? watch.look(topology, machines) : Optional.empty();
+    application = new Application(topology, watch.profile);
+    if (machines.usable.containsKey(settings.collectorHost)) {
+      application.pinCollectors(settings.collectorHost);
+    }
     workers =
         new Workers(
             application,
             machines,
             cluster.getAssignmentById(topology.getId()),
             settings.workerOverheadMb);
+    framing = new Framing(application, machines, workers, settings);
   }
 
   /** Places the executors that have no host, and moves no other. */
@@ -58,7 +65,7 @@ final class Planner {
     try {
       Map<String, List<String>> start = start();
       Plan plan = null;
-      try (Problem problem = problem(false)) {
+      try (Problem problem = framing.problem(false)) {
         plan = problem.place(limits(1).startingFrom(start, true));
         plan.violations().forEach(violation -> notes.add("it does not fit: " + violation));
         save(problem, plan);
@@ -68,7 +75,9 @@ final class Planner {
       if (settings.strict && !notes.isEmpty()) {
         return new Outcome(Kind.WAITING, status("waiting, as edgedag.strict is set", notes), null);
       }
-      notes.addAll(workers.assign(cluster, plan == null ? roundRobin(start) : plan.placement()));
+      watch.noteMove();
+      notes.addAll(
+          workers.assign(cluster, plan == null ? framing.roundRobin(start) : plan.placement()));
       return plan == null
           ? new Outcome(Kind.FALLBACK, status("placed by round robin", notes), null)
           : new Outcome(Kind.PLANNED, status("placed; " + prediction(plan), notes), plan);
@@ -77,30 +86,79 @@ final class Planner {
     }
   }
 
-  /** Predicts the latency of a healthy topology, and says so if a much better plan is possible. */
+  /** Predicts the latency of a healthy topology, and looks for a better plan. */
   Outcome review() {
     List<String> notes = application.faults;
     Map<String, List<String>> running = workers.running();
     Plan plan = null;
-    try (Problem problem = problem(true)) {
+    try (Problem problem = framing.problem(true)) {
       plan = problem.simulate(running, limits(0.5).events(100_000));
-      plan.violations().forEach(violation -> notes.add("it does not fit: " + violation));
-      Plan fresh = problem.place(limits(1));
-      double now =
-          plan.latency()
-              .map(Plan.Latency::mean)
-              .orElse(plan.feasible() ? 0 : Double.POSITIVE_INFINITY);
-      if (fresh.feasible()
-          && fresh.latency().filter(latency -> latency.mean() < MUCH_BETTER * now).isPresent()) {
-        notes.add(0, "after `storm rebalance`: " + prediction(fresh));
+      if (settings.adapt == NimbusSettings.Adapt.OFF) {
+        mentionFreshPlan(problem, plan, notes);
+      } else {
+        plan = adapt(problem, plan, notes);
       }
+      plan.violations().forEach(violation -> notes.add("it does not fit: " + violation));
     } catch (EdgeDagException | UnsatisfiedLinkError | Workers.MustWait fault) {
       notes.add(fault.getMessage());
     }
+    stale.ifPresent(notes::add);
+    String headline =
+        watch.replacements == 0
+            ? "running"
+            : "running, re-placed " + watch.replacements + " time(s)";
     return new Outcome(
         Kind.PLANNED,
-        status(plan == null ? "running" : "running; " + prediction(plan), notes),
+        status(plan == null ? headline : headline + "; " + prediction(plan), notes),
         plan);
+  }
+
+  private void mentionFreshPlan(Problem problem, Plan running, List<String> notes) {
+    Plan fresh = problem.place(limits(1));
+    double now =
+        running
+            .latency()
+            .map(Plan.Latency::mean)
+            .orElse(running.feasible() ? 0 : Double.POSITIVE_INFINITY);
+    if (fresh.feasible()
+        && fresh.latency().filter(latency -> latency.mean() < MUCH_BETTER * now).isPresent()) {
+      notes.add(0, "after `storm rebalance`: " + prediction(fresh));
+    }
+  }
+
+  /**
+   * Re-places the topology if that pays for the restarts and is allowed. Returns the plan that then
+   * runs.
+   */
+  private Plan adapt(Problem problem, Plan running, List<String> notes) {
+    Plan better =
+        problem.place(
+            limits(1)
+                .startingFrom(running.placement(), false)
+                .minGain(settings.minGain)
+                .restart(settings.restart)
+                .horizon(settings.horizon));
+    if (better.moves().isEmpty()
+        || !better.feasible()
+        || !GivenPlan.of(application, settings.planFolder).isEmpty()) {
+      return running;
+    }
+    String moves = String.join(", ", better.moves().stream().map(Plan.Move::toString).toList());
+    if (settings.adapt == NimbusSettings.Adapt.ADVISE || watch.isCoolingDown()) {
+      String when =
+          settings.adapt == NimbusSettings.Adapt.ADVISE
+              ? "it would move "
+              : "after the cool-down it would move ";
+      notes.add(0, when + moves + ", for a " + prediction(better));
+      return running;
+    }
+    int restarts = workers.vacate(better.moves());
+    notes.addAll(workers.assign(cluster, better.placement()));
+    notes.add(0, "moved " + moves + ", which restarts " + restarts + " worker(s)");
+    watch.noteMove();
+    watch.replacements++;
+    save(problem, better);
+    return better;
   }
 
   private static String prediction(Plan plan) {
@@ -132,7 +190,8 @@ final class Planner {
   private Settings limits(double part) {
     double leftMs = Math.max(1, (deadline - System.nanoTime()) / 1e6) * part;
     double executors = application.topology.getExecutors().size();
-    return Settings.DEFAULT
+    return application
+        .aims()
         .timeLimit(Duration.ofNanos((long) (1e6 * Math.min(0.55 * leftMs, 15 + executors))))
         .simulationTimeLimit(
             Duration.ofNanos((long) (1e6 * Math.min(0.15 * leftMs, 15 + executors / 10))));
@@ -146,127 +205,11 @@ final class Planner {
             (name, hosts) -> {
               for (int nth = 0; nth < hosts.size(); nth++) {
                 if (start.get(name).get(nth) == null) {
-                  start.get(name).set(nth, allowed(name, List.of(hosts.get(nth))).get(0));
+                  start.get(name).set(nth, framing.allowed(name, List.of(hosts.get(nth))).get(0));
                 }
               }
             });
     return start;
-  }
-
-  /** Those of {@code pins}, or without any, of all hosts, that can take an executor. */
-  private List<String> allowed(String component, List<String> pins) {
-    List<String> present =
-        (pins.isEmpty() ? machines.usable.keySet() : pins)
-            .stream().filter(machines.usable::containsKey).toList();
-    if (present.isEmpty()) {
-      throw new Workers.MustWait(
-          pins.isEmpty()
-              ? "no supervisor is usable"
-              : component
-                  + " is pinned to "
-                  + String.join(", ", pins)
-                  + ", which is absent, blacklisted or drained");
-    }
-    List<String> open = present.stream().filter(workers::canTakeAny).toList();
-    if (open.isEmpty()) {
-      throw new Workers.MustWait("no host that " + component + " may use has a free slot");
-    }
-    return open;
-  }
-
-  private Problem problem(boolean afresh) {
-    Description description = new Description();
-    application.components.forEach(
-        (name, component) -> {
-          List<String> pins = component.names("nodes");
-          List<String> hosts = allowed(name, pins);
-          description
-              .operator(name)
-              .setAll(component.keys)
-              .set("replicas", component.executors.size())
-              .set("nodes", pins.isEmpty() ? null : hosts);
-          component.inputs.forEach(
-              stream -> description.stream(stream.from(), name).setAll(stream.keys()));
-        });
-    if (application.pairs() > PAIRS_PER_MS * settings.budgetMs) {
-      throw new EdgeDagException(
-          "so many executors talk to each other that planning would pass edgedag.round.budget.ms");
-    }
-    Set<Object> sites = new TreeSet<>();
-    machines
-        .file
-        .parts("sites")
-        .forEach(site -> sites.add(description.site("").setAll(site.keys()).keys().get("name")));
-    // A site whose machines are all down may still carry traffic.
-    machines.file.parts("nodes").stream()
-        .map(node -> node.keys().get("site"))
-        .filter(site -> site != null && sites.add(site))
-        .forEach(site -> description.site((String) site));
-    Set<Object> ends = new HashSet<>(sites);
-    machines
-        .figuresFor(application.topology.getId())
-        .forEach(
-            (host, figures) -> {
-              if (workers.canTakeAny(host)) {
-                figures.putIfAbsent("site", sites.isEmpty() ? null : Machines.NOWHERE);
-                description
-                    .node(host)
-                    .setAll(figures)
-                    .set("name", host)
-                    .set("max_operators", workers.places(host, afresh));
-                ends.add(host);
-              }
-            });
-    machines.file.parts("links").stream()
-        .map(Description.Part::keys)
-        .filter(link -> ends.contains(link.get("from")) && ends.contains(link.get("to")))
-        .forEach(link -> description.link("", "").setAll(link));
-    description
-        .runtime()
-        .set("hop_ms", 1.2)
-        .set("local_hop_ms", 0.6)
-        .set("frame_bytes", 66)
-        .setAll(machines.file.runtime().keys())
-        .set("worker_memory_mb", null);
-    return description.build("the topology's figures");
-  }
-
-  /** Deals executors out in turn, keeping pins, and where it can, tags and room. */
-  private Map<String, List<String>> roundRobin(Map<String, List<String>> placement) {
-    Map<String, Integer> room = new HashMap<>();
-    machines.usable.keySet().forEach(host -> room.put(host, workers.places(host, false)));
-    placement
-        .values()
-        .forEach(
-            hosts ->
-                hosts.stream()
-                    .filter(Objects::nonNull)
-                    .forEach(host -> room.merge(host, -1, Integer::sum)));
-    int turn = 0;
-    for (var entry : application.components.entrySet()) {
-      List<String> pinned = allowed(entry.getKey(), entry.getValue().names("nodes"));
-      List<String> tagged =
-          pinned.stream()
-              .filter(
-                  host ->
-                      machines.usable.get(host).tags().containsAll(entry.getValue().names("tags")))
-              .toList();
-      List<String> choices = tagged.isEmpty() ? pinned : tagged;
-      for (ListIterator<String> hosts = placement.get(entry.getKey()).listIterator();
-          hosts.hasNext(); ) {
-        if (hosts.next() == null) {
-          for (int tries = 0;
-              tries < choices.size() && room.get(choices.get(turn % choices.size())) <= 0;
-              tries++) {
-            turn++;
-          }
-          String host = choices.get(turn++ % choices.size());
-          hosts.set(host);
-          room.merge(host, -1, Integer::sum);
-        }
-      }
-    }
-    return placement;
   }
 
   private void save(Problem problem, Plan plan) {

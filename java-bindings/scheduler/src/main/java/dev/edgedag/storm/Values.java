@@ -9,6 +9,7 @@ import java.util.TreeMap;
 /** Reads the loosely typed values of Storm's configurations. */
 final class Values {
   private static final String PREFIX = "edgedag.";
+  private static final List<String> LISTS = List.of("nodes", "tags", "together", "apart");
 
   private Values() {}
 
@@ -40,7 +41,7 @@ final class Values {
           (key, value) -> {
             if (key instanceof String text && text.startsWith(PREFIX) && value != null) {
               String name = text.substring(PREFIX.length());
-              keys.put(name, name.equals("tags") || name.equals("nodes") ? names(value) : value);
+              keys.put(name, LISTS.contains(name) ? names(value) : value);
             }
           });
     }

@@ -1,5 +1,6 @@
 package dev.edgedag.storm;
 
+import dev.edgedag.Plan;
 import java.util.*;
 import org.apache.storm.scheduler.*;
 
@@ -97,6 +98,26 @@ final class Workers {
       places += fit;
     }
     return (int) Math.min(places, Values.number(machine.figures.get("max_operators"), 65_535));
+  }
+
+  /**
+   * Gives up every worker on a host that gains or loses an executor, and says how many they are.
+   */
+  int vacate(List<Plan.Move> moves) {
+    int before = lost.size();
+    moves.stream()
+        .flatMap(move -> java.util.stream.Stream.concat(move.from().stream(), move.to().stream()))
+        .flatMap(
+            host ->
+                Objects.requireNonNullElse(healthyOn.remove(host), List.<WorkerSlot>of()).stream())
+        .forEach(
+            slot -> {
+              machines.takeMemory(slot, -memoryMb(healthy.get(slot)));
+              machines.usable.get(machines.hostOf(slot)).freeSlots.addLast(slot);
+              healthy.remove(slot).forEach(hosts::remove);
+              lost.add(slot);
+            });
+    return lost.size() - before;
   }
 
   /**

@@ -31,8 +31,15 @@ record Blueprint(
     return operator.text("name", "");
   }
 
+  /** A range starts at its least, and `storm rebalance` takes it from there. */
   int replicas() {
-    return (int) operator.number("replicas", 1);
+    return operator.all().get("replicas") instanceof Map<?, ?> range
+        ? ((Number) range.get("min")).intValue()
+        : (int) operator.number("replicas", 1);
+  }
+
+  int tasks() {
+    return (int) operator.number("tasks", replicas());
   }
 
   static List<Keys> data(List<Keys> streams) {

@@ -59,6 +59,7 @@ final class SyntheticTopology {
         blueprint.inputs().forEach(stream -> subscribe(bolt, stream));
         component = bolt;
       }
+      component.setNumTasks(blueprint.tasks());
       if (memory > 0) {
         component.setMemoryLoad(memory);
       }
@@ -113,7 +114,8 @@ final class SyntheticTopology {
     private final Blueprint blueprint;
     private transient Replica replica;
     private transient double dueMicros;
-    private transient long sent;
+    private transient Journal journal;
+    private transient long id;
 
     /** While this file is missing, nothing is sent. */
     private transient Path awaited;
@@ -129,7 +131,10 @@ final class SyntheticTopology {
           new Replica(
               blueprint,
               context.getThisTaskId(),
-              (stream, values) -> collector.emit(stream, values, sent++));
+              (stream, values) -> collector.emit(stream, values, id));
+      if (conf.get("testbed.journal") instanceof String file) {
+        journal = new Journal(Path.of(file));
+      }
       if (conf.containsKey("testbed.held")) {
         awaited =
             Path.of(
@@ -154,14 +159,31 @@ final class SyntheticTopology {
         return;
       }
       replica.sendDueControl();
-      if (Replica.nowMicros() >= dueMicros) {
+      if (journal != null && journal.hasReplays()) {
+        id = journal.replay();
+        replica.accept("", Replica.Lineage.bornAt(Replica.nowMicros()));
+      } else if (Replica.nowMicros() >= dueMicros) {
+        id = journal == null ? id + 1 : journal.send();
         replica.accept("", Replica.Lineage.bornAt(dueMicros));
-
         dueMicros +=
             replica.nextGap()
                 * 1e6
-                * blueprint.replicas()
+                * blueprint.tasks()
                 / blueprint.operator().number("rate_per_s", 1);
+      }
+    }
+
+    @Override
+    public void ack(Object id) {
+      if (journal != null) {
+        journal.ack((Long) id);
+      }
+    }
+
+    @Override
+    public void fail(Object id) {
+      if (journal != null) {
+        journal.fail((Long) id);
       }
     }
 

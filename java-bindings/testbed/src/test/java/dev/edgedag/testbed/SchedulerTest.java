@@ -80,7 +80,7 @@ class SchedulerTest {
   @Test
   void onlyWhatABlacklistedHostHeldMovesAndNothingMovesBack() {
     run("a", pipeline("gate", 60, 1), Map.of());
-    var gate = cluster.assignments.get("a").getSlotToExecutors();
+    var gate = new HashMap<>(cluster.assignments.get("a").getSlotToExecutors());
     gate.keySet().removeIf(slot -> !slot.getNodeId().equals("gate"));
     cluster.blacklist.add("fast");
     round("a");
@@ -93,6 +93,89 @@ class SchedulerTest {
     cluster.assignments.clear();
     round("a");
     assertEquals(List.of("fast"), work("a"));
+  }
+
+  private void adaptation(String mode, int coolDownSeconds) {
+    cluster.conf.putAll(
+        Map.of(
+            "edgedag.adapt",
+            mode,
+            "edgedag.adapt.cooldown.secs",
+            coolDownSeconds,
+            "edgedag.adapt.interval.secs",
+            0,
+            "edgedag.adapt.restart.secs",
+            3));
+    scheduler = new EdgeDagScheduler();
+    scheduler.prepare(cluster.conf, new StormMetricsRegistry());
+  }
+
+  @Test
+  void itMovesBackOnlyWhenOnCooledDownAndWorthTheRestart() {
+    cluster.blacklist.add("fast");
+    run("a", pipeline("gate", 60, 1), Map.of());
+    var gate = new HashMap<>(cluster.assignments.get("a").getSlotToExecutors());
+    gate.keySet().removeIf(slot -> !slot.getNodeId().equals("gate"));
+    cluster.blacklist.clear();
+    adaptation("advise", 0);
+    says(round("a"), "; it would move work from middling to fast");
+    adaptation("on", 600);
+    says(round("a"), "after the cool-down it would move work");
+    cluster.conf.put("edgedag.adapt.horizon.secs", 10);
+    adaptation("on", 0);
+    assertFalse(round("a").contains("move"));
+    assertEquals(List.of("middling"), work("a"));
+
+    cluster.conf.remove("edgedag.adapt.horizon.secs");
+    adaptation("on", 0);
+    says(round("a"), "moved work from middling to fast");
+    assertEquals(List.of("fast"), work("a"));
+    assertEquals(Set.of("in", "work", "__acker"), cluster.placement("a").keySet());
+    assertTrue(
+        cluster.assignments.get("a").getSlotToExecutors().entrySet().containsAll(gate.entrySet()));
+    says(round("a"), "re-placed 1 time(s)");
+  }
+
+  @Test
+  void aFreshProfileFromTheMetricsLogCanMoveIt(@TempDir Path folder) throws IOException {
+    cluster.conf.put("edgedag.adapt.logs.dir", folder.toString());
+    adaptation("on", 0);
+    run("top", pipeline("gate", 0.1, 1), Map.of());
+    says(round("top"), "no fresh profile: nothing was measured");
+    assertEquals(List.of("gate"), work("top"));
+    String record =
+        """
+        edgedag-profile {"version": 1, "topology": "top", "component": "%s", "executor": %d,
+        "tasks": 1, "own_tasks": 1, "host": "gate", "started_ms": 1, "sequence": 9,
+        "age_ns": 90000000000, "span_ns": 1e10, "waits_known": true, "busy_ns": 0,
+        "back_pressure_ns": 0, "timer_firings": 0, "firing_cpu_ns": [500, %s, 0],
+        "firing_blocked_ns": [0, 0, 0], "quiet_cpu_ns": [0, 0, 0], "quiet_blocked_ns": [0, 0, 0],
+        "firing_inputs": [500, 500, 500], "firing_emits": [500, 500, 500],
+        "firing_gap_ns": [0, 0, 0], "inputs": [%s],
+        "outputs": [{"stream": "default", "emits": [500, 500, 500], "bytes": [1, 50, 2500]}]}
+        """
+            .replace('\n', ' ');
+    String input =
+        "{'from': 'in', 'stream': 'default', 'grouping': 'shuffle', 'tuples': 500}"
+            .replace('\'', '"');
+    // Each tuple has come to take 16 ms on the gateway.
+    Files.write(
+        Files.createDirectories(folder.resolve("top/6700")).resolve("worker.log.metrics"),
+        List.of(record.formatted("in", 1, "0", ""), record.formatted("work", 2, "8e9", input)));
+    says(round("top"), "work from gate to fast");
+  }
+
+  @Test
+  void aTopologyStatesItsGoalAndItsRules() {
+    TopologyBuilder builder = pipeline("gate", 15, 1);
+    builder
+        .setBolt("more", new TestWordCounter(), 1)
+        .shuffleGrouping("work")
+        .addConfiguration("edgedag.apart", "in, work");
+    run("a", builder, Map.of("edgedag.goal", "nodes"));
+    assertEquals(List.of("gate"), work("a"));
+    assertNotEquals(List.of("gate"), cluster.placement("a").get("more"));
+    says(run("b", pipeline("gate", 1, 1), Map.of("edgedag.goal", "fun")), "there is no goal fun");
   }
 
   @Test

@@ -1,0 +1,22 @@
+package dev.edgedag.profiler;
+
+import java.util.Map;
+import org.apache.storm.Config;
+import org.apache.storm.generated.Grouping;
+
+/** Internal: the scheduler's jar has a copy of this class, so that both read a topology alike. */
+public final class Groupings {
+  private Groupings() {}
+
+  /** The problem file's word for one of Storm's groupings, under a topology's settings. */
+  public static String nameOf(Grouping grouping, Map<String, Object> conf) {
+    boolean even = Boolean.TRUE.equals(conf.get(Config.TOPOLOGY_DISABLE_LOADAWARE_MESSAGING));
+    return switch (grouping.getSetField()) {
+      case FIELDS -> grouping.get_fields().isEmpty() ? "global" : "fields";
+      case ALL -> "all";
+      case LOCAL_OR_SHUFFLE -> "local_or_shuffle";
+      case SHUFFLE -> even ? "shuffle" : "local_or_shuffle";
+      default -> "fields";
+    };
+  }
+}

@@ -1,0 +1,118 @@
+package dev.edgedag.storm;
+
+import dev.edgedag.Description;
+import dev.edgedag.EdgeDagException;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.*;
+import org.apache.storm.scheduler.TopologyDetails;
+
+/**
+ * What adaptation keeps of one topology: its freshest profile, and when it was last looked at and
+ * moved.
+ */
+final class Watch {
+  private static final int MOST_BYTES = 8 << 20;
+  private static final int MOST_DEPTH = 6;
+
+  /** The user's word on these stands, since records alone cannot always tell them. */
+  private static final List<String> KINDS = List.of("in", "window_ms", "join");
+
+  private final NimbusSettings settings;
+  private final Map<Path, Long> offsets = new HashMap<>();
+  private long lookedAt = System.nanoTime();
+  private long movedAt = lookedAt;
+
+  /** The last whole profile that the logs gave, or null. */
+  Description profile;
+
+  int replacements;
+
+  Watch(NimbusSettings settings) {
+    this.settings = settings;
+  }
+
+  boolean isDue() {
+    return settings.adapt != NimbusSettings.Adapt.OFF
+        && System.nanoTime() - lookedAt >= settings.interval.toNanos();
+  }
+
+  boolean isCoolingDown() {
+    return System.nanoTime() - movedAt < settings.coolDown.toNanos();
+  }
+
+  void noteMove() {
+    lookedAt = movedAt = System.nanoTime();
+  }
+
+  /**
+   * Makes a profile from what the metrics consumer has logged since the last look. Returns why it
+   * could not.
+   */
+  Optional<String> look(TopologyDetails topology, Machines machines) {
+    lookedAt = System.nanoTime();
+    if (settings.logFolder == null) {
+      return Optional.empty();
+    }
+    try {
+      profile = known(topology, machines).measured(news(topology.getId()), settings.interval);
+      return Optional.empty();
+    } catch (IOException | UncheckedIOException | EdgeDagException | UnsatisfiedLinkError fault) {
+      String cause = fault instanceof EdgeDagException ? fault.getMessage() : fault.toString();
+      // Counts of lines would make every status a new one.
+      return Optional.of("no fresh profile: " + cause.replaceFirst(" \\(\\d+ lines used.*", ""));
+    }
+  }
+
+  /** Every component is named, so that records of only some of them are refused. */
+  private static Description known(TopologyDetails topology, Machines machines) {
+    Description known = new Description();
+    machines.usable.forEach(
+        (host, machine) ->
+            known.node(host).setAll(Machines.DEFAULTS).set("mips", machine.figures.get("mips")));
+    new Application(topology, null)
+        .components.forEach(
+            (name, component) -> {
+              if (!name.startsWith("__")) {
+                Description.Part operator = known.operator(name);
+                KINDS.forEach(key -> operator.set(key, component.keys.get(key)));
+              }
+            });
+    return known;
+  }
+
+  private byte[] news(String topologyId) throws IOException {
+    List<Path> logs;
+    try (var found =
+        Files.find(
+            settings.logFolder,
+            MOST_DEPTH,
+            (path, file) ->
+                file.isRegularFile()
+                    && path.endsWith("worker.log.metrics")
+                    && path.toString().contains(topologyId))) {
+      logs = found.toList();
+    }
+    offsets.keySet().retainAll(logs);
+    ByteArrayOutputStream news = new ByteArrayOutputStream();
+    for (Path log : logs) {
+      try (var file = new RandomAccessFile(log.toFile(), "r")) {
+        long end = file.length();
+        long read = offsets.getOrDefault(log, 0L);
+        // A log that is shorter than before has rolled over.
+        long start = Math.max(read <= end ? read : 0, end - MOST_BYTES / logs.size());
+        byte[] bytes = new byte[(int) (end - start)];
+        file.seek(start);
+        file.readFully(bytes);
+        news.write(bytes);
+        news.write('\n');
+        offsets.put(log, end);
+      }
+    }
+    return news.toByteArray();
+  }
+}
