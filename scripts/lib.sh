@@ -2,11 +2,13 @@
 # What the scripts share. Sourcing it moves to the root of the repository.
 
 set -euo pipefail
-cd "$(dirname "${BASH_SOURCE[0]}")/.."
+cd -P "$(dirname "${BASH_SOURCE[0]}")/.."
 ROOT=$PWD
 export CARGO_TARGET_DIR=$ROOT/target
 export PATH=$ROOT/target/tools/bin:$PATH
 
+# shellcheck disable=SC2034 # for the scripts that source this
+VERSION=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 FIRMWARE_TARGET=thumbv7em-none-eabihf
 # shellcheck disable=SC2034 # for the scripts that source this
 C_WARNINGS=(-Wall -Wextra -Wpedantic -Werror)
@@ -34,12 +36,20 @@ tool_prefix() {
   esac
 }
 
+# Where cross_cargo puts what it builds for a target. This machine's own shares what is built already.
+target_folder() {
+  if [[ $1 == "$(rustc --print host-tuple)" ]]; then echo target; else echo "target/$1"; fi
+}
+
 # cross_cargo TARGET COMMAND ARGUMENT...
 # Where the target's standard library is not installed, it is built from source.
 cross_cargo() {
   local target=$1 command=$2 settings=() flags=()
   shift 2
-  if [[ $target == *-linux-* ]]; then
+  if [[ $(target_folder "$target") == target ]]; then
+    cargo "$command" --locked "$@"
+    return
+  elif [[ $target == *-linux-* ]]; then
     settings+=("CARGO_TARGET_$(tr a-z- A-Z_ <<<"$target")_LINKER=$(tool_prefix "$target")gcc")
   fi
   if [[ ! -d $(rustc --print target-libdir --target "$target") ]]; then

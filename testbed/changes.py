@@ -52,7 +52,7 @@ def replicas(home: Path) -> None:
 
     cluster = Cluster(write(home / "problem.json", problem), home / "cluster")
     cluster.submit("app", {})
-    check("with one replica, latency keeps growing", steady(cluster, "app", 10)["saturated"])
+    check("one replica delivers under half", steady(cluster, "app", 10)["deliveries"] < 500)
     cluster.ask("rebalance", name="app", executors=counts)
     eventually(
         "it is rebalanced",

@@ -1,20 +1,33 @@
 //! The commands that read a problem. Those that make a plan return whether it is feasible.
 
-use crate::args::{self, Algorithm};
+use crate::args;
 use crate::console::{self, Console};
+use crate::flags::{Algorithm, Common, Search};
+use crate::output::{Form, OF_PLANS};
+use crate::report::Report;
 use crate::tables;
 use clap::ValueEnum;
-use edgedag_host::{Error, Format, Plan, Problem, Source, StoredPlan, write_atomically};
+use edgedag_host::{Error, Placement, Plan, Problem, Source, StoredPlan};
 use std::path::Path;
 
-fn read(path: &Path) -> Result<Problem, Error> {
-    Problem::read(&Source::open(path)?)
+/// A bad name for the output should not wait for the search.
+fn read(common: &Common, what: &str, forms: &[Form]) -> Result<Problem, Error> {
+    common.output.form(what, forms)?;
+    common.cluster.read(&common.problem)
+}
+
+fn read_plan(problem: &Problem, plan: Option<&Path>) -> Result<Option<Placement>, Error> {
+    plan.map(|plan| problem.read_placement(&Source::open(plan)?)).transpose()
+}
+
+fn warn(problem: &Problem) {
+    problem.warnings().iter().for_each(|warning| console::note(format_args!("warning: {warning}")));
 }
 
 /// Comes after all reading, so that Ctrl-C still ends a wait for input.
 fn begin(problem: &Problem) -> Console {
     let console = Console::start();
-    problem.warnings().iter().for_each(|warning| console::note(format_args!("warning: {warning}")));
+    warn(problem);
     console
 }
 
@@ -22,64 +35,139 @@ fn applies(algorithm: Algorithm, problem: &Problem) -> bool {
     algorithm != Algorithm::Cloud || problem.has_cloud()
 }
 
-fn show(problem: &Problem, plan: &Plan, baselines: &[Plan], json: bool) -> Result<bool, Error> {
-    console::print(if json { plan.to_json() } else { tables::plan(problem, plan, baselines) })?;
-    if json && !plan.feasible {
+/// Runs those of the algorithms that apply, until it is interrupted.
+fn place_by_each(
+    algorithms: &[Algorithm],
+    problem: &Problem,
+    common: &Common,
+    search: &Search,
+    console: &Console,
+) -> Result<Vec<Plan>, Error> {
+    let wanted = algorithms
+        .iter()
+        .filter(|&&algorithm| applies(algorithm, problem))
+        .take_while(|_| !console.is_interrupted());
+    wanted.map(|&algorithm| problem.place(&search.settings(common, algorithm), console)).collect()
+}
+
+fn shows_tables(common: &Common) -> bool {
+    !common.json && !common.output.is_printed()
+}
+
+/// Prints the tables or the JSON, unless the output that was asked for is printed instead.
+fn show(
+    common: &Common,
+    tables: impl FnOnce() -> String,
+    json: impl FnOnce() -> String,
+) -> Result<(), Error> {
+    match common.json {
+        _ if common.output.is_printed() => Ok(()),
+        true => console::print(json()),
+        false => console::print(tables()),
+    }
+}
+
+fn show_plan(
+    common: &Common,
+    problem: &Problem,
+    plan: &Plan,
+    baselines: &[Plan],
+) -> Result<(), Error> {
+    if !shows_tables(common) && !plan.feasible {
         console::note(format_args!("{}", tables::violations(plan).trim_end()));
     }
+    show(common, || tables::plan(problem, plan, baselines), || plan.to_json())
+}
+
+fn deliver_plan(
+    common: &Common,
+    problem: &Problem,
+    plan: &Plan,
+    baselines: &[Plan],
+) -> Result<bool, Error> {
+    show_plan(common, problem, plan, baselines)?;
+    common.output.is_asked_for().then(|| common.output.write_plan(plan, problem)).transpose()?;
     Ok(plan.feasible)
 }
 
+fn deliver(common: &Common, tables: String, json: String) -> Result<(), Error> {
+    show(common, || tables, || json.clone())?;
+    common.output.is_asked_for().then(|| common.output.write(json)).transpose().map(drop)
+}
+
 pub fn place(args: &args::Place) -> Result<bool, Error> {
-    let problem = read(&args.common.problem)?;
-    let format = args.output.as_deref().map(Format::of).transpose()?;
+    let (common, problem) = (&args.common, read(&args.common, "a plan", OF_PLANS)?);
     if !applies(args.algorithm, &problem) {
-        let file = &args.common.problem;
         return Err(Error::new(format!(
-            "{file:?}: `--algorithm cloud` needs nodes whose `site` is \"cloud\""
+            "{:?}: `--algorithm cloud` needs nodes whose `site` is \"cloud\"",
+            common.problem
         )));
     }
-    let mut settings = args.search.settings(&args.common, args.algorithm);
+    let mut settings = args.search.settings(common, args.algorithm);
     settings.start =
         args.from.as_deref().map(|plan| problem.read_running(&Source::open(plan)?)).transpose()?;
     settings.min_gain = args.min_gain.map_or(settings.min_gain, |percent| percent / 100.0);
     args.moving.apply(&mut settings);
     let console = begin(&problem);
-    let place = |algorithm| problem.place(&args.search.settings(&args.common, algorithm), &console);
     let plan = problem.place(&settings, &console)?;
-    let wanted = |&baseline: &Algorithm| {
-        !args.common.json
-            && baseline != args.algorithm
-            && applies(baseline, &problem)
-            && !console.is_interrupted()
-    };
-    let baselines = [Algorithm::RoundRobin, Algorithm::Cloud]
-        .into_iter()
-        .filter(wanted)
-        .map(place)
-        .collect::<Result<Vec<_>, _>>()?;
+    let mut others = vec![Algorithm::RoundRobin, Algorithm::Cloud];
+    others.retain(|&other| shows_tables(common) && other != args.algorithm);
+    let baselines = place_by_each(&others, &problem, common, &args.search, &console)?;
     drop(console);
-    let feasible = show(&problem, &plan, &baselines, args.common.json)?;
-    if let Some((path, format)) = args.output.as_ref().zip(format) {
-        write_atomically(path, &plan.to_bytes(format, &problem))?;
-    }
-    Ok(feasible)
+    deliver_plan(common, &problem, &plan, &baselines)
+}
+
+pub fn report(args: &args::Report) -> Result<bool, Error> {
+    let (common, forms) = (&args.common, [Form::Html, Form::Svg]);
+    let problem = read(common, "a report", &forms)?;
+    let given = read_plan(&problem, args.plan.as_deref())?;
+    let (console, settings) = (begin(&problem), args.search.settings(common, Algorithm::Auto));
+    let mut plans = vec![problem.place(&settings, &console)?];
+    let course = console.take_improvements(plans[0].cost_ms.filter(|_| plans[0].feasible));
+    let bound_ms = plans[0].lower_bound_ms;
+    plans
+        .splice(..0, given.map(|given| problem.simulate(&given, &settings, &console)).transpose()?);
+    plans.extend(place_by_each(
+        &[Algorithm::RoundRobin, Algorithm::Cloud],
+        &problem,
+        common,
+        &args.search,
+        &console,
+    )?);
+    let reasons = problem.reasons(&problem.placement_of(&plans[0])?, &settings)?;
+    drop(console);
+    let name = common
+        .problem
+        .file_stem()
+        .filter(|name| *name != "-")
+        .map_or("the application".into(), |name| name.to_string_lossy());
+    let report = Report {
+        name: name.replace(char::is_control, " "),
+        document: problem.document(),
+        plans: &plans,
+        reasons,
+        course,
+        bound_ms,
+    };
+    show_plan(common, &problem, &plans[0], &plans[1..])?;
+    common.output.write(if common.output.form("a report", &forms)? == Form::Svg {
+        report.picture()
+    } else {
+        report.page()
+    })?;
+    Ok(plans[0].feasible)
 }
 
 pub fn simulate(args: &args::Simulate) -> Result<bool, Error> {
-    let problem = read(&args.common.problem)?;
+    let problem = read(&args.common, "a plan", OF_PLANS)?;
     let placement = problem.read_placement(&Source::open(&args.plan)?)?;
     let plan = problem.simulate(&placement, &args.common.settings(), &begin(&problem))?;
-    show(&problem, &plan, &[], args.common.json)
+    deliver_plan(&args.common, &problem, &plan, &[])
 }
 
 pub fn what_if(args: &args::WhatIf) -> Result<bool, Error> {
-    let problem = read(&args.common.problem)?;
-    let given = args
-        .plan
-        .as_deref()
-        .map(|plan| problem.read_placement(&Source::open(plan)?))
-        .transpose()?;
+    let problem = read(&args.common, "the answers", &[Form::Json])?;
+    let given = read_plan(&problem, args.plan.as_deref())?;
     let (console, mut settings) =
         (begin(&problem), args.search.settings(&args.common, Algorithm::Auto));
     let placement =
@@ -87,41 +175,48 @@ pub fn what_if(args: &args::WhatIf) -> Result<bool, Error> {
     args.moving.apply(&mut settings);
     let answers = problem.what_if(&placement, &settings, &console)?;
     drop(console);
-    console::print(if args.common.json { answers.to_json() } else { tables::what_if(&answers) })?;
+    deliver(&args.common, tables::what_if(&answers), answers.to_json())?;
     Ok(answers.value.is_some())
 }
 
 pub fn compare(args: &args::Compare) -> Result<bool, Error> {
-    let problem = read(&args.common.problem)?;
+    let problem = read(&args.common, "a comparison", &[Form::Json])?;
     let console = begin(&problem);
-    let mut plans = Vec::new();
-    for &algorithm in Algorithm::value_variants()
-        .iter()
-        .filter(|&&algorithm| algorithm != Algorithm::Exact && applies(algorithm, &problem))
-    {
-        plans.push(problem.place(&args.search.settings(&args.common, algorithm), &console)?);
-        if console.is_interrupted() {
-            break;
-        }
-    }
+    let mut plans =
+        vec![problem.place(&args.search.settings(&args.common, Algorithm::Auto), &console)?];
+    let mut others = Algorithm::value_variants().to_vec();
+    others.retain(|other| !matches!(other, Algorithm::Auto | Algorithm::Exact));
+    plans.extend(place_by_each(&others, &problem, &args.common, &args.search, &console)?);
     drop(console);
-    console::print(if args.common.json {
-        Plan::list_to_json(&plans)
-    } else {
-        tables::comparison(&plans.iter().collect::<Vec<_>>())
-    })?;
+    deliver(
+        &args.common,
+        tables::comparison(&plans.iter().collect::<Vec<_>>()),
+        Plan::list_to_json(&plans),
+    )?;
     Ok(plans.iter().any(|plan| plan.feasible))
 }
 
 pub fn convert(args: &args::Convert) -> Result<(), Error> {
-    let (format, source) = (Format::of(&args.output)?, Source::open(&args.file)?);
-    let bytes = match &args.plan {
-        Some(plan) => {
-            let problem = Problem::read(&source)?;
-            StoredPlan::read(&Source::open(plan)?, Some(&problem))?.to_bytes(format, Some(&problem))
+    let (source, output) = (Source::open(&args.file)?, &args.output);
+    if let Some(plan) = &args.plan {
+        let problem = args.cluster.with(&source, |parts| parts.problem())?;
+        return output.write_stored_plan(
+            &StoredPlan::read(&Source::open(plan)?, Some(&problem))?,
+            Some(&problem),
+        );
+    }
+    if !args.cluster.is_given() && source.is_plan() {
+        return output.write_stored_plan(&StoredPlan::read(&source, None)?, None);
+    }
+    args.cluster.with(&source, |parts| match parts.problem() {
+        Ok(problem) => {
+            warn(&problem);
+            output.write_problem(&problem)
         }
-        None if source.is_plan() => StoredPlan::read(&source, None)?.to_bytes(format, None),
-        None => Problem::read(&source)?.to_bytes(format),
-    };
-    write_atomically(&args.output, &bytes)
+        Err(error) => {
+            let is_half =
+                |half: &edgedag_host::Document| half.nodes.is_empty() != half.operators.is_empty();
+            output.write_half(&parts.document().ok().filter(is_half).ok_or(error)?)
+        }
+    })
 }

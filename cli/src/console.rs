@@ -1,10 +1,10 @@
 //! The terminal: output that survives a closed pipe, the progress bar, and Ctrl-C.
 
-use edgedag_host::{Error, Format, Observer, write_atomically};
+use edgedag_host::{Error, Observer};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 const TICKS: f32 = 1000.0;
@@ -35,6 +35,10 @@ pub struct Console {
     bar: ProgressBar,
     started: Instant,
     searched: AtomicBool,
+    /// Each time that the best cost fell: the milliseconds since the start, and the cost.
+    improvements: Mutex<Vec<[f64; 2]>>,
+    /// The bits of the time at which a search last reported.
+    last_report: AtomicU64,
 }
 
 impl Console {
@@ -52,7 +56,25 @@ impl Console {
             ProgressStyle::with_template("{prefix:10} {bar:30} {percent:>3}% {msg}")
                 .unwrap_or_else(|_| ProgressStyle::default_bar()),
         );
-        Self { bar, started: Instant::now(), searched: AtomicBool::new(false) }
+        Self {
+            bar,
+            started: Instant::now(),
+            searched: AtomicBool::new(false),
+            improvements: Mutex::default(),
+            last_report: 0.into(),
+        }
+    }
+
+    /// The course of the searches so far, which ends now.
+    pub fn take_improvements(&self, last_cost_ms: Option<f64>) -> Vec<[f64; 2]> {
+        let mut points = self
+            .improvements
+            .lock()
+            .map(|mut points| std::mem::take(&mut *points))
+            .unwrap_or_default();
+        let ended_ms = f64::from_bits(self.last_report.load(Relaxed));
+        points.extend(last_cost_ms.map(|cost| [ended_ms, cost]));
+        points
     }
 
     pub fn is_interrupted(&self) -> bool {
@@ -76,8 +98,14 @@ impl Drop for Console {
 
 impl Observer for Console {
     fn searching(&self, progress: f32, cost_ms: Option<f64>) {
+        let elapsed_ms = 1e3 * self.started.elapsed().as_secs_f64();
+        self.last_report.store(elapsed_ms.to_bits(), Relaxed);
+        if let Some((cost, mut points)) = cost_ms.zip(self.improvements.lock().ok()) {
+            let improves = points.last().is_none_or(|[_, best]| cost < *best);
+            points.extend(improves.then_some([elapsed_ms, cost]));
+        }
         self.show("searching", progress, || {
-            cost_ms.map_or("no feasible plan yet".into(), |cost| format!("best cost {cost:.3} ms"))
+            cost_ms.map_or(String::new(), |cost| format!("best cost {cost:.3} ms"))
         });
     }
 
@@ -93,24 +121,5 @@ impl Observer for Console {
 
     fn stops_simulation(&self) -> bool {
         INTERRUPTS.load(Relaxed) > u32::from(self.searched.load(Relaxed))
-    }
-}
-
-/// Where a command that makes a problem file puts it.
-#[derive(clap::Args)]
-#[group(skip)]
-pub struct Output {
-    /// Write to this file, in the format that its ending names, instead of printing JSON
-    #[arg(short, long, value_name = "OUT")]
-    output: Option<PathBuf>,
-}
-
-impl Output {
-    pub fn format(&self) -> Result<Format, Error> {
-        self.output.as_deref().map_or(Ok(Format::Json), Format::of)
-    }
-
-    pub fn write(&self, bytes: &[u8]) -> Result<(), Error> {
-        self.output.as_ref().map_or_else(|| print(bytes), |path| write_atomically(path, bytes))
     }
 }

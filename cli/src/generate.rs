@@ -1,13 +1,16 @@
 //! `generate`.
 
-use crate::console::Output;
+use crate::output::Output;
 use clap::ValueEnum;
 use edgedag_host::{Error, Recipe, Span};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "A range is LOW..HIGH, or one number. What is not given comes from the preset."
-)]
+#[command(after_help = "\
+A range is LOW..HIGH, or one number. What is not given comes from the preset.
+
+Examples:
+  edgedag generate --graph 6 -o thesis.yaml
+  edgedag generate --preset fog --operators 200 --nodes 100 | edgedag compare -")]
 pub struct Generate {
     /// The family to start from
     #[arg(long, value_enum, default_value_t)]
@@ -113,6 +116,5 @@ impl Generate {
 }
 
 pub fn run(args: &Generate) -> Result<(), Error> {
-    let format = args.output.format()?;
-    args.output.write(&args.recipe()?.generate()?.to_bytes(format))
+    args.output.write_problem(&args.recipe()?.generate()?)
 }

@@ -3,9 +3,15 @@
 mod args;
 mod commands;
 mod console;
+mod extras;
+mod flags;
 mod generate;
+mod input;
+mod loads;
+mod output;
 mod probe;
 mod profile;
+mod report;
 mod tables;
 
 use args::{Args, Command};
@@ -18,6 +24,7 @@ const BREAKS_LIMITS: u8 = 3;
 fn main() -> ExitCode {
     let fits = match Args::parse().command {
         Command::Place(args) => commands::place(&args),
+        Command::Report(args) => commands::report(&args),
         Command::Simulate(args) => commands::simulate(&args),
         Command::WhatIf(args) => commands::what_if(&args),
         Command::Compare(args) => commands::compare(&args),
@@ -25,6 +32,10 @@ fn main() -> ExitCode {
         Command::Generate(args) => generate::run(&args).map(|()| true),
         Command::Profile(args) => profile::run(&args).map(|()| true),
         Command::Probe(args) => probe::run(&args).map(|()| true),
+        Command::Init(args) => extras::init(&args).map(|()| true),
+        Command::Schema(args) => extras::schema(&args).map(|()| true),
+        Command::Completions(args) => extras::completions(&args).map(|()| true),
+        Command::Man(args) => extras::man(&args).map(|()| true),
     };
     match fits {
         Ok(true) => ExitCode::SUCCESS,

@@ -1,11 +1,13 @@
 //! `profile`.
 
-use crate::console::{self, Output};
+use crate::console;
+use crate::output::{OF_PROBLEMS, Output};
 use edgedag_host::{Document, Error, Logs, Source};
 use std::path::PathBuf;
 use std::time::Duration;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  edgedag profile logs/ --problem cluster.yaml -o problem.yaml")]
 pub struct Profile {
     /// Workers' logs, gzipped or not; a folder stands for every worker.log* under it
     #[arg(required = true, value_name = "LOG")]
@@ -17,14 +19,14 @@ pub struct Profile {
     #[arg(long, value_name = "NAME")]
     topology: Option<String>,
     /// Leave out this much from the start of each worker
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = crate::args::seconds_or_none)]
+    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = crate::flags::seconds_or_none)]
     warm_up: Duration,
     #[command(flatten)]
     output: Output,
 }
 
 pub fn run(args: &Profile) -> Result<(), Error> {
-    args.output.format()?;
+    args.output.form("a problem", OF_PROBLEMS)?;
     let given = args.problem.as_deref().map(Source::open).transpose()?;
     // A fault in it should not wait for gigabytes of logs.
     given.as_ref().map(Document::read).transpose()?;
@@ -33,5 +35,5 @@ pub fn run(args: &Profile) -> Result<(), Error> {
     let profile = logs.finish(given.as_ref(), args.topology.as_deref())?;
     profile.notes.iter().for_each(|note| console::note(format_args!("warning: {note}")));
     console::note(format_args!("{}", profile.lines));
-    args.output.write(&profile.problem.to_bytes(args.output.format()?))
+    args.output.write_problem(&profile.problem)
 }

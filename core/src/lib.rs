@@ -13,6 +13,8 @@
 //! | search | [`Solver`] | the best placement, and how far from the best it can be |
 //! | plans | [`planner`] | the same with replica counts, other goals, rules and a running plan |
 //!
+//! Items that are hidden from these pages serve EdgeDAG's other crates, and may change at any time.
+//!
 //! A *placement* is a slice with one [`NodeId`] for each replica, operator after operator.
 //!
 //! ```

@@ -1,7 +1,7 @@
-//! The JSON and YAML readers, for problems and for plans.
+//! The readers of text: problems in every format, round trips, and plans.
 #![no_main]
 
-use edgedag_host::{Format, Problem, Source, StoredPlan};
+use edgedag_host::{Format, Parts, Problem, Source, StoredPlan};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let source = Source::new("-", bytes.into());
@@ -15,6 +15,15 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
                 "{error:?}"
             );
         }
+    }
+    let application =
+        Source::new("app.dot", include_bytes!("../../cli/tests/inputs/app.dot").into());
+    let nodes = Source::new("nodes.csv", include_bytes!("../../cli/tests/inputs/nodes.csv").into());
+    let table = Source::new("table.csv", bytes.into());
+    for (cluster, round_trips) in [(&table, None), (&nodes, Some(&table))] {
+        let mut parts = Parts::new(&application);
+        (parts.cluster, parts.round_trips) = (Some(cluster), round_trips);
+        parts.problem().iter().for_each(edgedag_fuzz::exercise);
     }
     if let Ok(plan) = StoredPlan::read(&source, None) {
         for format in [Format::Json, Format::Yaml, Format::Postcard] {

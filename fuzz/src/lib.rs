@@ -9,10 +9,16 @@ pub fn exercise(problem: &Problem) {
             .expect("our own text reads");
         assert_eq!(&again, problem.document());
     }
+    let drawn = Document::read(&Source::new("p.dot", problem.document().to_dot().into()));
+    assert_eq!(drawn.as_ref(), Ok(problem.document()));
     Problem::read(&Source::new("p.postcard", problem.to_bytes(Format::Postcard)))
         .expect("our own bytes read");
-    let replicas: u32 =
-        problem.document().operators.iter().map(|operator| operator.replicas.map_or(1, |replicas| replicas.most())).sum();
+    let replicas: u32 = problem
+        .document()
+        .operators
+        .iter()
+        .map(|operator| operator.replicas.map_or(1, |replicas| replicas.most()))
+        .sum();
     for model in [Model::Queued, Model::Thesis].into_iter().filter(|_| replicas <= 100) {
         let mut settings = Settings::default();
         (settings.model, settings.algorithm, settings.events) =

@@ -92,14 +92,18 @@ impl Error {
         &self.faults
     }
 
-    pub(crate) fn check(mut faults: Vec<Diagnostic>) -> Result<(), Self> {
+    pub(crate) fn of(mut faults: Vec<Diagnostic>) -> Self {
         if faults.len() > MOST_DIAGNOSTICS {
             faults.truncate(MOST_DIAGNOSTICS);
             faults.push(Diagnostic::new(format!(
                 "there are more faults than these {MOST_DIAGNOSTICS}"
             )));
         }
-        if faults.is_empty() { Ok(()) } else { Err(Self { faults }) }
+        Self { faults }
+    }
+
+    pub(crate) fn check(faults: Vec<Diagnostic>) -> Result<(), Self> {
+        if faults.is_empty() { Ok(()) } else { Err(Self::of(faults)) }
     }
 }
 

@@ -17,6 +17,7 @@ macro_rules! record {
     }) => {
         $(#[$doc])*
         #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(deny_unknown_fields))]
         #[non_exhaustive]
         pub struct $name {
             $($(#[$required_meta])* pub $required: $required_type,)*
@@ -30,13 +31,14 @@ macro_rules! record {
 }
 
 macro_rules! choice {
-    ($(#[$doc:meta])* $name:ident { $($variant:ident),* }) => {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident: $meaning:literal),* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(rename_all = "snake_case")]
         #[non_exhaustive]
         pub enum $name {
-            $(#[doc = concat!("As [`spec::", stringify!($name), "::", stringify!($variant), "`].")] $variant,)*
+            $(#[doc = $meaning] $variant,)*
         }
 
         impl From<$name> for spec::$name {
@@ -51,6 +53,7 @@ macro_rules! choice {
 
 /// An application and a cluster, or one of the two.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(deny_unknown_fields))]
 #[non_exhaustive]
 pub struct Document {
     /// The machines.
@@ -241,19 +244,31 @@ record! {
 
 choice! {
     /// How a source spaces its messages.
-    Arrivals { Periodic, Poisson }
+    Arrivals { Periodic: "Evenly.", Poisson: "At random." }
 }
 choice! {
     /// How an operator shares its output among its streams.
-    Routing { Split, Broadcast, RoundRobin, Hash }
+    Routing {
+        Split: "One stream, at random by weight.",
+        Broadcast: "Every stream.",
+        RoundRobin: "The streams in turn.",
+        Hash: "One stream, by key."
+    }
 }
 choice! {
     /// How a stream shares its messages among replicas.
-    Grouping { Shuffle, Fields, All, Global, LocalOrShuffle }
+    Grouping {
+        Shuffle: "Evenly.",
+        Fields: "By key.",
+        All: "A copy to each.",
+        Global: "All to the first.",
+        LocalOrShuffle: "To those on the sender's node, if there are any."
+    }
 }
 
 impl Node {
     /// A machine of which only the name is known.
+    #[doc(hidden)]
     pub fn assumed(name: &str) -> Self {
         Self {
             name: name.into(),

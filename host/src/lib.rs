@@ -1,4 +1,5 @@
 //! EdgeDAG for programs that have an operating system: names, files, messages, threads, deadlines.
+//! Items that are hidden from these pages serve the command, and may change at any time.
 //!
 //! ```
 //! use edgedag_host::{Problem, Settings, Source};
@@ -26,6 +27,7 @@ mod demands;
 mod diagnostic;
 pub mod document;
 mod evaluate;
+mod export;
 mod generate;
 mod lint;
 mod names;
@@ -35,9 +37,12 @@ mod planning;
 mod problem;
 mod profile;
 mod read;
+pub mod reasons;
 mod replicas;
 mod report;
 mod run;
+#[cfg(feature = "schema")]
+pub mod schema;
 mod settings;
 mod stored;
 pub mod what_if;
@@ -53,7 +58,9 @@ pub use placement::Placement;
 pub use plan::Plan;
 pub use problem::Problem;
 pub use profile::{LineCounts, Logs, Profile};
-pub use read::Source;
+pub use read::{Parts, Source};
 pub use settings::{Observer, Settings};
 pub use stored::StoredPlan;
-pub use write::{Format, significant, write_atomically};
+pub use write::Format;
+#[doc(hidden)]
+pub use write::{significant, write_atomically};

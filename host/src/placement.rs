@@ -34,10 +34,7 @@ impl Problem {
 
     /// The placement of a plan that was made for this problem.
     pub fn placement_of(&self, plan: &crate::Plan) -> Result<Placement, Error> {
-        self.whole_placement(&StoredPlan {
-            placement: plan.placement.clone(),
-            ..StoredPlan::default()
-        })
+        self.whole_placement(&plan.into())
     }
 
     /// Reads a plan file as what runs now. See [`Self::running_placement`].

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 /// A placement, and what it is predicted to do.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Plan {
     /// The version of the format.
@@ -67,6 +68,7 @@ pub struct Plan {
 
 /// The most that one replica held at once, in its window, its queue and its firing.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Buffer {
     /// In messages.
@@ -77,6 +79,7 @@ pub struct Buffer {
 
 /// What a plan was made for.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Goal {
     /// As `--goal` names it.
@@ -87,6 +90,7 @@ pub struct Goal {
 
 /// An operator on a path.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Stop {
     /// Its name.
@@ -99,6 +103,7 @@ pub struct Stop {
 
 /// The way from a running plan to another.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Change {
     /// How many of the moves are made for a gain, or to mend a broken limit.
@@ -117,6 +122,7 @@ pub struct Change {
 
 /// A replica that starts, stops or goes to another node.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Move {
     /// Its operator.
@@ -135,6 +141,7 @@ pub struct Move {
 
 /// One key of some nodes, sites, links or operators.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Limit {
     /// The key of the problem file.
@@ -147,6 +154,7 @@ pub struct Limit {
 
 /// What is known about a plan.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Status {
@@ -164,6 +172,7 @@ pub enum Status {
 
 /// The search that found a plan.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Search {
     /// As `--algorithm` names it.
@@ -178,6 +187,7 @@ pub struct Search {
 
 /// The simulation of a plan.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Simulation {
     /// Why it ended, or never began.
@@ -190,6 +200,7 @@ pub struct Simulation {
 
 /// Why a simulation ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Ending {
@@ -207,6 +218,7 @@ pub enum Ending {
 
 /// End-to-end latency in milliseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Latency {
     /// The mean.
@@ -223,6 +235,7 @@ pub struct Latency {
 
 /// The parts of the mean latency in milliseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Breakdown {
     /// Computing and blocking.
@@ -237,6 +250,7 @@ pub struct Breakdown {
 
 /// Two names, in the direction of the traffic.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Between {
     /// Where it starts.
@@ -247,6 +261,7 @@ pub struct Between {
 
 /// The demand on one resource. The names that are present say whose it is.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Usage {
     /// The operator, for a rule, a deadline, or a replica's time, pin or tags.

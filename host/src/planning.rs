@@ -157,7 +157,7 @@ impl Problem {
         Ok(())
     }
 
-    pub(crate) fn slowest_path(&self, assessment: &Assessment) -> Vec<plan::Stop> {
+    pub(crate) fn slowest_path(&self, assessment: &mut Assessment) -> Vec<plan::Stop> {
         let stops = assessment.slowest_path().map(|(operator, node, finish_ms)| plan::Stop {
             operator: self.names.operators.name(operator.index()).into(),
             node: self.names.nodes.name(node.index()).into(),

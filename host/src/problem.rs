@@ -5,7 +5,7 @@ use crate::demands::Demands;
 use crate::diagnostic::{Diagnostic, Error};
 use crate::document::Document;
 use crate::names::{Faults, Names};
-use crate::read::Source;
+use crate::read::{Parts, Source};
 use edgedag_core::{self as core, Model};
 
 /// An application and a cluster that have passed every check.
@@ -15,16 +15,21 @@ pub struct Problem {
     pub(crate) names: Names,
     pub(crate) specs: Specs,
     pub(crate) demands: Demands,
-    warnings: Vec<Diagnostic>,
+    pub(crate) warnings: Vec<Diagnostic>,
+}
+
+fn compile(document: &Document) -> (Names, Specs, Demands, Faults) {
+    let mut faults = Faults::default();
+    let names = Names::of(document, &mut faults);
+    let specs = Specs::of(document, &names, &mut faults);
+    let demands = Demands::of(document, &names, &specs, &mut faults);
+    (names, specs, demands, faults)
 }
 
 impl Problem {
     /// Checks a document.
     pub fn new(document: Document) -> Result<Self, Error> {
-        let mut faults = Faults::default();
-        let names = Names::of(&document, &mut faults);
-        let specs = Specs::of(&document, &names, &mut faults);
-        let demands = Demands::of(&document, &names, &specs, &mut faults);
+        let (names, specs, demands, faults) = compile(&document);
         Error::check(faults.0)?;
         let mut problem = Self { document, names, specs, demands, warnings: Vec::new() };
         let sinks: Vec<_> = problem
@@ -36,12 +41,14 @@ impl Problem {
         Ok(problem)
     }
 
-    /// Reads and checks a problem file.
+    /// The faults that show in its records, without following its streams.
+    pub(crate) fn faults_of(document: &Document) -> Vec<Diagnostic> {
+        compile(document).3.0
+    }
+
+    /// Reads and checks a problem that is all in one file. For several, see [`Parts`].
     pub fn read(source: &Source) -> Result<Self, Error> {
-        let mut problem =
-            Self::new(Document::read(source)?).map_err(|error| source.blame(error))?;
-        source.locate(&mut problem.warnings);
-        Ok(problem)
+        Parts::new(source).problem()
     }
 
     /// The problem as it was stated.

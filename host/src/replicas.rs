@@ -6,13 +6,16 @@ use serde::{Deserialize, Serialize};
 
 /// How many copies of an operator run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(deny_unknown_fields))]
 #[serde(untagged)]
+#[non_exhaustive]
 pub enum Replicas {
     /// Just this many.
     Count(u32),
     /// As many as the search finds best.
     Range {
-        /// The fewest.
+        /// The fewest. It is 1 if left out.
+        #[cfg_attr(feature = "schema", schemars(with = "Option<u32>"))]
         min: u32,
         /// The most.
         max: u32,

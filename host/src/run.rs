@@ -43,6 +43,9 @@ impl Driver<'_> {
     }
 
     fn search(&self, solver: &mut Solver, reports: bool) -> Result<(), core::Error> {
+        // The first steps are short, so that an observer sees a small search improve.
+        let (mut step, longest) =
+            (STEP / 64, if self.time_limit.is_some() { STEP / 8 } else { STEP });
         while solver.is_searching() {
             // A search that is still building its first plan gets a little grace.
             if self.observer.stops_search() || self.time_used() > 1.05 || self.solved.load(Relaxed)
@@ -51,7 +54,8 @@ impl Driver<'_> {
                 break;
             }
             solver.hurry(self.time_used() / self.search_share);
-            let _ = solver.step(if self.time_limit.is_some() { STEP / 8 } else { STEP })?;
+            let _ = solver.step(step)?;
+            step = longest.min(step + step / 2);
             if reports {
                 self.report(solver);
             }

@@ -64,19 +64,24 @@ impl Plan {
         if format != Format::Postcard {
             return crate::write::versioned_text(self, format).into();
         }
-        let stored = StoredPlan {
-            feasible: Some(self.feasible),
-            placement: self.placement.clone(),
-            latency_ms: self.latency_ms.map(|l| Percentiles {
+        StoredPlan::from(self).to_bytes(format, Some(problem))
+    }
+}
+
+impl From<&Plan> for StoredPlan {
+    fn from(plan: &Plan) -> Self {
+        Self {
+            feasible: Some(plan.feasible),
+            placement: plan.placement.clone(),
+            latency_ms: plan.latency_ms.map(|l| Percentiles {
                 mean: l.mean,
                 p50: l.p50,
                 p95: l.p95,
                 p99: l.p99,
             }),
-            cost_ms: self.cost_ms,
-            lower_bound_ms: self.lower_bound_ms,
-            optimal: Some(self.optimal),
-        };
-        stored.to_bytes(format, Some(problem))
+            cost_ms: plan.cost_ms,
+            lower_bound_ms: plan.lower_bound_ms,
+            optimal: Some(plan.optimal),
+        }
     }
 }

@@ -19,25 +19,6 @@ pub enum Format {
     Postcard,
 }
 
-impl Format {
-    /// The format that a file's ending names.
-    pub fn of(path: &Path) -> Result<Self, Error> {
-        match path
-            .extension()
-            .map(|ending| ending.to_ascii_lowercase())
-            .as_ref()
-            .and_then(|ending| ending.to_str())
-        {
-            Some("json") => Ok(Self::Json),
-            Some("yaml" | "yml") => Ok(Self::Yaml),
-            Some("postcard") => Ok(Self::Postcard),
-            _ => {
-                Err(Error::new(format!("{path:?}: the name must end in .json, .yaml or .postcard")))
-            }
-        }
-    }
-}
-
 impl Document {
     /// The document as YAML, or for any other format as JSON.
     pub fn to_text(&self, format: Format) -> String {
@@ -112,7 +93,7 @@ fn is_plain_key(key: &str) -> bool {
 }
 
 /// Texts are always quoted, so that YAML takes no name for a number.
-fn inline(value: &Value, quote_keys: bool) -> String {
+pub(crate) fn inline(value: &Value, quote_keys: bool) -> String {
     match value {
         Value::Array(items) => format!(
             "[{}]",

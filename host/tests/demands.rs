@@ -181,6 +181,14 @@ fn a_deadline_below_the_bound_is_told_the_nearest_that_works() {
 }
 
 #[test]
+fn messages_of_one_firing_do_not_wait_for_each_other() {
+    let operators = ["s, rate_per_s: 10, out: 4", "work", "sink, in: 8, deadline_ms: 99"];
+    let plan = place(&problem(&["a"], &operators, &CHAIN, ""), Model::Thesis);
+    assert_near(plan.slowest_path[2].finish_ms, 50.0, 0.01);
+    assert_near(mean(&plan), 50.0, 1.0);
+}
+
+#[test]
 fn money_counts_traffic_on_links() {
     let nodes = [
         "a, site: x, max_operators: 1",

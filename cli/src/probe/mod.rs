@@ -4,9 +4,10 @@ mod machine;
 mod peer;
 mod protocol;
 
-use crate::args::seconds;
-use crate::console::{self, Output};
-use edgedag_host::{Document, Error, Format, significant};
+use crate::console;
+use crate::flags::seconds;
+use crate::output::{OF_HALVES, Output};
+use edgedag_host::{Document, Error, significant};
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -45,9 +46,7 @@ pub struct Probe {
 }
 
 pub fn run(args: &Probe) -> Result<(), Error> {
-    if args.output.format()? == Format::Postcard {
-        return Err(Error::new("postcard holds only whole problems; name a .json or .yaml file"));
-    }
+    args.output.form("a cluster", OF_HALVES)?;
     let this_machine = || machine::describe(args.name.as_deref(), args.mips, args.cpu_time);
     if let Some(address) = args.listen {
         return peer::listen(address, args.listen_for, this_machine);
@@ -78,5 +77,5 @@ pub fn run(args: &Probe) -> Result<(), Error> {
             )));
         }
     }
-    args.output.write(cluster.to_text(args.output.format()?).as_bytes())
+    args.output.write_half(&cluster)
 }

@@ -5,6 +5,7 @@ mod what_if;
 
 pub use what_if::what_if;
 
+use crate::loads::{self, Loads, NODE_RESOURCES};
 use comfy_table::{CellAlignment, Table, presets};
 use edgedag_host::plan::{Ending, Latency, Limit, Status, Usage};
 use edgedag_host::{Plan, Problem};
@@ -73,7 +74,7 @@ pub fn figure(goal: &str, value: f64) -> String {
     }
 }
 
-fn goal(plan: &Plan) -> String {
+pub fn goal(plan: &Plan) -> String {
     let mut lines = Vec::new();
     if let Some(goal) = plan.goal.filter(|goal| goal.name != "mean" && plan.feasible) {
         let proof = if plan.optimal { ", proven optimal" } else { "" };
@@ -133,40 +134,37 @@ pub fn percent(fraction: f64) -> String {
 }
 
 fn nodes(problem: &Problem, plan: &Plan) -> String {
-    let of_nodes = plan.utilisation.iter().filter(|usage| usage.operator.is_none());
-    let usage: HashMap<_, _> = of_nodes
-        .filter_map(|usage| Some(((usage.node.as_deref()?, usage.resource), usage)))
-        .collect();
-    let rows = problem.document().nodes.iter().filter_map(|node| {
-        let of = |resource| usage.get(&(node.name.as_str(), resource));
-        let shares = ["mips", "memory_mb", "bandwidth_in_mbps", "bandwidth_out_mbps"].map(of);
-        let replicas = of("max_operators").map(|usage| usage.needed.to_string());
-        let used = replicas.is_some() || shares.iter().any(Option::is_some);
-        let shares =
-            shares.map(|usage| or_dash(usage.and_then(|usage| usage.utilisation).map(percent)));
-        used.then(|| {
+    let loads = Loads::of(plan);
+    let rows =
+        problem.document().nodes.iter().filter(|node| loads.is_used(&node.name)).map(|node| {
+            let shares = NODE_RESOURCES
+                .map(|(resource, _)| or_dash(loads.of_node(&node.name, resource).map(percent)));
+            let replicas = loads.replicas_on(&node.name).map(|count| count.to_string());
             [node.name.clone(), or_dash(node.site.clone()), or_dash(replicas)]
                 .into_iter()
                 .chain(shares)
                 .collect()
-        })
-    });
-    table(&["Node", "Site", "Replicas", "CPU", "Memory", "Downlink", "Uplink"], 2, rows)
+        });
+    table(
+        &[&["Node", "Site", "Replicas"][..], &NODE_RESOURCES.map(|(_, word)| word)].concat(),
+        2,
+        rows,
+    )
 }
 
 fn shared_limits(plan: &Plan) -> String {
     let row = |usage: &Usage| {
-        let name = match (&usage.link, &usage.site) {
-            (Some(link), _) => format!("{} -> {}", link.from, link.to),
-            (_, Some(site)) => format!(
-                "{site} {}",
-                usage.resource.trim_start_matches("bandwidth_").trim_end_matches("_mbps")
-            ),
-            _ => return None,
-        };
-        Some(vec![name, format!("{:.3}", usage.needed), or_dash(usage.utilisation.map(percent))])
+        Some(vec![
+            loads::label(usage)?,
+            format!("{:.3}", usage.needed),
+            or_dash(usage.utilisation.map(percent)),
+        ])
     };
-    table(&["Link or site", "Mbit/s", "Busy"], 1, plan.utilisation.iter().filter_map(row))
+    table(
+        &["Link or site", "Mbit/s", "Busy"],
+        1,
+        plan.utilisation.iter().filter(|usage| usage.node.is_none()).filter_map(row),
+    )
 }
 
 fn sinks(plan: &Plan) -> String {
@@ -181,7 +179,7 @@ fn sinks(plan: &Plan) -> String {
     table(&["Latency (ms) at", "Mean", "+/-", "p50", "p95", "p99"], 1, rows)
 }
 
-fn verdict(plan: &Plan) -> String {
+pub fn verdict(plan: &Plan) -> String {
     let mut lines = Vec::new();
     if let Some((latency, parts)) = plan.latency_ms.zip(plan.breakdown_ms) {
         let [mean, running, waiting, wire, windows] =
@@ -246,6 +244,11 @@ pub fn violations(plan: &Plan) -> String {
         + &listed("These alone leave no plan:", plan.conflict.iter().map(limit).collect())
 }
 
+/// The algorithm that found a plan.
+pub fn origin(plan: &Plan) -> &'static str {
+    plan.search.as_ref().map_or("given", |search| search.algorithm)
+}
+
 /// The first plan is the one that the others are measured against.
 pub fn comparison(plans: &[&Plan]) -> String {
     let first = plans[0].latency_ms.map(|latency| latency.mean).filter(|&mean| mean > 0.0);
@@ -255,7 +258,6 @@ pub fn comparison(plans: &[&Plan]) -> String {
             (broken, Ending::Saturated) => format!("{broken} broken, saturated"),
             (broken, _) => format!("{broken} broken"),
         };
-        let algorithm = plan.search.as_ref().map_or("given", |search| search.algorithm);
         let ratio = first
             .zip(plan.latency_ms)
             .map(|(first, latency)| format!("{:.2}x", latency.mean / first));
@@ -263,7 +265,7 @@ pub fn comparison(plans: &[&Plan]) -> String {
             .cost_ms
             .filter(|_| plan.model == "thesis" || plan.simulation.ended != Ending::Saturated);
         let last = [or_dash(cost.map(ms)), or_dash(ratio)];
-        [algorithm.into(), limits]
+        [origin(plan).into(), limits]
             .into_iter()
             .chain(latency_cells(plan.latency_ms))
             .chain(last)

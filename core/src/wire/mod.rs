@@ -6,9 +6,11 @@
 mod demands;
 mod plan;
 mod problem;
+#[doc(hidden)]
 pub mod schema;
 mod writer;
 
+#[doc(hidden)]
 pub use writer::{Counter, Sink, Writer};
 
 use crate::Error;
@@ -31,6 +33,7 @@ pub enum Kind {
 }
 
 /// The value of a field.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Value<'b> {
     /// A count, an index, a flag, the number of a choice, or a quantity that happens to be whole.
@@ -107,6 +110,7 @@ fn check_rises(last: &mut Option<u8>, next: u8) -> Result<(), Error> {
 }
 
 /// One node, operator or the like.
+#[doc(hidden)]
 #[derive(Clone, Copy)]
 pub struct Record<'b>(&'b [u8]);
 
@@ -192,6 +196,7 @@ impl<'b> Blob<'b> {
     }
 
     /// The records of one section. An absent section has none.
+    #[doc(hidden)]
     pub fn records(&self, section: Section) -> impl Iterator<Item = Record<'b>> + Clone + use<'b> {
         let body = items::<(u8, &[u8])>(self.sections).find(|found| found.0 == section.tag);
         items(body.map_or(&[][..], |found| found.1)).map(Record)

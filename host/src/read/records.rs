@@ -21,19 +21,39 @@ fn record<T: DeserializeOwned>(decoder: Decoder) -> Option<T> {
         .ok()
 }
 
-fn list<T: DeserializeOwned>(decoder: Decoder, kind: &str) -> Vec<T> {
+/// A record that lacks a figure gets a stand-in. One that lacks a name leaves a gap.
+fn list<T: DeserializeOwned>(
+    decoder: Decoder,
+    kind: &str,
+    required: &[&'static str],
+    is_whole: &mut bool,
+) -> Vec<T> {
     if !matches!(decoder.node.value, Value::List(_) | Value::Null) {
         decoder.expected("a list");
+        *is_whole = false;
         return Vec::new();
     }
     let decode = |(index, item): (usize, Decoder)| {
         let text = |key| item.node.get(key).and_then(Node::text);
-        let label = match (text("name"), text("from"), text("to")) {
+        let label = &match (text("name"), text("from"), text("to")) {
             (Some(name), ..) => named(kind, name),
             (_, Some(from), Some(to)) => joining(kind, from, to),
             _ => format!("{kind} number {}", index + 1),
         };
-        record(Decoder { label: &label, key: "", ..item })
+        let (offset, mut node) = (item.node.offset, item.node.clone());
+        let lacking: Vec<_> = required.iter().filter(|key| item.node.get(key).is_none()).collect();
+        if let (Value::Map(entries), [_, ..]) = (&item.node.value, &lacking[..]) {
+            lacking.iter().for_each(|key| {
+                item.faults.add(offset, label, || format!("it lacks the key `{key}`"))
+            });
+            let stand_ins =
+                lacking.iter().map(|key| (Node::scalar(offset, **key), Node::scalar(offset, "1")));
+            node.value = Value::Map(entries.iter().cloned().chain(stand_ins).collect());
+        }
+        let decoded = record(Decoder { node: &node, label, key: "", faults: item.faults });
+        *is_whole &=
+            decoded.is_some() && !lacking.iter().any(|key| matches!(**key, "name" | "from" | "to"));
+        decoded
     };
     decoder.items().enumerate().filter_map(decode).collect()
 }
@@ -53,26 +73,35 @@ fn check_version(root: Decoder) -> Result<(), Vec<Fault>> {
     Err(vec![Fault::new(node.offset, message)])
 }
 
-pub(super) fn document(node: &Node) -> Result<Document, Vec<Fault>> {
+/// Returns the faults that it could go on after, and whether no record is missing.
+pub(super) fn document(node: &Node) -> Result<(Document, Vec<Fault>, bool), Vec<Fault>> {
     let faults = Faults::default();
     let root = Decoder { node, key: "", label: "", faults: &faults };
     check_version(root)?;
     if node.get("placement").is_some() {
         return Err(vec![Fault::new(node.offset, "this is a plan, where a problem is expected")]);
     }
-    let mut document = Document::default();
-    for (key, value) in root.entries(Some(&PROBLEM_KEYS)).unwrap_or_default() {
+    let (mut document, entries) = (Document::default(), root.entries(Some(&PROBLEM_KEYS)));
+    let whole = &mut entries.as_ref().is_some_and(|known| known.len() == node.entries().count());
+    for (key, value) in entries.unwrap_or_default() {
         match key {
-            "nodes" => document.nodes = list(value, "node"),
-            "sites" => document.sites = list(value, "site"),
-            "links" => document.links = list(value, "link"),
-            "operators" => document.operators = list(value, "operator"),
-            "streams" => document.streams = list(value, "stream"),
+            "nodes" => {
+                document.nodes = list(
+                    value,
+                    "node",
+                    &["name", "mips", "bandwidth_in_mbps", "bandwidth_out_mbps"],
+                    whole,
+                )
+            }
+            "sites" => document.sites = list(value, "site", &["name"], whole),
+            "links" => document.links = list(value, "link", &["from", "to"], whole),
+            "operators" => document.operators = list(value, "operator", &["name"], whole),
+            "streams" => document.streams = list(value, "stream", &["from", "to"], whole),
             "runtime" => document.runtime = record(Decoder { label: "runtime", ..value }).flatten(),
             _ => {}
         }
     }
-    faults.finish(document)
+    Ok((document, faults.finish(()).err().unwrap_or_default(), *whole))
 }
 
 /// Only `placement` must be right. The other keys are results, which can be worked out anew.

@@ -66,7 +66,72 @@ pub(super) enum Value<'t> {
     Map(std::rc::Rc<[(Node<'t>, Node<'t>)]>),
 }
 
+/// A tree, and what its reader found on the way without having to stop.
+pub(super) struct Parsed<'t> {
+    pub root: Node<'t>,
+    pub faults: Vec<Fault>,
+    pub warnings: Vec<Fault>,
+}
+
+impl<'t> From<Node<'t>> for Parsed<'t> {
+    fn from(root: Node<'t>) -> Self {
+        Self { root, faults: Vec::new(), warnings: Vec::new() }
+    }
+}
+
 impl<'t> Node<'t> {
+    pub fn scalar(offset: usize, text: impl Into<Cow<'t, str>>) -> Self {
+        Self { offset, value: Value::Scalar(text.into()) }
+    }
+
+    pub fn list(offset: usize, items: impl IntoIterator<Item = Self>) -> Self {
+        Self { offset, value: Value::List(items.into_iter().collect()) }
+    }
+
+    /// Each key stands where its value does.
+    pub fn map<K: Into<Cow<'t, str>>>(
+        offset: usize,
+        entries: impl IntoIterator<Item = (K, Self)>,
+    ) -> Self {
+        let entries =
+            entries.into_iter().map(|(key, value)| (Self::scalar(value.offset, key), value));
+        Self { offset, value: Value::Map(entries.collect()) }
+    }
+
+    /// A list of the names in a text, which commas, semicolons or bars separate.
+    pub fn names(offset: usize, text: &str) -> Self {
+        let names = text.split([',', ';', '|']).map(str::trim).filter(|name| !name.is_empty());
+        Self::list(offset, names.map(|name| Self::scalar(offset, name.to_owned())))
+    }
+
+    /// A copy that borrows nothing, all of which stands at `offset`.
+    pub fn owned(&self, offset: usize) -> Node<'static> {
+        let value = match &self.value {
+            Value::Null => Value::Null,
+            Value::Scalar(text) => Value::Scalar(text.to_string().into()),
+            Value::List(items) => {
+                Value::List(items.iter().map(|item| item.owned(offset)).collect())
+            }
+            Value::Map(entries) => Value::Map(
+                entries
+                    .iter()
+                    .map(|(key, value)| (key.owned(offset), value.owned(offset)))
+                    .collect(),
+            ),
+        };
+        Node { offset, value }
+    }
+
+    pub fn items(&self) -> &[Self] {
+        if let Value::List(items) = &self.value { items } else { &[] }
+    }
+
+    /// The entries whose key is a text.
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &Self)> {
+        let entries = if let Value::Map(entries) = &self.value { &entries[..] } else { &[] };
+        entries.iter().filter_map(|(key, value)| Some((key.text()?, value)))
+    }
+
     pub fn text(&self) -> Option<&str> {
         if let Value::Scalar(text) = &self.value { Some(text) } else { None }
     }

@@ -120,6 +120,7 @@ impl Wish {
 }
 
 /// Checks the range of a node's or a link's price, blaming `item`.
+#[doc(hidden)]
 pub fn check_price(item: Item, price: f64) -> Result<(), Error> {
     let key = if matches!(item, Item::Node(_)) { "cost_per_hour" } else { "cost_per_gb" };
     AMOUNT.check(item, key, price)

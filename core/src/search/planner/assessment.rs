@@ -24,6 +24,8 @@ pub struct Assessment<'a> {
     /// Of all sinks together.
     finish: Finish,
     limits: &'a mut [i64],
+    /// The wait for each operator's window, and all of them by share.
+    windows_ms: &'a mut [f64],
     window_wait_ms: f64,
     has_rules: bool,
     has_deadlines: bool,
@@ -42,14 +44,20 @@ impl<'a> Assessment<'a> {
             finishes: arena.take(problem.replica_count()),
             finish: Finish::zeroed(),
             limits: arena.copy(problem.network.room),
-            window_wait_ms: problem.window_wait_ms(),
+            windows_ms: arena.take(problem.operator_count()),
+            window_wait_ms: 0.0,
             has_rules: aims.rule_count > 0 || aims.wishes.iter().any(|wish| wish.min_sites > 0),
             has_deadlines: aims.wishes.iter().any(|wish| wish.deadline_ms > 0.0),
         }
     }
 
     /// Must come before anything is posted.
-    pub(super) fn leave_headroom(&mut self) {
+    pub(super) fn prepare(&mut self) {
+        let graph = &self.space.problem().graph;
+        timing::window_waits(graph, |op| op.replica_count.into(), self.windows_ms);
+        let waits = graph.ops.iter().zip(self.windows_ms.iter());
+        self.window_wait_ms =
+            waits.map(|(op, wait_ms)| op.share as f64 / fixed::ONE as f64 * wait_ms).sum();
         let (limits, headroom) = (core::mem::take(&mut self.limits), self.aims.policy.headroom);
         Problem::leave_free(self.space.problem().network.first_site_resource, limits, headroom);
         self.space.ledger.accounts.keep_free(limits, headroom);
@@ -96,8 +104,14 @@ impl<'a> Assessment<'a> {
             .filter(|&(_, replicas)| replicas > 0.0)
     }
 
-    pub(super) fn time(&mut self) {
-        self.finish = timing::propagate(&mut self.space.ledger, self.finishes);
+    pub(super) fn time_deadlines(&mut self) {
+        if self.has_deadlines {
+            self.time();
+        }
+    }
+
+    fn time(&mut self) {
+        self.finish = timing::propagate(&mut self.space.ledger, self.windows_ms, self.finishes);
     }
 
     /// Its closed-form cost and its loads, with priorities and headroom applied.
@@ -114,7 +128,7 @@ impl<'a> Assessment<'a> {
     pub fn relocate(&mut self, replica: usize, to: NodeId) -> Result<(), Error> {
         self.space.ledger.relocate(replica, to)?;
         self.upheaval.recount(&self.space.ledger);
-        self.time();
+        self.time_deadlines();
         Ok(())
     }
 
@@ -152,7 +166,7 @@ impl<'a> Assessment<'a> {
     }
 
     /// When an operator is done with a message that took the slowest path, with mean waits.
-    pub fn finish_ms(&self, operator: OperatorId) -> Option<f64> {
+    fn finish_ms(&self, operator: OperatorId) -> Option<f64> {
         let finishes = &self.finishes[self.space.problem().replicas_of(operator)?];
         finishes
             .iter()
@@ -162,7 +176,8 @@ impl<'a> Assessment<'a> {
     }
 
     /// The slowest path of all, from its sink backwards: each operator, its node and its finish.
-    pub fn slowest_path(&self) -> impl Iterator<Item = (OperatorId, NodeId, f64)> {
+    pub fn slowest_path(&mut self) -> impl Iterator<Item = (OperatorId, NodeId, f64)> {
+        self.time();
         let replicas = core::iter::successors(self.finish.sender(), |&replica| {
             self.finishes[replica].sender()
         });
@@ -170,6 +185,23 @@ impl<'a> Assessment<'a> {
             let operator = OperatorId(self.space.problem().graph.owner[replica].into());
             (operator, self.ledger().at[replica], self.finishes[replica].slowest)
         })
+    }
+
+    /// An operator's parts of the mean latency: in its windows, in its firings, and on its way out.
+    /// Queueing counts where it happens.
+    pub fn parts_ms(&self, operator: OperatorId) -> Option<[f64; 3]> {
+        let (ledger, graph) = (self.ledger(), &self.space.problem().graph);
+        let (op, mut parts) = (graph.ops.get(operator.index())?, [0.0; 3]);
+        for replica in op.replicas() {
+            parts[0] += ledger.share_of(replica) * self.windows_ms[operator.index()];
+            parts[1] += ledger.share_of(replica) * ledger.firing_delay(replica).total_ms;
+            for &stream in graph.outgoing_data(op) {
+                ledger.each_delivery(graph.edge(stream), replica, |_, share, delay| {
+                    parts[2] += share * delay.total_ms
+                });
+            }
+        }
+        Some(parts)
     }
 
     /// The nodes that run anything but external operators, with how many replicas.

@@ -126,7 +126,7 @@ impl<'a> Bench<'a> {
         let mut arena = Arena::new(rest);
         let mut plan = Assessment::carve(&mut arena, &problem, aims);
         arena.check()?;
-        plan.leave_headroom();
+        plan.prepare();
         let placement = &mut self.placement[..problem.replica_count()];
         for (replica, node) in layout.placement(aims.template).enumerate() {
             let stays =

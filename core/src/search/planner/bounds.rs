@@ -18,7 +18,7 @@ fn width(problem: &Problem) -> usize {
 }
 
 pub(super) fn table_words(problem: &Problem) -> usize {
-    width(problem) * problem.operator_count()
+    (width(problem) + 1) * problem.operator_count()
 }
 
 fn fastest_pace(problem: &Problem, op: &Op) -> u64 {
@@ -28,12 +28,12 @@ fn fastest_pace(problem: &Problem, op: &Op) -> u64 {
 /// The earliest finish of `sink`, if no queue formed and each path could have its own best nodes.
 pub(super) fn earliest_finish_ms(problem: &Problem, sink: usize, memory: &mut [u64]) -> f64 {
     let (graph, width) = (&problem.graph, width(problem));
-    let earliest: &mut [f64] = Arena::new(memory).take(table_words(problem));
+    let (windows_ms, earliest) =
+        Arena::new(memory).take::<f64>(table_words(problem)).split_at_mut(graph.ops.len());
+    // A count window fills soonest when one replica gets everything.
+    super::timing::window_waits(graph, |_| 1.0, windows_ms);
     for index in (0..graph.ops.len()).map(|position| graph.ordered(position)) {
-        let op = &graph.ops[index];
-        // A count window fills soonest when one replica gets everything.
-        let sharing = if op.window > 0 { 1.0 } else { f64::from(op.replica_count) };
-        let window_ms = 1e3 * graph.window_wait_s(op) / sharing;
+        let (op, window_ms) = (&graph.ops[index], windows_ms[index]);
         for (column, node) in (0..width).map(|column| (column, NodeId::at(column))) {
             let arrival = |edge: &crate::problem::graph::Edge| {
                 let from = earliest[usize::from(edge.from) * width..][..width].iter().enumerate();

@@ -243,7 +243,7 @@ impl<'a> Planner<'a> {
     /// Looks at the plan that it holds. What `look` changes is forgotten.
     pub fn assess<T>(&mut self, look: impl FnOnce(&mut Assessment) -> T) -> Result<T, Error> {
         self.bench.with(&self.aims, &self.layouts[0], Start::Given, |plan, _, _, _| {
-            plan.time();
+            plan.time_deadlines();
             look(plan)
         })
     }

@@ -2,6 +2,7 @@
 
 use crate::Ledger;
 use crate::ledger::Delay;
+use crate::problem::graph::{Graph, Op};
 use bytemuck::{Pod, Zeroable};
 
 const NO_SENDER: u64 = u64::MAX;
@@ -70,12 +71,45 @@ impl Finish {
     }
 }
 
+/// Each operator's mean wait for its window. Messages that descend from one firing come together,
+/// and so do not wait for each other. `sharing` is how many of an operator's replicas share them.
+pub(super) fn window_waits(graph: &Graph, sharing: fn(&Op) -> f64, waits_ms: &mut [f64]) {
+    // At first they hold how many of each operator's messages come together.
+    for index in (0..graph.ops.len()).map(|position| graph.ordered(position)) {
+        let op = &graph.ops[index];
+        let bursts = graph.incoming_data(op).map(|edge| {
+            let sender = graph.sender(edge);
+            let firings = if sender.window > 0 {
+                1.0
+            } else {
+                waits_ms[usize::from(edge.from)] / f64::from(sender.inputs)
+            };
+            graph.rate(edge) / op.arrivals * (firings.max(1.0) * graph.copies(edge)).max(1.0)
+        });
+        waits_ms[index] = bursts.sum();
+    }
+    for (op, wait_ms) in graph.ops.iter().zip(waits_ms) {
+        let (inputs, together) = (f64::from(op.inputs), (*wait_ms / sharing(op)).max(1.0));
+        let part = if op.inputs == 1 {
+            1.0
+        } else {
+            sharing(op) / f64::from(op.replica_count) * (inputs - together).max(0.0)
+                / (inputs - 1.0)
+        };
+        *wait_ms = 1e3 * graph.window_wait_s(op) * part;
+    }
+}
+
 /// Fills in each replica's finish, and returns that of all sinks together.
-pub(super) fn propagate(ledger: &mut Ledger, finishes: &mut [Finish]) -> Finish {
+pub(super) fn propagate(
+    ledger: &mut Ledger,
+    windows_ms: &[f64],
+    finishes: &mut [Finish],
+) -> Finish {
     let (graph, mut all, mut effort) = (&ledger.problem.graph, Finish::NEVER, 0);
     finishes.fill(Finish::NEVER);
-    for op in (0..graph.ops.len()).map(|position| &graph.ops[graph.ordered(position)]) {
-        let window_ms = 1e3 * graph.window_wait_s(op);
+    for index in (0..graph.ops.len()).map(|position| graph.ordered(position)) {
+        let (op, window_ms) = (&graph.ops[index], windows_ms[index]);
         for replica in op.replicas() {
             if op.is_source() {
                 finishes[replica] = Finish { weight: 1.0, slowest: 0.0, ..Finish::NEVER };

@@ -47,42 +47,15 @@ final class GivenPlan {
     if (inline != null) {
       String text =
           inline instanceof String plain ? plain : new com.google.gson.Gson().toJson(inline);
-      boolean structured = text.matches("(?s).*placement\"?\\s*:.*");
-      return structured
-          ? Plan.readPlacement("edgedag.plan", text.getBytes(StandardCharsets.UTF_8))
-          : pairs("edgedag.plan", text);
+      return Plan.readPlacement("edgedag.plan", text.getBytes(StandardCharsets.UTF_8));
     }
     for (String ending :
         folder == null ? List.<String>of() : List.of(".json", ".yaml", ".postcard", ".txt")) {
       Path file = folder.resolve(Values.fileName(application.topology.getName()) + ending);
       if (Files.isRegularFile(file)) {
-        byte[] bytes = Files.readAllBytes(file);
-        boolean wide = bytes.length > 1 && (bytes[0] & 0xFE) == 0xFE;
-        return ending.equals(".txt")
-            ? pairs(
-                file.toString(),
-                new String(bytes, wide ? StandardCharsets.UTF_16 : StandardCharsets.UTF_8))
-            : Plan.readPlacement(file.toString(), bytes);
+        return Plan.readPlacement(file.toString(), Files.readAllBytes(file));
       }
     }
     return Map.of();
-  }
-
-  /** The thesis's form: one "host operator" pair a line. */
-  private static Map<String, List<String>> pairs(String source, String text) {
-    Map<String, List<String>> hosts = new HashMap<>();
-    List<String> lines = text.replace("\uFEFF", "").lines().map(String::strip).toList();
-    for (int index = 0; index < lines.size(); index++) {
-      String[] words = lines.get(index).split("\\h+", 2);
-      if (words[0].isEmpty() || words[0].startsWith("#")) {
-        continue;
-      }
-      if (words.length < 2) {
-        throw new EdgeDagException(
-            source + ":" + (index + 1) + ": a line must be a host and then an operator");
-      }
-      hosts.computeIfAbsent(words[1], absent -> new ArrayList<>()).add(words[0]);
-    }
-    return hosts;
   }
 }

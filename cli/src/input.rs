@@ -1,0 +1,39 @@
+//! The files that a problem is read from.
+
+use edgedag_host::{Error, Parts, Problem, Source};
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "The cluster, if it is in other files")]
+pub struct Cluster {
+    /// The nodes: a CSV inventory, or the nodes, sites and links of a problem file
+    #[arg(long, value_name = "FILE")]
+    cluster: Option<PathBuf>,
+    /// Round-trip times between the nodes or the sites: a CSV matrix, or one pair a row
+    #[arg(long, value_name = "FILE")]
+    rtt: Option<PathBuf>,
+}
+
+impl Cluster {
+    pub fn is_given(&self) -> bool {
+        self.cluster.is_some() || self.rtt.is_some()
+    }
+
+    /// Opens the other files, and hands all of them to `read`.
+    pub fn with<T>(
+        &self,
+        problem: &Source,
+        read: impl FnOnce(Parts) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let [cluster, round_trips] =
+            [&self.cluster, &self.rtt].map(|path| path.as_deref().map(Source::open).transpose());
+        let (cluster, round_trips, mut parts) = (cluster?, round_trips?, Parts::new(problem));
+        (parts.cluster, parts.round_trips) = (cluster.as_ref(), round_trips.as_ref());
+        read(parts)
+    }
+
+    pub fn read(&self, problem: &Path) -> Result<Problem, Error> {
+        self.with(&Source::open(problem)?, |parts| parts.problem())
+    }
+}
