@@ -209,10 +209,7 @@ pub fn convert(args: &args::Convert) -> Result<(), Error> {
         return output.write_stored_plan(&StoredPlan::read(&source, None)?, None);
     }
     args.cluster.with(&source, |parts| match parts.problem() {
-        Ok(problem) => {
-            warn(&problem);
-            output.write_problem(&problem)
-        }
+        Ok(problem) => output.write_problem(&problem).map(|()| warn(&problem)),
         Err(error) => {
             let is_half =
                 |half: &edgedag_host::Document| half.nodes.is_empty() != half.operators.is_empty();

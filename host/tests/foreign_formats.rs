@@ -118,6 +118,10 @@ fn numbers_are_read_as_the_file_writes_them() {
         read("n.csv", &format!("{semicolons}\na;x;1.200;4;20")),
         "n.csv:2:5: node \"a\": `mips` is \"1.200\", which may mean 1200 or 1.200",
     );
+    refused(
+        read("n.csv", "name,mips\na,1\nb,1"),
+        "n.csv:1:1: the table lacks the column(s) bandwidth_in_mbps, bandwidth_out_mbps",
+    );
     refused(read("n.csv", &format!("{HEADER}\na,x,1200,4,5,20")), "more than the 5 cells");
     refused(
         read("n.csv", &format!("{HEADER}\na,x,1200,1 Gbps,20")),
@@ -172,6 +176,12 @@ fn round_trips_become_links() {
         "true -{name:hub}links:-{from:x,to:hub,latency_ms:1}-{from:hub,to:y,latency_ms:2}"
     );
     let three = format!("nodes: [{}, {}, {}]", node("a", "x"), node("b", "y"), node("c", "y"));
+    let sites = format!("nodes: [{}, {}, {}]", node("a", "Madrid"), node("b", "y"), node("c", "z"));
+    refused(
+        links(&sites, "Madrid.,y,1\nMadrid,z,1\ny,z,1"),
+        "rtt.csv:1:1: no node is at \"Madrid.\"",
+    );
+    assert!(links(&two, ",x,y,Remarks\nx,,8,checked\ny,8,,").is_ok());
     refused(links(&three, "a,b,1\nb,c,1"), "there is none between \"a\" and \"c\"");
     refused(
         links(&two, "a,b,1\na,b,2"),

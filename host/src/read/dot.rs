@@ -202,7 +202,8 @@ impl<'t> Parser<'t> {
         if depth == MOST_DEPTH {
             return Err(Fault::too_deep(self.offset));
         }
-        if !self.mark('{')? && !(self.name().is_ok() && self.mark('{')?) {
+        let is_open = self.mark('{')? || self.name().is_ok() && self.mark('{')?;
+        if !is_open {
             return Err(self.expected("{"));
         }
         self.spend(1 + weight(&outer.node) + weight(&outer.edge))?;

@@ -1,6 +1,6 @@
 //! A Storm Flux topology to the tree of a problem, with the figures that the scheduler would assume.
 
-use super::tree::{Fault, Node, Parsed};
+use super::tree::{Fault, Node, Parsed, Value};
 use crate::diagnostic::quoted;
 use indexmap::IndexMap;
 use std::collections::HashSet;
@@ -31,6 +31,16 @@ pub(super) fn translate<'t>(root: &Node<'t>) -> Result<Parsed<'t>, Fault> {
             source.offset,
             "this Flux file has its topology built by Java code, so the graph is not in it; run it, and use `edgedag profile`",
         ));
+    }
+    for key in ["spouts", "bolts", "streams"] {
+        if let Some(value) =
+            root.get(key).filter(|value| matches!(value.value, Value::Map(_) | Value::Scalar(_)))
+        {
+            return Err(Fault::new(
+                value.offset,
+                format!("`{key}` must be a list, not {}", value.describe()),
+            ));
+        }
     }
     let streams = list(root, "streams");
     let fed: HashSet<_> = streams.iter().filter_map(|stream| stream.get("to")?.text()).collect();

@@ -79,6 +79,15 @@ pub(super) fn parse(text: &str) -> Result<Parsed<'static>, Fault> {
     })?;
     let mut parsed = Parsed::from(Node::list(0, []));
     let keys = columns(&sheet.rows[first], &mut parsed);
+    let absent: Vec<_> =
+        KEYS[..4].iter().filter(|key| !keys.contains(&Some(key))).copied().collect();
+    if !absent.is_empty() {
+        parsed.faults.push(Fault::new(
+            sheet.rows[first][0].offset,
+            format!("the table lacks the column(s) {}", absent.join(", ")),
+        ));
+        sheet.rows.truncate(first + 1);
+    }
     sheet.learn_mark(|row, column| {
         row > first && keys.get(column).copied().flatten().is_some_and(is_figure)
     });

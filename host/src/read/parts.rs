@@ -130,9 +130,8 @@ impl<'s> Assembly<'s> {
         let mut main = assembly.decode(parts.problem);
         let cluster = parts.cluster.map(|source| (source, assembly.decode(source)));
         if let Some((source, cluster)) = &cluster {
-            if cluster.nodes.is_empty() && !assembly.has_gaps {
+            if cluster.nodes.is_empty() && assembly.faults.is_empty() {
                 assembly.faults.extend(source.fault("it has no nodes").faults);
-                assembly.has_gaps = true;
             }
             main.nodes.clear();
             main.sites.retain(|_| cluster.sites.is_empty());

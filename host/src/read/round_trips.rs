@@ -133,13 +133,18 @@ pub(super) fn times<'s>(
     let (rows, mut cells) = (&sheet.rows, Vec::new());
     let unit_cell = match *shape {
         Shape::Matrix { header, shift } => {
+            let has_times = |column: usize| {
+                rows[header + 1..].iter().any(|row| row.get(column).is_some_and(Cell::is_number))
+            };
+            let is_remarks: Vec<_> =
+                (1..rows[header].len() + shift).map(|column| !has_times(column)).collect();
             for row in &rows[header + 1..] {
                 faults.extend(overflow(row, rows[header].len() + shift));
+                let times = rows[header][1 - shift..].iter().zip(&row[1..]).zip(&is_remarks);
                 cells.extend(
-                    rows[header][1 - shift..]
-                        .iter()
-                        .zip(&row[1..])
-                        .map(|(to, time)| [&row[0], to, time]),
+                    times
+                        .filter(|(_, is_remark)| !**is_remark)
+                        .map(|((to, time), _)| [&row[0], to, time]),
                 );
             }
             Some(&rows[header][0]).filter(|_| shift == 0)

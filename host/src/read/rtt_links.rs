@@ -6,7 +6,7 @@ use super::tree::Fault;
 use crate::diagnostic::{MOST_DIAGNOSTICS, quoted, suggestion};
 use crate::document::{Document, Link, Site};
 use indexmap::{IndexMap, IndexSet};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// The names of the nodes or the sites, followed by those that only the table has.
 struct Ends {
@@ -68,6 +68,49 @@ fn numbered(trips: &[RoundTrip], ends: &mut Ends, faults: &mut Vec<Fault>) -> Ti
     times
 }
 
+/// Where a chain must pass through sites that only the table has, one that is a dead end or nearly
+/// a known name is a slip, which would silently lengthen the way.
+fn slips(trips: &[RoundTrip], ends: &Ends, times: &Times) -> Vec<Fault> {
+    let mut neighbours = vec![HashSet::new(); ends.names.len()];
+    for &[from, to] in times.keys() {
+        neighbours[from].insert(to);
+        neighbours[to].insert(from);
+    }
+    let own = || ends.names.iter().take(ends.own).map(String::as_str);
+    let is_slip = |&(index, name): &(usize, &String)| {
+        neighbours[index].len() < 2
+            || name.len() > 4
+                && own().any(|known| {
+                    strsim::osa_distance(known, name) == 1
+                        && !name.ends_with(|c: char| c.is_ascii_digit())
+                })
+    };
+    let strangers = ends
+        .names
+        .iter()
+        .enumerate()
+        .skip(ends.own)
+        .take(1_000)
+        .filter(is_slip)
+        .take(MOST_DIAGNOSTICS);
+    let fault = |(_, name): (usize, &String)| {
+        let offset = trips
+            .iter()
+            .flat_map(|trip| trip.ends)
+            .find(|end| end.text == *name)
+            .map_or(0, |end| end.offset);
+        Fault::new(
+            offset,
+            format!(
+                "no node is at {}, and not all pairs of sites have a round trip{}",
+                quoted(name),
+                suggestion(name, own())
+            ),
+        )
+    };
+    strangers.map(fault).collect()
+}
+
 pub(super) fn apply(text: &str, document: &mut Document) -> Result<(), Vec<Fault>> {
     let (mut sheet, mut faults) = (Sheet::read(text).map_err(|fault| vec![fault])?, Vec::new());
     let shape = round_trips::shape(&mut sheet).map_err(|fault| vec![fault])?;
@@ -113,6 +156,9 @@ pub(super) fn apply(text: &str, document: &mut Document) -> Result<(), Vec<Fault
                 ends.hint(name)
             ),
         ));
+    }
+    if !between_nodes && !is_whole && faults.is_empty() {
+        faults.extend(slips(&trips, &ends, &times));
     }
     if between_nodes && faults.is_empty() {
         let missing = unmeasured
