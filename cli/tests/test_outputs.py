@@ -1,5 +1,6 @@
 """What the command writes, as the real readers see it: Chromium, Graphviz, and XML, YAML and schema checkers."""
 
+import itertools
 import json
 import shutil
 import subprocess
@@ -61,9 +62,7 @@ def awkward(tmp_path):
             {"name": name, "site": name, "mips": 1000, "max_operators": 1, **link} for name in NAMES
         ],
         "operators": [{"name": name, "instructions_m": 1} for name in NAMES],
-        "streams": [
-            {"from": one, "to": other} for one, other in zip(NAMES, NAMES[1:], strict=False)
-        ],
+        "streams": [{"from": one, "to": other} for one, other in itertools.pairwise(NAMES)],
     }
     problem["operators"][0]["rate_per_s"] = 1
     (tmp_path / "awkward.json").write_text(json.dumps(problem))
