@@ -103,6 +103,11 @@ pub fn place(args: &args::Place) -> Result<bool, Error> {
             common.problem
         )));
     }
+    if args.from.is_some() && !matches!(args.algorithm, Algorithm::Auto | Algorithm::Exact) {
+        return Err(Error::new(
+            "`--from` needs `--algorithm auto` or `exact`, since the baselines always start afresh",
+        ));
+    }
     let mut settings = args.search.settings(common, args.algorithm);
     settings.start =
         args.from.as_deref().map(|plan| problem.read_running(&Source::open(plan)?)).transpose()?;

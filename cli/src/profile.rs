@@ -1,8 +1,9 @@
 //! `profile`.
 
 use crate::console;
+use crate::input::Cluster;
 use crate::output::{OF_PROBLEMS, Output};
-use edgedag_host::{Document, Error, Logs, Source};
+use edgedag_host::{Document, Error, Format, Logs, Source};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -22,17 +23,26 @@ pub struct Profile {
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = crate::flags::seconds_or_none)]
     warm_up: Duration,
     #[command(flatten)]
+    cluster: Cluster,
+    #[command(flatten)]
     output: Output,
 }
 
 pub fn run(args: &Profile) -> Result<(), Error> {
     args.output.form("a problem", OF_PROBLEMS)?;
-    let given = args.problem.as_deref().map(Source::open).transpose()?;
+    let nothing = || Ok(Source::new("the logs", "{}".into()));
+    let mut given = args.problem.as_deref().map_or_else(nothing, Source::open)?;
     // A fault in it should not wait for gigabytes of logs.
-    given.as_ref().map(Document::read).transpose()?;
+    let document = args.cluster.with(&given, |parts| parts.document())?;
+    if args.cluster.is_given() {
+        given = Source::new("the files together", document.to_text(Format::Json).into());
+    }
     let mut logs = Logs::new(args.warm_up);
     args.logs.iter().try_for_each(|path| logs.open(path))?;
-    let profile = logs.finish(given.as_ref(), args.topology.as_deref())?;
+    let profile = logs.finish(
+        Some(&given).filter(|_| document != Document::default()),
+        args.topology.as_deref(),
+    )?;
     profile.notes.iter().for_each(|note| console::note(format_args!("warning: {note}")));
     console::note(format_args!("{}", profile.lines));
     args.output.write_problem(&profile.problem)

@@ -131,6 +131,24 @@ fn saturation_and_gaps_are_named() {
 }
 
 #[test]
+fn a_hot_key_is_told_from_chance() {
+    for (busiest, skew) in [(700, Some(0.4)), (520, None)] {
+        let keyed = |executor, tuples| {
+            let inputs =
+                json!([{"from": "in", "stream": "s", "grouping": "fields", "tuples": tuples}]);
+            record("a", executor, 0, tuples, json!({"inputs": inputs, "tasks": 4, "own_tasks": 2}))
+        };
+        let log =
+            record("in", 1, 0, 1000, json!({})) + &keyed(2, 1000 - busiest) + &keyed(4, busiest);
+        let profile = analyse(&[log.as_bytes()], NODES, 0).unwrap();
+        assert_eq!(
+            (profile.problem.document().streams[0].skew, operator(&profile, "a").tasks),
+            (skew, Some(4))
+        );
+    }
+}
+
+#[test]
 fn a_rebalance_outdates_what_ran_before_and_a_cycle_becomes_upkeep() {
     let later =
         |executor| record("in", executor, 0, 300, json!({"started_ms": 99_000, "tasks": 2}));

@@ -15,7 +15,8 @@ use crate::{Error, NodeId, Options, Problem, Simulation, SiteId, Solver, Step, V
 
 /// Fewer replicas may leave room for tables that the template is too large for.
 const SPARE_TABLE_WORDS: usize = 1 << 21;
-const TRIAL_EVENTS: u64 = 60_000;
+/// A percentile needs a longer trial than a mean. These are the fewest events, and the most.
+const TRIAL_EVENTS: [u64; 2] = [60_000, 4_000_000];
 /// Up to this many plans are all simulated for a percentile, and not only those that look good.
 pub(super) const MOST_SIMULATED: u64 = 256;
 
@@ -72,7 +73,7 @@ fn judge(plan: &Assessment, mut score: Score, placement: &[NodeId], memory: &mut
         return score;
     };
     let mut simulation = Simulation::carve(&mut arena, plan.space.problem(), false);
-    let events = TRIAL_EVENTS.max(200 * placement.len() as u64);
+    let events = (8_000 * placement.len() as u64).clamp(TRIAL_EVENTS[0], TRIAL_EVENTS[1]);
     let ran = simulation
         .take_rest(&mut arena)
         .and_then(|()| simulation.start_trial(placement, policy.search.seed, events))

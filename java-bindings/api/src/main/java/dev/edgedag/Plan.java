@@ -42,6 +42,8 @@ public final class Plan {
   public static final class Usage {
     private String node;
     private String operator;
+    private String site;
+    private Map<String, String> link;
     private String resource;
     private double needed;
     private Double available;
@@ -52,6 +54,16 @@ public final class Plan {
     /** The node, unless it is about a link or a site. */
     public Optional<String> node() {
       return Optional.ofNullable(node);
+    }
+
+    /** The site, if it is about one. */
+    public Optional<String> site() {
+      return Optional.ofNullable(site);
+    }
+
+    /** Where the link starts and ends, or nothing if it is not about one. */
+    public List<String> link() {
+      return link == null ? List.of() : List.of(link.get("from"), link.get("to"));
     }
 
     /** The operator, if it is about one of its replicas. */

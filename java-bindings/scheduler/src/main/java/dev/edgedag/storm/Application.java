@@ -3,7 +3,6 @@ package dev.edgedag.storm;
 import com.google.gson.Gson;
 import dev.edgedag.Description;
 import dev.edgedag.EdgeDagException;
-import dev.edgedag.Settings;
 import dev.edgedag.profiler.Groupings;
 import java.nio.charset.StandardCharsets;
 import java.util.*;
@@ -95,24 +94,6 @@ final class Application {
     }
     sort(all, declared.keySet());
     addUpkeep(all, estimateArrivals());
-  }
-
-  /** The goal and the headroom that the topology asks for. */
-  Settings aims() {
-    Map<String, Object> given = Values.ours(topology.getConf());
-    String goal = String.valueOf(given.getOrDefault("goal", "mean"));
-    double headroom = Values.number(given.getOrDefault("headroom.percent", 0), Double.NaN);
-    Settings aims = Settings.DEFAULT;
-    try {
-      aims = aims.goal(Settings.Goal.valueOf(goal.toUpperCase(Locale.ROOT).replace('-', '_')));
-    } catch (IllegalArgumentException unknown) {
-      faults.add("edgedag.goal is ignored: there is no goal " + goal);
-    }
-    if (headroom >= 0 && headroom <= 99) {
-      return aims.headroom(headroom / 100);
-    }
-    faults.add("edgedag.headroom.percent is ignored: it must be a number from 0 to 99");
-    return aims;
   }
 
   /** Metrics consumers go where Nimbus can read their log. */

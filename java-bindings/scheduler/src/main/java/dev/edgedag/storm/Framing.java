@@ -3,6 +3,7 @@ package dev.edgedag.storm;
 import dev.edgedag.Description;
 import dev.edgedag.EdgeDagException;
 import dev.edgedag.Problem;
+import dev.edgedag.Settings;
 import java.util.*;
 
 /**
@@ -13,6 +14,24 @@ record Framing(
     Application application, Machines machines, Workers workers, NimbusSettings settings) {
   /** With more pairs of executors than this for each millisecond, pricing alone would overrun. */
   private static final double PAIRS_PER_MS = 2_000;
+
+  /** The goal and the headroom that the topology asks for. */
+  Settings aims() {
+    Map<String, Object> given = Values.ours(application.topology.getConf());
+    String goal = String.valueOf(given.getOrDefault("goal", "mean"));
+    double headroom = Values.number(given.getOrDefault("headroom.percent", 0), Double.NaN);
+    Settings aims = Settings.DEFAULT;
+    try {
+      aims = aims.goal(Settings.Goal.valueOf(goal.toUpperCase(Locale.ROOT).replace('-', '_')));
+    } catch (IllegalArgumentException unknown) {
+      application.faults.add("edgedag.goal is ignored: there is no goal " + goal);
+    }
+    if (headroom >= 0 && headroom <= 99) {
+      return aims.headroom(headroom / 100);
+    }
+    application.faults.add("edgedag.headroom.percent is ignored: it must be a number from 0 to 99");
+    return aims;
+  }
 
   /** Those of {@code pins}, or without any, of all hosts, that can take an executor. */
   List<String> allowed(String component, List<String> pins) {

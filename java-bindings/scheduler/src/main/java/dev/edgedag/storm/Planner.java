@@ -190,7 +190,7 @@ final class Planner {
   private Settings limits(double part) {
     double leftMs = Math.max(1, (deadline - System.nanoTime()) / 1e6) * part;
     double executors = application.topology.getExecutors().size();
-    return application
+    return framing
         .aims()
         .timeLimit(Duration.ofNanos((long) (1e6 * Math.min(0.55 * leftMs, 15 + executors))))
         .simulationTimeLimit(
