@@ -23,7 +23,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for (cluster, round_trips) in [(&table, None), (&nodes, Some(&table))] {
         let mut parts = Parts::new(&application);
         (parts.cluster, parts.round_trips) = (Some(cluster), round_trips);
-        parts.problem().iter().for_each(edgedag_fuzz::exercise);
+        assert!(parts.problem().err().is_none_or(|error| !error.faults().is_empty()));
     }
     if let Ok(plan) = StoredPlan::read(&source, None) {
         for format in [Format::Json, Format::Yaml, Format::Postcard] {

@@ -194,6 +194,21 @@ fn round_trips_become_links() {
 }
 
 #[test]
+fn too_many_records_are_refused_before_they_are_decoded() {
+    let names = |form: fn(usize) -> String| (0..70_000).map(form).collect::<String>();
+    refused(read("n.csv", &format!("{HEADER}\n{}", "a\n".repeat(70_000))), "limit of 65535 rows");
+    refused(
+        read("g.dot", &format!("digraph {{ {} }}", names(|index| format!("a{index} ")))),
+        "limit of 65535 operators",
+    );
+    refused(
+        read("p.json", &format!("{{\"nodes\": [{}0]}}", names(|_| "0,".into()))),
+        "limit of 65535 nodes",
+    );
+    refused(read("n.csv", &format!("\"{}", "x".repeat(70_000))), "is a quote left open?");
+}
+
+#[test]
 fn all_faults_come_in_one_run_each_in_its_file() {
     let app =
         source("app.dot", "digraph {\n a [rate_per_s=x]\n b [nodes=gaet]\n a -> b [wieght=1] }");

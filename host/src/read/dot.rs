@@ -1,7 +1,7 @@
 //! A Graphviz graph to a tree: its nodes are operators, and its edges streams.
 
 use super::dot_tokens::{DRAWING, Token};
-use super::tree::{Fault, MOST_DEPTH, MOST_VALUES, Node};
+use super::tree::{Fault, MOST_DEPTH, MOST_NAMED, MOST_VALUES, Node};
 use crate::diagnostic::quoted;
 use indexmap::{IndexMap, IndexSet};
 use logos::{Lexer, Logos};
@@ -291,6 +291,9 @@ impl<'t> Parser<'t> {
                 RECORD_VALUES + weight(&defaults.node)
             })?;
             let entry = self.operators.entry(name);
+            if entry.index() == MOST_NAMED {
+                return Err(Fault::too_many_of(offset, MOST_NAMED, "operators"));
+            }
             ends.push(entry.index());
             entry.or_insert_with(|| (offset, defaults.node.clone()));
             if !self.mark(',')? {

@@ -1,7 +1,7 @@
 //! A table of nodes to a tree. Its columns are the keys of a node.
 
 use super::sheet::{Cell, MOST_TITLE_ROWS, Sheet, key_of, overflow};
-use super::tree::{Fault, Node, Parsed};
+use super::tree::{Fault, MOST_NAMED, Node, Parsed};
 use crate::diagnostic::{MOST_DIAGNOSTICS, quoted, suggestion};
 use crate::document::named;
 use edgedag_core::wire::schema::nodes::KEYS;
@@ -23,7 +23,8 @@ pub(super) fn is_inventory(text: &str) -> bool {
 }
 
 fn known(header: &str) -> Option<&'static str> {
-    KEYS.iter().copied().find(|key| key.replace('_', "") == key_of(header).replace('_', ""))
+    let word = key_of(header).replace('_', "");
+    KEYS.iter().copied().find(|key| key.chars().filter(|&c| c != '_').eq(word.chars()))
 }
 
 /// An inventory has columns of its own, so only one that looks like a slip is a fault.
@@ -71,7 +72,7 @@ fn is_figure(key: &str) -> bool {
 }
 
 pub(super) fn parse(text: &str) -> Result<Parsed<'static>, Fault> {
-    let mut sheet = Sheet::read(text)?;
+    let mut sheet = Sheet::read(text, MOST_NAMED)?;
     let is_header =
         |row: &Vec<Cell>| row.iter().filter(|cell| known(&cell.text).is_some()).count() >= 2;
     let first = sheet.rows.iter().take(MOST_TITLE_ROWS).position(is_header).ok_or_else(|| {

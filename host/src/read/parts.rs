@@ -81,9 +81,11 @@ impl<'s> Assembly<'s> {
         };
         let includes =
             source.structure(&text).map(|root| flux::includes(&root)).unwrap_or_default();
-        for (Fault { offset, message: name }, is_resource) in
-            includes.into_iter().take(MOST_INCLUDES)
-        {
+        if let Some((first_over, _)) = includes.get(MOST_INCLUDES) {
+            let fault = Fault::too_many_of(first_over.offset, MOST_INCLUDES, "includes");
+            return self.faults.extend(source.placed(&text, vec![fault]));
+        }
+        for (Fault { offset, message: name }, is_resource) in includes {
             // A resource's name starts from some folder above the file.
             let folders = source.path.iter().flat_map(|path| {
                 path.ancestors().skip(1).take(if is_resource { usize::MAX } else { 1 })

@@ -1,7 +1,7 @@
 //! The top level of problem files and plan files.
 
 use super::decode::{Decoder, Faults};
-use super::tree::{Fault, Node, Value};
+use super::tree::{Fault, MOST_NAMED, Node, Value};
 use crate::document::{Document, VERSION, joining, named};
 use crate::stored::{Percentiles, StoredPlan};
 use serde::de::DeserializeOwned;
@@ -80,6 +80,11 @@ pub(super) fn document(node: &Node) -> Result<(Document, Vec<Fault>, bool), Vec<
     check_version(root)?;
     if node.get("placement").is_some() {
         return Err(vec![Fault::new(node.offset, "this is a plan, where a problem is expected")]);
+    }
+    for key in ["nodes", "sites", "operators"] {
+        if let Some(first_over) = node.get(key).and_then(|list| list.items().get(MOST_NAMED)) {
+            return Err(vec![Fault::too_many_of(first_over.offset, MOST_NAMED, key)]);
+        }
     }
     let (mut document, entries) = (Document::default(), root.entries(Some(&PROBLEM_KEYS)));
     let whole = &mut entries.as_ref().is_some_and(|known| known.len() == node.entries().count());

@@ -112,7 +112,8 @@ fn slips(trips: &[RoundTrip], ends: &Ends, times: &Times) -> Vec<Fault> {
 }
 
 pub(super) fn apply(text: &str, document: &mut Document) -> Result<(), Vec<Fault>> {
-    let (mut sheet, mut faults) = (Sheet::read(text).map_err(|fault| vec![fault])?, Vec::new());
+    let (mut sheet, mut faults) =
+        (Sheet::read(text, usize::MAX).map_err(|fault| vec![fault])?, Vec::new());
     let shape = round_trips::shape(&mut sheet).map_err(|fault| vec![fault])?;
     let trips = round_trips::times(&sheet, &shape, &mut faults);
     let nodes = Ends::new(document.nodes.iter().map(|node| &node.name));

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 /// A header is looked for in this many rows.
 pub(super) const MOST_TITLE_ROWS: usize = 30;
+const LONGEST_CELL: usize = 1 << 16;
 
 pub(super) struct Cell {
     pub offset: usize,
@@ -97,7 +98,7 @@ impl Cell {
 }
 
 impl Sheet {
-    pub fn read(text: &str) -> Result<Self, Fault> {
+    pub fn read(text: &str, most_rows: usize) -> Result<Self, Fault> {
         let named = text.strip_prefix("sep=").and_then(|rest| rest.bytes().next());
         let separator = named.filter(u8::is_ascii).unwrap_or_else(|| {
             separator_of(
@@ -115,6 +116,17 @@ impl Sheet {
             let start = record.position().map_or(0, |position| position.byte() as usize);
             let mut offset = start
                 + text[start..].bytes().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
+            if rows.len() > most_rows.saturating_add(MOST_TITLE_ROWS) {
+                return Err(Fault::too_many_of(offset, most_rows, "rows"));
+            }
+            if record.iter().any(|field| field.len() > LONGEST_CELL) {
+                return Err(Fault::new(
+                    offset,
+                    format!(
+                        "a cell is longer than the limit of {LONGEST_CELL} bytes; is a quote left open?"
+                    ),
+                ));
+            }
             let cells = record.iter().map(|field| {
                 // A space before a quote hides the quote from the reader.
                 let trimmed = field.trim();

@@ -7,6 +7,8 @@ use std::borrow::Cow;
 pub(super) const MOST_DEPTH: usize = 32;
 /// Values in one file, with aliases expanded.
 pub(super) const MOST_VALUES: usize = 4_000_000;
+/// Nodes, sites or operators. The engine would refuse more too, but only after all were read.
+pub(super) const MOST_NAMED: usize = 65_535;
 
 #[derive(Debug)]
 pub(super) struct Fault {
@@ -45,8 +47,12 @@ impl Fault {
         Self::new(offset, format!("it is nested deeper than the limit of {MOST_DEPTH} levels"))
     }
 
+    pub fn too_many_of(offset: usize, limit: usize, what: &str) -> Self {
+        Self::new(offset, format!("it holds more than the limit of {limit} {what}"))
+    }
+
     pub fn too_many(offset: usize) -> Self {
-        Self::new(offset, format!("it holds more than the limit of {MOST_VALUES} values"))
+        Self::too_many_of(offset, MOST_VALUES, "values")
     }
 }
 
