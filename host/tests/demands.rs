@@ -246,6 +246,23 @@ fn replacement_moves_only_what_must_or_pays() {
 }
 
 #[test]
+fn a_gain_is_measured_against_what_a_plan_can_change() {
+    let windowed = chain(&["a", "c, mips: 2000"], "instructions_m: 8, in: 1000");
+    let change = from(&windowed, "s: a, work: a, sink: a", |_| ()).change.unwrap();
+    assert_eq!((change.value_before, change.gain_percent), (Some(8.0), Some(50.0)));
+}
+
+#[test]
+fn a_count_pays_for_the_wait_that_it_adds_to_a_window() {
+    let plan = place(
+        &chain(&["a, cores: 8"], "instructions_m: 150, in: 10, replicas: {max: 8}"),
+        Model::Thesis,
+    );
+    // Two are needed, and the second adds 9 / (2 * 100) seconds.
+    assert_eq!((plan.placement["work"].len(), plan.goal.unwrap().value), (2, 195.0));
+}
+
+#[test]
 fn state_and_restarts_price_a_move() {
     let moved = |state_mb: u32, restart_s: u64| {
         let problem =

@@ -52,16 +52,16 @@ pub fn check_planner(u: &mut Unstructured, engine: &Problem) -> Result<()> {
     let outcome = planner.plan(&|| 0.0).expect("a plan");
     let look = planner.assess(|plan| {
         let voluntary = plan.moves().filter(|one| !one.forced).count();
-        let parts = (0..engine.operator_count() as u32)
-            .flat_map(|id| plan.parts_ms(OperatorId(id)))
-            .flatten();
-        let (sum, mean) = (parts.sum::<f64>(), plan.ledger().cost_ms());
-        if policy.goal == Goal::Mean && plan.ledger().is_feasible() {
-            assert!(
-                (sum - plan.value()).abs() <= 1e-3 * (1.0 + sum),
-                "the delays add up to {sum}, for a cost of {mean}"
-            );
-        }
+        let parts =
+            (0..engine.operator_count() as u32).filter_map(|id| plan.parts_ms(OperatorId(id)));
+        let (sum, cost) = (
+            parts.map(|[_, running, sending]| running + sending).sum::<f64>(),
+            plan.ledger().cost_ms(),
+        );
+        assert!(
+            !plan.ledger().is_feasible() || (sum - cost).abs() <= 1e-3 * (1.0 + sum),
+            "the delays add up to {sum}, for a cost of {cost}"
+        );
         let violation = plan.violations().next();
         (violation, plan.value(), voluntary)
     });

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 pub const CHIP_HEIGHT: f64 = 22.0;
 pub const LONGEST_LABEL: usize = 22;
 const PADDING: f64 = 8.0;
-const NODE_HEADER: f64 = 38.0;
+const NODE_HEADER: f64 = 41.0;
 const SITE_HEADER: f64 = 24.0;
 const COLUMN_GAP: f64 = 44.0;
 /// Up to this many operators, streams are told apart within a node too, and so need room.

@@ -5,9 +5,9 @@ use edgedag_host::what_if::WhatIf;
 
 pub fn what_if(answers: &WhatIf) -> String {
     let value = |value| figure(answers.goal, value);
-    let now = answers
-        .value
-        .map_or("breaks a limit".into(), |now| format!("has {} ({})", value(now), answers.goal));
+    let now = answers.value.map_or("breaks a limit".into(), |now| {
+        format!("has a value of {} for the goal {}", value(now), answers.goal)
+    });
     let growth = match answers.growth_factor {
         None => "No growth in rates breaks it.".into(),
         Some(0.0) => "No fall in rates would mend it.".into(),

@@ -11,10 +11,10 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
 
 /// JSON and YAML start with a brace or a key.
 pub(super) fn is_deployment(text: &str) -> bool {
-    lines(text)
-        .next()
-        .and_then(|line| line.split_whitespace().next())
-        .is_some_and(|host| !host.contains([':', '{', '[', '"', '%', '`']) && host != "---")
+    lines(text).next().and_then(|line| line.split_whitespace().next()).is_some_and(|host| {
+        !host.contains([':', '{', '[', '"', '%', '`'])
+            && !["---", "version", "placement"].contains(&host)
+    })
 }
 
 pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {

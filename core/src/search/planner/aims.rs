@@ -8,7 +8,8 @@ use bytemuck::{Pod, Zeroable};
 numbered! {
     /// What to make as low as possible. Ties go to the lower mean latency.
     Goal {
-        /// The mean latency, with sinks weighted by their [`Wish::priority`].
+        /// The mean latency, with sinks weighted by their [`Wish::priority`]. Its value leaves out the
+        /// waiting in windows that no plan avoids, as the cost does.
         #[default]
         Mean = 0,
         /// The time at which the last sink finishes, by the slowest path to it.

@@ -24,8 +24,9 @@ pub struct Assessment<'a> {
     /// Of all sinks together.
     finish: Finish,
     limits: &'a mut [i64],
-    /// The wait for each operator's window, and all of them by share.
+    /// The wait for each operator's window.
     windows_ms: &'a mut [f64],
+    /// What more replicas than the fewest add to those waits, by share.
     window_wait_ms: f64,
     has_rules: bool,
     has_deadlines: bool,
@@ -53,11 +54,19 @@ impl<'a> Assessment<'a> {
 
     /// Must come before anything is posted.
     pub(super) fn prepare(&mut self) {
-        let graph = &self.space.problem().graph;
-        timing::window_waits(graph, |op| op.replica_count.into(), self.windows_ms);
-        let waits = graph.ops.iter().zip(self.windows_ms.iter());
-        self.window_wait_ms =
-            waits.map(|(op, wait_ms)| op.share as f64 / fixed::ONE as f64 * wait_ms).sum();
+        let (aims, graph) = (self.aims, &self.space.problem().graph);
+        let by_share = |waits_ms: &[f64]| -> f64 {
+            graph
+                .ops
+                .iter()
+                .zip(waits_ms)
+                .map(|(op, wait_ms)| op.share as f64 / fixed::ONE as f64 * wait_ms)
+                .sum()
+        };
+        timing::window_waits(&aims.template.graph, &|index| aims.range(index)[0], self.windows_ms);
+        let unavoidable_ms = by_share(self.windows_ms);
+        timing::window_waits(graph, &|index| graph.ops[index].replica_count, self.windows_ms);
+        self.window_wait_ms = (by_share(self.windows_ms) - unavoidable_ms).max(0.0);
         let (limits, headroom) = (core::mem::take(&mut self.limits), self.aims.policy.headroom);
         Problem::leave_free(self.space.problem().network.first_site_resource, limits, headroom);
         self.space.ledger.accounts.keep_free(limits, headroom);

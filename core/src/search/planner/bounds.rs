@@ -31,7 +31,7 @@ pub(super) fn earliest_finish_ms(problem: &Problem, sink: usize, memory: &mut [u
     let (windows_ms, earliest) =
         Arena::new(memory).take::<f64>(table_words(problem)).split_at_mut(graph.ops.len());
     // A count window fills soonest when one replica gets everything.
-    super::timing::window_waits(graph, |_| 1.0, windows_ms);
+    super::timing::window_waits(graph, &|_| 1, windows_ms);
     for index in (0..graph.ops.len()).map(|position| graph.ordered(position)) {
         let (op, window_ms) = (&graph.ops[index], windows_ms[index]);
         for (column, node) in (0..width).map(|column| (column, NodeId::at(column))) {

@@ -2,7 +2,7 @@
 
 use crate::Ledger;
 use crate::ledger::Delay;
-use crate::problem::graph::{Graph, Op};
+use crate::problem::graph::Graph;
 use bytemuck::{Pod, Zeroable};
 
 const NO_SENDER: u64 = u64::MAX;
@@ -73,7 +73,7 @@ impl Finish {
 
 /// Each operator's mean wait for its window. Messages that descend from one firing come together,
 /// and so do not wait for each other. `sharing` is how many of an operator's replicas share them.
-pub(super) fn window_waits(graph: &Graph, sharing: fn(&Op) -> f64, waits_ms: &mut [f64]) {
+pub(super) fn window_waits(graph: &Graph, sharing: &dyn Fn(usize) -> u16, waits_ms: &mut [f64]) {
     // At first they hold how many of each operator's messages come together.
     for index in (0..graph.ops.len()).map(|position| graph.ordered(position)) {
         let op = &graph.ops[index];
@@ -88,13 +88,13 @@ pub(super) fn window_waits(graph: &Graph, sharing: fn(&Op) -> f64, waits_ms: &mu
         });
         waits_ms[index] = bursts.sum();
     }
-    for (op, wait_ms) in graph.ops.iter().zip(waits_ms) {
-        let (inputs, together) = (f64::from(op.inputs), (*wait_ms / sharing(op)).max(1.0));
+    for (index, (op, wait_ms)) in graph.ops.iter().zip(waits_ms).enumerate() {
+        let (inputs, sharing) = (f64::from(op.inputs), f64::from(sharing(index)));
+        let lacking = (inputs - (*wait_ms / sharing).max(1.0)).max(0.0);
         let part = if op.inputs == 1 {
             1.0
         } else {
-            sharing(op) / f64::from(op.replica_count) * (inputs - together).max(0.0)
-                / (inputs - 1.0)
+            sharing / f64::from(op.replica_count) * lacking / (inputs - 1.0)
         };
         *wait_ms = 1e3 * graph.window_wait_s(op) * part;
     }
