@@ -13,6 +13,11 @@ pub(crate) fn given<T: Default + PartialEq>(value: T) -> Option<T> {
     Some(value).filter(|value| *value != T::default())
 }
 
+/// A limit on a count. Zero means no limit, so `EDGEDAG_NONE` stands for a limit of zero.
+pub(crate) fn at_most(count: u32) -> Option<u32> {
+    given(count).map(|most| if most == EDGEDAG_NONE { 0 } else { most })
+}
+
 fn limit(value: f64) -> f64 {
     given(value).unwrap_or(f64::INFINITY)
 }
@@ -61,8 +66,7 @@ pub(crate) fn node(c: &edgedag_node, has_sites: bool) -> spec::Node {
     (node.cores, node.memory_mb, node.tags) = (c.cores.max(1), limit(c.memory_mb), c.tags);
     (node.used_mips, node.used_memory_mb) = (c.used_mips, c.used_memory_mb);
     (node.used_in_mbps, node.used_out_mbps) = (c.used_in_mbps, c.used_out_mbps);
-    node.max_operators =
-        given(c.max_operators).map(|most| if most == EDGEDAG_NONE { 0 } else { most });
+    node.max_operators = at_most(c.max_operators);
     node.site = (c.site != EDGEDAG_NONE && (has_sites || c.site != 0)).then_some(SiteId(c.site));
     node
 }

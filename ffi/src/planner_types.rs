@@ -130,8 +130,7 @@ impl edgedag_policy {
         let mut policy = Policy::default();
         (policy.search, policy.goal) =
             (convert::search_options(options)?, known(Goal::from_code(self.goal))?);
-        policy.max_moves =
-            given(self.max_moves).map(|most| if most == EDGEDAG_NONE { 0 } else { most });
+        policy.max_moves = convert::at_most(self.max_moves);
         (policy.rules, policy.messages) =
             (given(self.rules).unwrap_or(256), given(self.messages).unwrap_or(policy.messages));
         (policy.headroom, policy.restart_s) = (self.headroom, self.restart_s);

@@ -4,7 +4,7 @@ use crate::document::Replicas;
 use crate::evaluate::usual_events;
 use crate::plan::{self, Plan, Status};
 use crate::report::{goal_name, rounded};
-use crate::run::{SEARCH_MESSAGES, workspace};
+use crate::run::{self, SEARCH_MESSAGES, workspace};
 use crate::{Error, Goal, Observer, Placement, Problem, Settings};
 use edgedag_core::planner::{Assessment, Outcome, Planner, Policy};
 use edgedag_core::{self as core, NodeId, OperatorId, Resource, Subject, Verdict};
@@ -13,11 +13,7 @@ use std::time::{Duration, Instant};
 /// The fraction of `limit` that has passed since now, or 1 once the observer stops the search.
 pub(crate) fn clock(limit: Option<Duration>, observer: &dyn Observer) -> impl Fn() -> f32 {
     let started = Instant::now();
-    move || match limit {
-        _ if observer.stops_search() => 1.0,
-        Some(limit) => started.elapsed().as_secs_f32() / limit.as_secs_f32().max(1e-9),
-        None => 0.0,
-    }
+    move || if observer.stops_search() { 1.0 } else { run::time_used(started, limit) }
 }
 
 /// Rounds up to four significant digits, so that the figure shown would do.

@@ -35,11 +35,14 @@ struct Driver<'a> {
     solved: AtomicBool,
 }
 
+/// The fraction of `limit` that has passed since `started`, or 0 without a limit.
+pub(crate) fn time_used(started: Instant, limit: Option<Duration>) -> f32 {
+    limit.map_or(0.0, |limit| started.elapsed().as_secs_f32() / limit.as_secs_f32().max(1e-9))
+}
+
 impl Driver<'_> {
     fn time_used(&self) -> f32 {
-        self.time_limit.map_or(0.0, |limit| {
-            self.started.elapsed().as_secs_f32() / limit.as_secs_f32().max(1e-9)
-        })
+        time_used(self.started, self.time_limit)
     }
 
     fn search(&self, solver: &mut Solver, reports: bool) -> Result<(), core::Error> {

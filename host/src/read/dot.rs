@@ -1,7 +1,7 @@
 //! A Graphviz graph to a tree: its nodes are operators, and its edges streams.
 
 use super::dot_tokens::{DRAWING, Token};
-use super::tree::{Fault, MOST_DEPTH, MOST_NAMED, MOST_VALUES, Node};
+use super::tree::{Fault, MOST_DEPTH, MOST_NAMED, MOST_VALUES, NAME_LISTS, Node};
 use crate::diagnostic::quoted;
 use indexmap::{IndexMap, IndexSet};
 use logos::{Lexer, Logos};
@@ -95,7 +95,7 @@ pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {
 /// An attribute is always a text. A list has commas or is JSON, and a range is `MIN..MAX`.
 fn typed(key: &str, value: &Node) -> Node<'static> {
     let (text, offset) = (value.text().unwrap_or_default(), value.offset);
-    let is_list = matches!(key, "nodes" | "tags" | "together" | "apart");
+    let is_list = NAME_LISTS.contains(&key);
     let json = || {
         super::json::parse(text)
             .ok()

@@ -1,6 +1,6 @@
 //! A Storm Flux topology to the tree of a problem, with the figures that the scheduler would assume.
 
-use super::tree::{Fault, Node, Parsed, Value};
+use super::tree::{Fault, NAME_LISTS, Node, Parsed, Value};
 use crate::diagnostic::quoted;
 use indexmap::IndexMap;
 use std::collections::HashSet;
@@ -92,7 +92,7 @@ fn operator<'t>(component: &Node<'t>, rate: Option<&'static str>) -> (Node<'t>, 
     for (key, value) in
         config.filter_map(|(key, value)| Some((key.strip_prefix("edgedag.")?, value)))
     {
-        let names = value.text().filter(|_| matches!(key, "nodes" | "tags" | "together" | "apart"));
+        let names = value.text().filter(|_| NAME_LISTS.contains(&key));
         keys.insert(
             key.into(),
             names.map_or_else(|| value.clone(), |names| Node::names(value.offset, names)),

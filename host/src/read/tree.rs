@@ -9,6 +9,8 @@ pub(super) const MOST_DEPTH: usize = 32;
 pub(super) const MOST_VALUES: usize = 4_000_000;
 /// Nodes, sites or operators. The engine would refuse more too, but only after all were read.
 pub(super) const MOST_NAMED: usize = 65_535;
+/// The keys of an operator that hold a list of names, which a format may give as one text.
+pub(super) const NAME_LISTS: [&str; 4] = ["nodes", "tags", "together", "apart"];
 
 #[derive(Debug)]
 pub(super) struct Fault {
