@@ -201,6 +201,8 @@ record! {
         apart: Vec<String>,
         /// Its replicas must be at this many different sites, or more.
         min_sites: u32,
+        /// For a source: the most messages that may await their ack, over all its replicas.
+        max_pending: f64,
     }
 }
 
@@ -224,6 +226,10 @@ record! {
         rate_per_s: f64,
         /// Under `fields`, the fraction of its messages that have the hottest key.
         skew: f64,
+        /// Whether its messages cannot leave a process, so that both ends must be on one node.
+        same_worker: bool,
+        /// With `same_worker`: the class that Kryo would need to have registered to send them.
+        unregistered: String,
     }
 }
 
@@ -283,12 +289,7 @@ impl Node {
 impl Runtime {
     /// What Storm adds with its default wait strategies, as measured in `docs/benchmarks.md`.
     pub(crate) fn storm() -> Self {
-        Self {
-            hop_ms: Some(1.2),
-            local_hop_ms: Some(0.6),
-            frame_bytes: Some(66.0),
-            worker_memory_mb: None,
-        }
+        crate::storm::runtime()
     }
 }
 

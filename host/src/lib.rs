@@ -45,6 +45,7 @@ mod run;
 pub mod schema;
 mod settings;
 mod stored;
+mod storm;
 pub mod what_if;
 mod wire;
 mod write;

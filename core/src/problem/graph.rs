@@ -430,7 +430,7 @@ impl<'a> Graph<'a> {
         if op.is_source() && fed {
             return Err(Error::FedSource(id));
         }
-        if !op.is_source() && !fed && (passes_on || self.incoming(op).is_empty()) {
+        if !op.is_source() && !fed && (passes_on || self.around(op).is_empty()) {
             return Err(Error::Unfed(id));
         }
         if op.is_external() && op.pin_count == 0 {
