@@ -11,12 +11,17 @@ public final class Groupings {
   /** The problem file's word for one of Storm's groupings, under a topology's settings. */
   public static String nameOf(Grouping grouping, Map<String, Object> conf) {
     boolean even = Boolean.TRUE.equals(conf.get(Config.TOPOLOGY_DISABLE_LOADAWARE_MESSAGING));
-    return switch (grouping.getSetField()) {
-      case FIELDS -> grouping.get_fields().isEmpty() ? "global" : "fields";
-      case ALL -> "all";
-      case LOCAL_OR_SHUFFLE -> "local_or_shuffle";
-      case SHUFFLE -> even ? "shuffle" : "local_or_shuffle";
-      default -> "fields";
-    };
+    switch (grouping.getSetField()) {
+      case FIELDS:
+        return grouping.get_fields().isEmpty() ? "global" : "fields";
+      case ALL:
+        return "all";
+      case LOCAL_OR_SHUFFLE:
+        return "local_or_shuffle";
+      case SHUFFLE:
+        return even ? "shuffle" : "local_or_shuffle";
+      default:
+        return "fields";
+    }
   }
 }

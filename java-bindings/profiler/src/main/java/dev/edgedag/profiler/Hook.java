@@ -4,12 +4,14 @@ import java.util.Map;
 import org.apache.storm.hooks.BaseTaskHook;
 import org.apache.storm.hooks.info.BoltExecuteInfo;
 import org.apache.storm.hooks.info.EmitInfo;
+import org.apache.storm.hooks.info.SpoutAckInfo;
+import org.apache.storm.hooks.info.SpoutFailInfo;
 import org.apache.storm.task.TopologyContext;
 import org.slf4j.LoggerFactory;
 
 /**
- * Profiles a task. Name it in {@code topology.auto.task.hooks}, beside {@link Wait}. It throws
- * nothing, since that would end the worker.
+ * Profiles a task. {@link Transport} adds it to {@code topology.auto.task.hooks}, or it can be
+ * named there, beside {@link Wait}. It throws nothing, since that would end the worker.
  */
 public final class Hook extends BaseTaskHook {
   private static final String KEY = Hook.class.getName();
@@ -22,6 +24,11 @@ public final class Hook extends BaseTaskHook {
   /** Storm calls this. */
   public Hook() {}
 
+  /** The meter of a task's executor, or null if that is not profiled. */
+  static Meter meterOf(TopologyContext context) {
+    return (Meter) context.getExecutorData(KEY);
+  }
+
   @Override
   public void prepare(Map<String, Object> conf, TopologyContext context) {
     String component = context.getThisComponentId();
@@ -29,10 +36,13 @@ public final class Hook extends BaseTaskHook {
       return;
     }
     try {
-      meter = (Meter) context.getExecutorData(KEY);
+      meter = meterOf(context);
       if (meter == null) {
-        boolean spout = context.getRawTopology().get_spouts().containsKey(component);
-        meter = new Meter(spout, new Sizer(conf));
+        boolean spout = Identity.isSpout(context);
+        meter =
+            new Meter(
+                spout, Upkeep.isComponent(component), new Sizer(conf), context::getComponentId);
+        meter.limitPending(Identity.maxPending(conf, context));
         context.setExecutorData(KEY, meter);
         reporter = new Reporter(conf, context, meter);
       }
@@ -47,9 +57,9 @@ public final class Hook extends BaseTaskHook {
     Meter current = meter;
     try {
       if (current != null) {
-        current.emitted(Stopwatch.current(), info.stream, info.values);
+        current.emitted(Stopwatch.current(), info.stream, info.values, info.outTasks);
       }
-    } catch (RuntimeException fault) {
+    } catch (RuntimeException | LinkageError fault) {
       giveUp(fault);
     }
   }
@@ -62,8 +72,25 @@ public final class Hook extends BaseTaskHook {
         current.executed(
             Stopwatch.current(), info.tuple.getSourceComponent(), info.tuple.getSourceStreamId());
       }
-    } catch (RuntimeException fault) {
+    } catch (RuntimeException | LinkageError fault) {
       giveUp(fault);
+    }
+  }
+
+  @Override
+  public void spoutAck(SpoutAckInfo info) {
+    settle();
+  }
+
+  @Override
+  public void spoutFail(SpoutFailInfo info) {
+    settle();
+  }
+
+  private void settle() {
+    Meter current = meter;
+    if (current != null) {
+      current.settled();
     }
   }
 

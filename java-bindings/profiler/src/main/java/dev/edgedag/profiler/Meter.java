@@ -1,61 +1,104 @@
 package dev.edgedag.profiler;
 
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
+import org.apache.storm.daemon.Acker;
 
 /**
- * What one executor does. A <em>firing</em> is a call of {@code execute} that emits, or the emits
- * of a spout or of a timer thread that come together. Other calls of {@code execute} are quiet.
+ * What one executor does. A <em>firing</em> is a call of {@code execute} that emits data, or the
+ * emits of a spout or of another thread that come together, or a subprocess's emits for one tuple.
+ * Other calls of {@code execute} are <em>quiet</em> if they take data, and otherwise upkeep.
  */
 final class Meter {
-  /** A timer thread's emits belong to one firing unless they are further apart than this. */
-  private static final long BURST_NS = 2_000_000;
+  /** Another thread's emits belong to one firing unless it rests longer than this between them. */
+  private static final long MAX_REST_NS = 2_000_000;
 
-  private static final class Output {
-    final Sizer.Sampling sampling = new Sizer.Sampling();
-    final Tally bytes = new Tally();
+  /**
+   * Garbage collection can stop a periodic job for longer than that. So its rest must also be more
+   * than its usual one divided by this.
+   */
+  private static final int PAUSES_IN_REST = 8;
 
-    /** One value for each firing that emits on it. */
-    final Tally emits = new Tally();
+  /** A record takes in another thread's firing that began at least this long ago. */
+  private static final long MAX_OPEN_NS = 1_000_000_000;
 
-    long pending;
+  private static final class Input {
+    final boolean isData;
+    long tuples;
+
+    Input(boolean isData) {
+      this.isData = isData;
+    }
   }
 
   private final boolean spout;
+
+  /** Whether the component has nothing but upkeep, which then stands in for its data. */
+  private final boolean coordinator;
+
   private final Sizer sizer;
-  private final Map<String, Map<String, long[]>> inputs = new HashMap<>();
+  private final IntFunction<String> componentOfTask;
+  private final Map<String, Map<String, Input>> inputs = new HashMap<>();
   private final Map<String, Output> outputs = new HashMap<>();
-  private final List<Output> touched = new ArrayList<>();
+  private final List<Subprocess> subprocesses = new ArrayList<>();
   private final Map<String, Tally> tallies = new LinkedHashMap<>();
   private final Tally firingCpu = tally("firing_cpu_ns");
   private final Tally firingBlocked = tally("firing_blocked_ns");
   private final Tally quietCpu = tally("quiet_cpu_ns");
   private final Tally quietBlocked = tally("quiet_blocked_ns");
+  private final Tally upkeepCpu = tally("upkeep_cpu_ns");
+  private final Tally upkeepBlocked = tally("upkeep_blocked_ns");
   private final Tally firingInputs = tally("firing_inputs");
   private final Tally firingEmits = tally("firing_emits");
   private final Tally firingGaps = tally("firing_gap_ns");
   private final Tally arrivalGaps = tally("arrival_gap_ns");
+  private final Tally backgroundLengths = tally("background_ns");
+  private final Rhythm rhythm = new Rhythm();
   private int tasks;
   private long timerFirings;
+  private long clockFirings;
   private long busyNs;
   private long backPressureNs;
+  private long runQueueNs;
+  private long throttledNs;
+
+  /** A spout's messages that await their ack, and how many may for each task. Zero is no limit. */
+  private long pending;
+
+  private long maxPending;
 
   private long inputsSinceFiring;
   private long lastFiringAt;
   private long lastArrivalAt;
 
-  /** The firing in progress on another thread than the executor's. */
-  private boolean timerPending;
+  /** The firing in progress on the executor's thread, and for a spout when it began. */
+  private final Firing foreground = new Firing();
 
-  private long timerEmitAt;
-  private long timerCpuNs;
+  private long foregroundAt;
 
-  Meter(boolean spout, Sizer sizer) {
+  /** The firing in progress on other threads. */
+  private final Firing background = new Firing();
+
+  private Stopwatch backgroundWatch;
+  private long backgroundAt;
+  private long backgroundEmitAt;
+  private long backgroundCpuNs;
+  private long backgroundInputs;
+
+  /** How long a periodic job has lately rested between two firings. */
+  private long clockRestNs;
+
+  Meter(boolean spout, boolean coordinator, Sizer sizer, IntFunction<String> componentOfTask) {
     this.spout = spout;
+    this.coordinator = coordinator;
     this.sizer = sizer;
+    this.componentOfTask = componentOfTask;
   }
 
   private Tally tally(String key) {
@@ -66,84 +109,139 @@ final class Meter {
     tasks++;
   }
 
-  synchronized void emitted(Stopwatch watch, String stream, List<Object> values) {
-    boolean upkeep = stream.startsWith("__");
-    if (upkeep && !stream.startsWith("__ack")) {
-      return;
+  synchronized void limitPending(long forEachTask) {
+    maxPending = forEachTask;
+  }
+
+  /** A spout's message was acked or has failed. Without ackers, it was never pending. */
+  synchronized void settled() {
+    pending = Math.max(0, pending - 1);
+  }
+
+  synchronized void addSubprocess(Subprocess subprocess) {
+    subprocesses.add(subprocess);
+  }
+
+  private boolean isData(String stream) {
+    return coordinator ? !stream.startsWith("__") : !Upkeep.isStream(stream);
+  }
+
+  synchronized void emitted(
+      Stopwatch watch, String stream, List<Object> values, Collection<Integer> targets) {
+    Output output = outputs.get(stream);
+    if (output == null) {
+      if (stream.startsWith("__") && !stream.startsWith("__ack")) {
+        return;
+      }
+      output = new Output(stream, isData(stream));
+      outputs.put(stream, output);
     }
-    Output output = outputs.computeIfAbsent(stream, absent -> new Output());
-    sizer.offer(values, output.sampling, output.bytes);
-    if (upkeep) {
+    sizer.offer(values, output.sampling);
+    output.deliverTo(targets);
+    if (!output.isData) {
       output.emits.add(1);
-      return;
-    }
-    if (!watch.onExecutor) {
-      noteTimerEmit(watch, output);
+      pending += spout && stream.equals(Acker.ACKER_INIT_STREAM_ID) ? 1 : 0;
+    } else if (watch.subprocess != null) {
+      watch.subprocess.firing.add(output);
+    } else if (watch.onExecutor) {
+      emittedInForeground(watch, output);
     } else {
-      watch.meter = this;
-      closeTimerFiring();
+      emittedInBackground(watch, output);
+    }
+  }
+
+  private void emittedInForeground(Stopwatch watch, Output output) {
+    watch.meter = this;
+    if (spout) {
       // Nothing marks the end of nextTuple, but a second tuple on a stream is a new message.
-      if (spout && output.pending > 0) {
+      if (foreground.hasEmittedOn(output)) {
         paused(watch);
+        foregroundAt = watch.wallNs;
+      } else if (foreground.isEmpty()) {
+        foregroundAt = System.nanoTime();
       }
     }
-    if (output.pending++ == 0) {
-      touched.add(output);
-    }
+    foreground.add(output);
   }
 
-  private void noteTimerEmit(Stopwatch watch, Output output) {
+  private void emittedInBackground(Stopwatch watch, Output output) {
     watch.lap();
-    if (watch.wallNs - timerEmitAt > BURST_NS || spout && output.pending > 0) {
-      closeTimerFiring();
+    // A thread that only lost its core in the middle of a firing has not rested.
+    long restNs = watch == backgroundWatch ? watch.lapBlockedNs : watch.wallNs - backgroundEmitAt;
+    boolean rested = restNs > Math.max(MAX_REST_NS, clockRestNs / PAUSES_IN_REST);
+    if (rested && watch == backgroundWatch && watch.isPeriodic()) {
+      clockRestNs = (clockRestNs + Math.min(restNs, MAX_OPEN_NS)) / 2;
     }
-    timerPending = true;
-    timerEmitAt = watch.wallNs;
-    timerCpuNs += Math.max(0, watch.lapCpuNs);
+    if (rested || spout && background.hasEmittedOn(output)) {
+      closeBackground();
+    }
+    if (background.isEmpty()) {
+      backgroundAt = watch.wallNs;
+      backgroundInputs = takeInputs();
+      clockFirings += watch.isPeriodic() ? 1 : 0;
+    }
+    backgroundWatch = watch;
+    backgroundEmitAt = watch.wallNs;
+    backgroundCpuNs += Math.max(0, watch.lapCpuNs);
+    background.add(output);
   }
 
-  private void closeTimerFiring() {
-    if (timerPending) {
+  private void closeBackground() {
+    if (!background.isEmpty()) {
       timerFirings++;
-      closeFiring(timerEmitAt, timerCpuNs, -1);
-      timerPending = false;
-      timerCpuNs = 0;
+      backgroundLengths.add(backgroundEmitAt - backgroundAt);
+      close(background, backgroundAt, backgroundInputs);
+      firingCpu.add(backgroundCpuNs);
+      backgroundCpuNs = 0;
     }
   }
 
   synchronized void executed(Stopwatch watch, String sender, String stream) {
     watch.meter = this;
     long began = watch.wallNs;
-    watch.lap();
-    busyNs += watch.lapWallNs;
-    if (began - timerEmitAt > BURST_NS) {
-      closeTimerFiring();
-    }
+    endLap(watch);
     boolean tick = sender.equals("__system");
-    if (!tick) {
-      inputs.computeIfAbsent(sender, absent -> new HashMap<>())
-          .computeIfAbsent(stream, absent -> new long[1])[0]++;
+    boolean data = !tick && count(sender, stream);
+    if (data) {
       inputsSinceFiring++;
       arrivalGaps.add(lastArrivalAt == 0 ? -1 : began - lastArrivalAt);
       lastArrivalAt = began;
     }
-    if (!touched.isEmpty() && !timerPending) {
-      timerFirings += tick ? 1 : 0;
-      closeFiring(watch.wallNs, watch.lapCpuNs, watch.lapBlockedNs);
-    } else if (!tick) {
-      quietCpu.add(watch.lapCpuNs);
-      quietBlocked.add(watch.lapBlockedNs);
+    if (!foreground.isEmpty()) {
+      countTick(tick);
+      closeForeground(watch, watch.wallNs);
+    } else {
+      (data ? quietCpu : upkeepCpu).add(watch.lapCpuNs);
+      (data ? quietBlocked : upkeepBlocked).add(watch.lapBlockedNs);
     }
+  }
+
+  /** Counts a tuple, and returns whether the component is there to work on such tuples. */
+  private boolean count(String sender, String stream) {
+    Map<String, Input> ofSender = inputs.computeIfAbsent(sender, absent -> new HashMap<>());
+    Input input = ofSender.get(stream);
+    if (input == null) {
+      // Only an acker is given acks to execute.
+      input = new Input(isData(stream) || stream.startsWith("__ack"));
+      ofSender.put(stream, input);
+    }
+    input.tuples++;
+    return input.isData;
+  }
+
+  /** A subprocess has finished with a tuple, and has taken {@code taken} since it last fired. */
+  synchronized void answered(Firing firing, boolean tick, long taken) {
+    countTick(tick);
+    close(firing, System.nanoTime(), taken);
   }
 
   /** The executor is about to wait, so what a spout has emitted is complete. */
   void paused(Stopwatch watch) {
     if (spout) {
       synchronized (this) {
-        if (!touched.isEmpty() && !timerPending) {
-          watch.lap();
-          busyNs += watch.lapWallNs;
-          closeFiring(watch.wallNs, watch.lapCpuNs, watch.lapBlockedNs);
+        if (!foreground.isEmpty()) {
+          endLap(watch);
+          closeForeground(watch, foregroundAt);
         }
       }
     }
@@ -153,21 +251,44 @@ final class Meter {
     backPressureNs += nanos;
   }
 
-  private void closeFiring(long at, long cpuNs, long blockedNs) {
-    long emits = 0;
-    for (Output output : touched) {
-      output.emits.add(output.pending);
-      emits += output.pending;
-      output.pending = 0;
+  /** The executor has waited with nothing to do, which for a spout may be for want of acks. */
+  void idled(long nanos) {
+    if (spout) {
+      synchronized (this) {
+        throttledNs += maxPending > 0 && pending >= maxPending * tasks ? nanos : 0;
+      }
     }
-    touched.clear();
-    firingEmits.add(emits);
-    firingCpu.add(cpuNs);
-    firingBlocked.add(blockedNs);
-    firingInputs.add(inputsSinceFiring);
-    firingGaps.add(lastFiringAt == 0 ? -1 : at - lastFiringAt);
+  }
+
+  private void endLap(Stopwatch watch) {
+    watch.lap();
+    busyNs += watch.lapWallNs;
+    runQueueNs += watch.takeRunQueueNs();
+  }
+
+  private void countTick(boolean tick) {
+    timerFirings += tick ? 1 : 0;
+    clockFirings += tick ? 1 : 0;
+  }
+
+  private long takeInputs() {
+    long taken = inputsSinceFiring;
     inputsSinceFiring = 0;
+    return taken;
+  }
+
+  private void closeForeground(Stopwatch watch, long at) {
+    close(foreground, at, takeInputs());
+    firingCpu.add(watch.lapCpuNs);
+    firingBlocked.add(watch.lapBlockedNs);
+  }
+
+  private void close(Firing firing, long at, long taken) {
+    firingEmits.add(firing.close());
+    firingInputs.add(taken);
+    firingGaps.add(lastFiringAt == 0 ? -1 : at - lastFiringAt);
     lastFiringAt = at;
+    rhythm.fired(at);
   }
 
   /**
@@ -175,35 +296,43 @@ final class Meter {
    * each with {@code from} and {@code stream}.
    */
   synchronized void drainInto(Map<String, Object> record, List<Map<String, String>> subscriptions) {
+    if (System.nanoTime() - backgroundAt > MAX_OPEN_NS) {
+      closeBackground();
+    }
     record.put("own_tasks", tasks);
     record.put("busy_ns", busyNs);
     record.put("back_pressure_ns", backPressureNs);
+    record.put("throttled_ns", throttledNs);
+    record.put("run_queue_ns", runQueueNs);
     record.put("timer_firings", timerFirings);
+    record.put("clock_firings", clockFirings);
     busyNs = 0;
     backPressureNs = 0;
+    throttledNs = 0;
+    runQueueNs = 0;
     timerFirings = 0;
+    clockFirings = 0;
     tallies.forEach((key, tally) -> record.put(key, tally.drain()));
+    rhythm.drainInto(record);
     List<Object> received = new ArrayList<>();
     for (Map<String, String> subscription : subscriptions) {
-      long[] count =
-          inputs.getOrDefault(subscription.get("from"), Map.of()).get(subscription.get("stream"));
+      Input counted =
+          inputs
+              .getOrDefault(subscription.get("from"), Collections.emptyMap())
+              .get(subscription.get("stream"));
       Map<String, Object> input = new LinkedHashMap<>(subscription);
-      input.put("tuples", count == null ? 0 : count[0]);
+      input.put("tuples", counted == null ? 0 : counted.tuples);
       received.add(input);
     }
     inputs.clear();
     record.put("inputs", received);
     List<Object> sent = new ArrayList<>();
-    outputs.forEach(
-        (stream, output) ->
-            sent.add(
-                Map.of(
-                    "stream",
-                    stream,
-                    "emits",
-                    output.emits.drain(),
-                    "bytes",
-                    output.bytes.drain())));
+    outputs.values().forEach(output -> sent.add(output.drain(componentOfTask)));
     record.put("outputs", sent);
+    if (!subprocesses.isEmpty()) {
+      List<Object> shells = new ArrayList<>();
+      subprocesses.forEach(subprocess -> shells.add(subprocess.drain()));
+      record.put("subprocesses", shells);
+    }
   }
 }

@@ -1,19 +1,18 @@
 package dev.edgedag.profiler;
 
-import java.net.UnknownHostException;
-import java.util.*;
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
-import org.apache.storm.Config;
-import org.apache.storm.generated.GlobalStreamId;
-import org.apache.storm.generated.Grouping;
 import org.apache.storm.metric.api.IMetric;
-import org.apache.storm.shade.net.minidev.json.JSONStyle;
-import org.apache.storm.shade.net.minidev.json.JSONValue;
 import org.apache.storm.task.TopologyContext;
-import org.apache.storm.utils.Utils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,7 +22,8 @@ import org.slf4j.LoggerFactory;
  */
 final class Reporter implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Reporter.class);
-  private static final int MOST_UNCOLLECTED = 64;
+  private static final Gson JSON = new GsonBuilder().disableHtmlEscaping().create();
+  private static final int MAX_UNCOLLECTED = 64;
   private static final ScheduledExecutorService TIMER =
       Executors.newSingleThreadScheduledExecutor(
           job -> {
@@ -33,8 +33,8 @@ final class Reporter implements AutoCloseable {
           });
 
   private final Meter meter;
-  private final Map<String, Object> identity = new LinkedHashMap<>();
-  private final List<Map<String, String>> subscriptions = new ArrayList<>();
+  private final Map<String, Object> identity;
+  private final List<Map<String, String>> subscriptions;
   private final Deque<String> uncollected = new ArrayDeque<>();
   private final long startedAt = System.nanoTime();
   private final ScheduledFuture<?> reports;
@@ -44,49 +44,22 @@ final class Reporter implements AutoCloseable {
   @SuppressWarnings("deprecation") // Only the first metrics API can carry text.
   Reporter(Map<String, Object> conf, TopologyContext context, Meter meter) {
     this.meter = meter;
-    identity.put("version", 1);
-    identity.put("topology", context.getStormId());
-    identity.put("component", context.getThisComponentId());
-    identity.put("executor", context.getThisTaskId());
-    identity.put("tasks", context.getComponentTasks(context.getThisComponentId()).size());
-    identity.put("host", host());
-    identity.put("started_ms", System.currentTimeMillis());
-    identity.put(
-        "waits_known",
-        Wait.class.getName().equals(conf.get(Config.TOPOLOGY_BOLT_WAIT_STRATEGY))
-            && Wait.class.getName().equals(conf.get(Config.TOPOLOGY_SPOUT_WAIT_STRATEGY)));
-    // An acker is not in the graph that a hook sees.
-    boolean system = context.getThisComponentId().startsWith("__");
-    new TreeMap<>(system ? Map.<GlobalStreamId, Grouping>of() : context.getThisSources())
-        .forEach(
-            (id, grouping) -> {
-              if (!id.get_componentId().equals("__system")) {
-                subscriptions.add(
-                    Map.of(
-                        "from",
-                        id.get_componentId(),
-                        "stream",
-                        id.get_streamId(),
-                        "grouping",
-                        Groupings.nameOf(grouping, conf)));
-              }
-            });
-    int seconds =
-        conf.get("edgedag.profiler.interval.secs") instanceof Number given
-            ? Math.max(1, given.intValue())
-            : 10;
-    if (conf.get(Config.TOPOLOGY_METRICS_CONSUMER_REGISTER) instanceof List<?> consumers
-        && !consumers.isEmpty()) {
+    identity = Identity.header(conf, context);
+    subscriptions = Identity.subscriptions(conf, context);
+    Object given = conf.get("edgedag.profiler.interval.secs");
+    int seconds = given instanceof Number ? Math.max(1, ((Number) given).intValue()) : 10;
+    if (Attachment.hasMetricsConsumer(conf)) {
       context.registerMetric("edgedag", (IMetric) this::collect, seconds);
     }
-    reports = TIMER.scheduleWithFixedDelay(this::report, seconds, seconds, TimeUnit.SECONDS);
+    reports = TIMER.scheduleWithFixedDelay(this::tryToReport, seconds, seconds, TimeUnit.SECONDS);
   }
 
-  private static String host() {
+  /** The timer would swallow a fault, and never run the job again. */
+  private void tryToReport() {
     try {
-      return Utils.hostname();
-    } catch (UnknownHostException unknown) {
-      return "unknown";
+      report();
+    } catch (RuntimeException | LinkageError fault) {
+      LOG.error("A record of {} could not be written", identity.get("component"), fault);
     }
   }
 
@@ -98,9 +71,9 @@ final class Reporter implements AutoCloseable {
     record.put("span_ns", now - reportedAt);
     reportedAt = now;
     meter.drainInto(record, subscriptions);
-    String line = "edgedag-profile " + JSONValue.toJSONString(record, JSONStyle.NO_COMPRESS);
+    String line = "edgedag-profile " + JSON.toJson(record);
     LOG.info("{}", line);
-    if (uncollected.size() == MOST_UNCOLLECTED) {
+    if (uncollected.size() == MAX_UNCOLLECTED) {
       uncollected.remove();
     }
     uncollected.add(line);

@@ -1,25 +1,32 @@
 package dev.edgedag.profiler;
 
-import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 
-/** Cuts one thread's time into laps, and splits each into computing and being blocked. */
+/**
+ * Cuts one thread's time into laps, and splits each into computing and being blocked. Waiting for a
+ * core is neither: that is the placement's doing, not the operator's.
+ */
 final class Stopwatch {
   private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
   private static final ThreadLocal<Stopwatch> OF_THREAD = ThreadLocal.withInitial(Stopwatch::new);
 
-  /** Asking the kernel takes microseconds, so laps are only sampled, and a busy thread's less. */
-  private static final long IDLE_GAP_NS = 900_000;
+  /** Asking the kernel takes microseconds, so an absence shorter than this is not looked into. */
+  private static final long MIN_ABSENCE_NS = 50_000;
 
-  private static final long BUSY_GAP_NS = 10_000_000;
+  /** The kernel is also asked once shorter absences and idle waits add up to this. */
+  private static final long MAX_UNEXPLAINED_NS = 900_000;
+
   private static final long UNKNOWN = -1;
 
   final boolean onExecutor = Thread.currentThread().getName().contains("-executor[");
 
   /** The meter of the executor whose thread this is, once it has done something. */
   Meter meter;
+
+  /** The subprocess whose answers this thread reads, if it does. */
+  Subprocess subprocess;
 
   /** When the lap in progress began. */
   long wallNs = System.nanoTime();
@@ -30,72 +37,80 @@ final class Stopwatch {
   long lapBlockedNs = UNKNOWN;
   long lapWallNs;
 
+  /** Other threads come and go, so only an executor's keeps the file open. */
+  private final RandomAccessFile statistics =
+      onExecutor ? Procfs.openStatistics(Procfs.THIS_THREAD) : null;
+
   private long cpuNs = UNKNOWN;
   private long runQueueNs = UNKNOWN;
-  private long sampledAt = wallNs - BUSY_GAP_NS;
-  private final byte[] text = new byte[96];
-  private final RandomAccessFile schedulerStatistics = onExecutor ? openStatistics() : null;
+  private long unreportedRunQueueNs;
+  private long unexplainedNs;
+  private Boolean periodic;
 
   static Stopwatch current() {
     return OF_THREAD.get();
   }
 
-  private static RandomAccessFile openStatistics() {
-    try {
-      return new RandomAccessFile("/proc/thread-self/schedstat", "r");
-    } catch (IOException notLinux) {
-      return null;
-    }
-  }
-
   /** Ends a lap and begins the next. */
   void lap() {
-    long wall = System.nanoTime();
-    long cpu = THREADS.getCurrentThreadCpuTime();
-    lapWallNs = wall - wallNs;
-    lapCpuNs = cpuNs < 0 ? UNKNOWN : cpu - cpuNs;
-    lapBlockedNs = UNKNOWN;
-    if (runQueueNs >= 0 && lapCpuNs >= 0) {
-      // Waiting for a core is the placement's doing, not the operator's.
-      lapBlockedNs = Math.max(0, lapWallNs - lapCpuNs - (timeInRunQueue() - runQueueNs));
+    long absent = advance();
+    lapBlockedNs = lapCpuNs < 0 ? UNKNOWN : 0;
+    if (absent >= (onExecutor ? MIN_ABSENCE_NS : MAX_UNEXPLAINED_NS)) {
+      long queued = askKernel();
+      lapBlockedNs = lapCpuNs < 0 ? UNKNOWN : Math.max(0, absent - queued);
+    } else {
+      leaveUnexplained(absent);
     }
-    begin(wall, cpu, BUSY_GAP_NS);
   }
 
   /** Begins a lap, and forgets the time since the last. */
   void restart() {
-    begin(System.nanoTime(), THREADS.getCurrentThreadCpuTime(), IDLE_GAP_NS);
+    leaveUnexplained(advance());
   }
 
-  private void begin(long wall, long cpu, long gapNs) {
+  /** Returns how long the thread has waited for a core since the last call. */
+  long takeRunQueueNs() {
+    long taken = unreportedRunQueueNs;
+    unreportedRunQueueNs = 0;
+    return taken;
+  }
+
+  /** Whether this thread runs a periodic job of a scheduled executor, as Storm's windows do. */
+  boolean isPeriodic() {
+    if (periodic == null) {
+      periodic = false;
+      for (StackTraceElement frame : new Throwable().getStackTrace()) {
+        periodic |= frame.getMethodName().equals("runAndReset");
+      }
+    }
+    return periodic;
+  }
+
+  /** Reads the clocks, and returns how long the thread was off its core since the last time. */
+  private long advance() {
+    long wall = System.nanoTime();
+    long cpu = THREADS.getCurrentThreadCpuTime();
+    lapWallNs = wall - wallNs;
+    lapCpuNs = cpuNs < 0 ? UNKNOWN : cpu - cpuNs;
     wallNs = wall;
     cpuNs = cpu;
-    runQueueNs = UNKNOWN;
-    if (onExecutor && wall - sampledAt >= gapNs) {
-      sampledAt = wall;
-      runQueueNs = timeInRunQueue();
+    return lapCpuNs < 0 ? MAX_UNEXPLAINED_NS : Math.max(0, lapWallNs - lapCpuNs);
+  }
+
+  private void leaveUnexplained(long absentNs) {
+    unexplainedNs += absentNs;
+    if (unexplainedNs >= MAX_UNEXPLAINED_NS) {
+      askKernel();
     }
   }
 
-  /** The file's second number. Without it, waiting for a core counts as being blocked. */
-  private long timeInRunQueue() {
-    if (schedulerStatistics == null) {
-      return 0;
-    }
-    try {
-      schedulerStatistics.seek(0);
-      int length = schedulerStatistics.read(text);
-      long number = 0;
-      for (int at = 0, field = 0; at < length && field < 2; at++) {
-        if (text[at] == ' ') {
-          field++;
-        } else if (field == 1) {
-          number = 10 * number + text[at] - '0';
-        }
-      }
-      return number;
-    } catch (IOException unreadable) {
-      return 0;
-    }
+  /** Returns how long the thread has waited for a core since the kernel was last asked. */
+  private long askKernel() {
+    long total = onExecutor ? Procfs.runQueueNs(statistics) : Procfs.runQueueNs(Procfs.THIS_THREAD);
+    long queued = runQueueNs < 0 ? 0 : Math.max(0, total - runQueueNs);
+    runQueueNs = total;
+    unreportedRunQueueNs += queued;
+    unexplainedNs = 0;
+    return queued;
   }
 }

@@ -1,5 +1,6 @@
 package dev.edgedag.profiler;
 
+import java.util.Arrays;
 import java.util.List;
 
 /** Enough of some values for their mean and variance, in a form that adds up over records. */
@@ -19,7 +20,7 @@ final class Tally {
 
   /** Returns the count, the sum and the sum of squares, and starts over. */
   List<Number> drain() {
-    List<Number> drained = List.of(count, sum, squares);
+    List<Number> drained = Arrays.asList(count, sum, squares);
     count = 0;
     sum = 0;
     squares = 0;

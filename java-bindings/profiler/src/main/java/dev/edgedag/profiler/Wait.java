@@ -6,8 +6,9 @@ import org.apache.storm.policy.WaitStrategyProgressive;
 import org.apache.storm.utils.ReflectionUtils;
 
 /**
- * Waits as Storm does, and keeps the waiting out of the profile. Name it as the spout, bolt and
- * back-pressure wait strategy. {@code edgedag.profiler.wait.strategy} names the one that it wraps.
+ * Waits as the strategy that it wraps does, and keeps the waiting out of the profile. {@link
+ * Transport} puts it around the topology's own strategies. Where it is named in the settings
+ * instead, {@code edgedag.profiler.wait.strategy} names the one that it wraps.
  */
 public final class Wait implements IWaitStrategy {
   private IWaitStrategy wrapped;
@@ -18,12 +19,20 @@ public final class Wait implements IWaitStrategy {
 
   @Override
   public void prepare(Map<String, Object> conf, WaitSituation situation) {
+    Object name = Attachment.wrapped(conf, Attachment.keyOf(situation));
+    if (name == null) {
+      name = conf.get("edgedag.profiler.wait.strategy");
+    }
     wrapped =
-        conf.get("edgedag.profiler.wait.strategy") instanceof String name
-            ? ReflectionUtils.newInstance(name)
+        name instanceof String
+            ? ReflectionUtils.newInstance((String) name)
             : new WaitStrategyProgressive();
-    wrapped.prepare(conf, situation);
     backPressure = situation == WaitSituation.BACK_PRESSURE_WAIT;
+    if (!backPressure) {
+      // This is the executor's own copy of the settings, from which it prepares its tasks next.
+      Attachment.toExecutor(conf);
+    }
+    wrapped.prepare(conf, situation);
   }
 
   @Override
@@ -39,6 +48,8 @@ public final class Wait implements IWaitStrategy {
     watch.restart();
     if (backPressure) {
       meter.heldBack(watch.wallNs - before);
+    } else {
+      meter.idled(watch.wallNs - before);
     }
     return counter;
   }

@@ -1,0 +1,39 @@
+package dev.edgedag.profiler;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The emits of a firing that is still in progress. One object serves firing after firing. */
+final class Firing {
+  private final Map<Output, long[]> counts = new HashMap<>();
+  private final List<Output> touched = new ArrayList<>();
+
+  boolean isEmpty() {
+    return touched.isEmpty();
+  }
+
+  boolean hasEmittedOn(Output output) {
+    return touched.contains(output);
+  }
+
+  void add(Output output) {
+    if (counts.computeIfAbsent(output, absent -> new long[1])[0]++ == 0) {
+      touched.add(output);
+    }
+  }
+
+  /** Adds the emits to their streams' tallies, and returns how many there were. */
+  long close() {
+    long all = 0;
+    for (Output output : touched) {
+      long[] count = counts.get(output);
+      output.emits.add(count[0]);
+      all += count[0];
+      count[0] = 0;
+    }
+    touched.clear();
+    return all;
+  }
+}
