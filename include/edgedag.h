@@ -180,6 +180,12 @@
 // Resource: the sites that an operator must be at, against those that it is at.
 #define EDGEDAG_RESOURCE_SITES 14
 
+// Resource: replicas that are not on the one node that a rule demands for two operators.
+#define EDGEDAG_RESOURCE_SAME_WORKER 15
+
+// Resource: a source's messages that await their ack.
+#define EDGEDAG_RESOURCE_PENDING 16
+
 // Goal: the mean latency, with sinks weighted by their priority.
 #define EDGEDAG_GOAL_MEAN 0
 
@@ -203,6 +209,9 @@
 
 // Rule: no node has a replica of both, or for one operator, two of its replicas.
 #define EDGEDAG_RULE_APART 1
+
+// Rule: all replicas of both operators are on one node.
+#define EDGEDAG_RULE_SAME_WORKER 2
 
 // Scenario: the cluster is as described.
 #define EDGEDAG_SUPPOSE_NOTHING 0
@@ -535,6 +544,8 @@ typedef struct edgedag_wish {
   double deadline_ms;
   // For a sink: at 1, its own mean counts as much as the mean over all sinks.
   double priority;
+  // For a source: the most messages that may await their ack, over all replicas. Default no limit.
+  double max_pending;
 } edgedag_wish;
 
 // Returns which fraction of the time allowed has passed. It must make no call on the handle.

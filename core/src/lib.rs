@@ -62,7 +62,7 @@ mod worklist;
 pub use error::{Error, Item};
 pub use ids::{NodeId, OperatorId, SiteId, StreamId};
 pub use ledger::{Ledger, Resource, Subject, Usage};
-pub use problem::{Builder, Model, Problem, Sizes};
+pub use problem::{Builder, Model, Problem, Sizes, Workers};
 
 pub use search::planner;
 pub use search::{Algorithm, Best, Options, Part, Search, Solver, Verdict};

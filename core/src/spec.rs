@@ -225,7 +225,7 @@ numbered! {
         Shuffle = 0,
         /// A key picks the replica. Keys are evenly spread, but for [`Stream::skew`].
         Fields = 1,
-        /// Each replica gets a copy.
+        /// Each replica gets a copy, or one for each of its [tasks](Stream::tasks).
         All = 2,
         /// The first replica gets everything.
         Global = 3,
@@ -324,15 +324,23 @@ pub struct Stream {
     pub weight: f64,
     /// The size of its messages, if not the sender's.
     pub message_bytes: Option<f64>,
-    /// Makes it a control stream with this rate: upkeep that fires nothing and has no latency.
+    /// Makes it a control stream with this rate: upkeep that fires nothing. It counts in the cost
+    /// only on the way to and from an acker: an operator that handles nothing but control messages,
+    /// and sends some to a source.
     pub control_rate_per_s: Option<f64>,
     /// How it shares its messages among the receiver's replicas.
     pub grouping: Grouping,
     /// Under [`Grouping::Fields`], the fraction of its messages that have the hottest key.
     pub skew: f64,
+    /// Under [`Grouping::All`], the receiver's tasks, of which each gets a copy. Zero stands for one
+    /// task in each replica.
+    pub tasks: u32,
 }
 
 impl Stream {
+    /// No more than this many [`Self::tasks`] are counted.
+    pub const MAX_TASKS: u32 = crate::problem::graph::MAX_PARAMETER as u32;
+
     /// A shuffled data stream of weight 1.
     pub const fn new(from: OperatorId, to: OperatorId) -> Self {
         Self {
@@ -343,6 +351,7 @@ impl Stream {
             control_rate_per_s: None,
             grouping: Grouping::Shuffle,
             skew: 0.0,
+            tasks: 0,
         }
     }
 

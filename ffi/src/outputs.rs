@@ -51,6 +51,10 @@ pub const EDGEDAG_RESOURCE_TOGETHER: u32 = 12;
 pub const EDGEDAG_RESOURCE_APART: u32 = 13;
 /// Resource: the sites that an operator must be at, against those that it is at.
 pub const EDGEDAG_RESOURCE_SITES: u32 = 14;
+/// Resource: replicas that are not on the one node that a rule demands for two operators.
+pub const EDGEDAG_RESOURCE_SAME_WORKER: u32 = 15;
+/// Resource: a source's messages that await their ack.
+pub const EDGEDAG_RESOURCE_PENDING: u32 = 16;
 
 /// Why the last call failed.
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -149,6 +149,7 @@ pub unsafe extern "C" fn edgedag_add_rule(
     let rule = match rule {
         EDGEDAG_RULE_TOGETHER => Some(Rule::Together(OperatorId(one), OperatorId(other))),
         EDGEDAG_RULE_APART => Some(Rule::Apart(OperatorId(one), OperatorId(other))),
+        EDGEDAG_RULE_SAME_WORKER => Some(Rule::SameWorker(OperatorId(one), OperatorId(other))),
         _ => None,
     };
     // SAFETY: the header's contract for pointers.

@@ -26,6 +26,8 @@ pub const EDGEDAG_GOAL_NODES: u32 = 5;
 pub const EDGEDAG_RULE_TOGETHER: u32 = 0;
 /// Rule: no node has a replica of both, or for one operator, two of its replicas.
 pub const EDGEDAG_RULE_APART: u32 = 1;
+/// Rule: all replicas of both operators are on one node.
+pub const EDGEDAG_RULE_SAME_WORKER: u32 = 2;
 
 /// Scenario: the cluster is as described.
 pub const EDGEDAG_SUPPOSE_NOTHING: u32 = 0;
@@ -81,6 +83,8 @@ pub struct edgedag_wish {
     pub deadline_ms: f64,
     /// For a sink: at 1, its own mean counts as much as the mean over all sinks.
     pub priority: f64,
+    /// For a source: the most messages that may await their ack, over all replicas. Default no limit.
+    pub max_pending: f64,
 }
 
 /// What is known about the plan that a planner has found.
@@ -146,6 +150,7 @@ impl edgedag_wish {
         (wish.min_replicas, wish.min_sites) = (given(self.min_replicas), self.min_sites);
         (wish.state_mb, wish.deadline_ms, wish.priority) =
             (self.state_mb, given(self.deadline_ms), self.priority);
+        wish.max_pending = given(self.max_pending);
         unused(self.reserved).map(|()| wish)
     }
 }

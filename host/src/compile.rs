@@ -289,6 +289,8 @@ impl Compiler<'_> {
         let mut spec = spec::Stream::new(end("from", &stream.from), end("to", &stream.to));
         given!(stream => spec; weight, message_bytes, grouping, skew);
         spec.control_rate_per_s = stream.rate_per_s;
+        let receiver = self.document.operators.get(spec.to.index());
+        spec.tasks = receiver.and_then(|receiver| receiver.tasks).unwrap_or(0);
         match (stream.is_control(), stream.rate_per_s) {
             (true, None) => {
                 self.faults.add(|| place().fault("a control stream needs a `rate_per_s`"))

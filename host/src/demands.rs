@@ -44,7 +44,7 @@ impl Demands {
                 (Some(min).filter(|&min| min < most), operator.min_sites.unwrap_or(0));
             (wish.state_mb, wish.priority) =
                 (operator.state_mb.unwrap_or(0.0), operator.priority.unwrap_or(0.0));
-            wish.deadline_ms = operator.deadline_ms;
+            (wish.deadline_ms, wish.max_pending) = (operator.deadline_ms, operator.max_pending);
             if min != max && !(1..max).contains(&min) {
                 faults.add(|| {
                     place("replicas")
@@ -76,6 +76,9 @@ impl Demands {
                 );
             }
         }
+        let streams = document.streams.iter().zip(&specs.streams);
+        let confined = streams.filter(|(stream, _)| stream.same_worker == Some(true));
+        demands.rules.extend(confined.map(|(_, spec)| Rule::SameWorker(spec.from, spec.to)));
         if faults.0.is_empty() {
             demands.find_contradictions(document, specs, faults);
         }
@@ -88,13 +91,16 @@ impl Demands {
         let mut involved: BTreeSet<_> =
             (0..self.wishes.len()).filter(|&index| self.wishes[index].min_sites > 0).collect();
         for rule in &self.rules {
-            if let Rule::Together(one, other) | Rule::Apart(one, other) = rule {
-                involved.extend([one.index(), other.index()]);
-            }
-            if let Rule::Together(one, other) = rule {
+            involved.extend(rule.operators().map(OperatorId::index));
+            if let Rule::Together(one, other) | Rule::SameWorker(one, other) = rule {
                 groups.union(one.index(), other.index());
             }
         }
+        let confined = self.rules.iter().filter(|rule| matches!(rule, Rule::SameWorker(..)));
+        let on_one_node: BTreeSet<_> =
+            confined.map(|rule| groups.find(rule.operators()[0].index())).collect();
+        let is_on_one_node = |index: usize| on_one_node.contains(&groups.find(index));
+        let bond = |index| if is_on_one_node(index) { "same_worker" } else { "together" };
         let name = |index: usize| quoted(&document.operators[index].name);
         let mut blame = |index: usize, key: &str, cause: String| {
             faults.add(|| document.operator_place(index).key(key).fault(cause))
@@ -112,7 +118,8 @@ impl Demands {
                     index,
                     "together",
                     format!(
-                        "`together` puts it with {}, but their `nodes` and `tags` allow no node in common; drop the rule, or allow one",
+                        "`{}` puts it with {}, but their `nodes` and `tags` allow no node in common; drop the rule, or allow one",
+                        bond(index),
                         name(*first)
                     ),
                 );
@@ -124,7 +131,7 @@ impl Demands {
             let (one, other) = (one.index(), other.index());
             let (fewest, room) = (
                 self.wishes[one].min_replicas.unwrap_or(specs.operators[one].replicas),
-                nodes(one).len(),
+                nodes(one).len().min(if is_on_one_node(one) { 1 } else { usize::MAX }),
             );
             if one == other && room > 0 && fewest as usize > room {
                 blame(
@@ -139,8 +146,9 @@ impl Demands {
                     one,
                     "apart",
                     format!(
-                        "`apart` keeps it from {}, and `together` rules put it with that; drop one of them",
-                        name(other)
+                        "`apart` keeps it from {}, and `{}` rules put it with that; drop one of them",
+                        name(other),
+                        bond(one)
                     ),
                 );
             } else if one != other && room == 1 && nodes(one) == nodes(other) {
@@ -159,6 +167,7 @@ impl Demands {
             let sites = nodes(index)
                 .iter()
                 .filter_map(|&node| specs.nodes[node].site)
+                .take(if is_on_one_node(index) { 1 } else { usize::MAX })
                 .collect::<BTreeSet<_>>()
                 .len();
             if self.wishes[index].min_sites as usize > sites {
@@ -179,6 +188,7 @@ impl Demands {
             wish.min_replicas.is_some()
                 || wish.min_sites > 0
                 || wish.deadline_ms.is_some()
+                || wish.max_pending.is_some()
                 || wish.priority > 0.0
         };
         !self.rules.is_empty() || self.wishes.iter().any(binds)

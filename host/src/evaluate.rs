@@ -18,13 +18,11 @@ impl Problem {
         observer: &dyn Observer,
     ) -> Result<Plan, Error> {
         let events = settings.events.unwrap_or(core::SimulationOptions::default().events);
-        let mut plan = self.evaluate_counts(
-            &placement.counts(),
-            &placement.nodes.concat(),
-            settings,
-            events,
-            observer,
-        )?;
+        let (counts, nodes) = (placement.counts(), placement.nodes.concat());
+        let mut plan = placement.with_workers(self, |workers| {
+            self.evaluate_counts(&counts, &nodes, workers, settings, events, observer)
+        })?;
+        plan.workers = placement.workers.clone();
         self.annotate_given(&mut plan, settings)?;
         Ok(plan)
     }
@@ -33,6 +31,7 @@ impl Problem {
         &self,
         counts: &[u32],
         placement: &[NodeId],
+        workers: Option<&core::Workers>,
         settings: &Settings,
         events: u64,
         observer: &dyn Observer,
@@ -41,11 +40,12 @@ impl Problem {
             return Err(foreign());
         }
         let mut tables = Vec::new();
-        let engine = self
+        let mut engine = self
             .specs
             .with_counts(counts)
             .build(settings.model, &mut tables)
             .map_err(|error| self.explain(error))?;
+        engine.set_workers(workers);
         self.evaluate(&engine, placement, settings, events, observer)
     }
 

@@ -62,6 +62,8 @@ pub use profile::{LineCounts, Logs, Profile};
 pub use read::{Parts, Source};
 pub use settings::{Observer, Settings};
 pub use stored::StoredPlan;
+#[doc(hidden)]
+pub use storm::model_topology;
 pub use write::Format;
 #[doc(hidden)]
 pub use write::{significant, write_atomically};

@@ -3,7 +3,7 @@
 use crate::compile::Specs;
 use crate::diagnostic::{Diagnostic, Place, quoted, suggestion};
 use crate::document::Document;
-use edgedag_core::spec::{Grouping, Routing};
+use edgedag_core::spec::{Grouping, Routing, Stream};
 use std::collections::HashSet;
 
 const MOST_WARNINGS: usize = 10;
@@ -53,7 +53,12 @@ fn unused_keys(
     specs: &Specs,
     sinks: &[usize],
 ) -> impl Iterator<Item = Diagnostic> {
-    let on_operators = specs.operators.iter().enumerate().filter_map(|(index, operator)| {
+    let control = specs.streams.iter().filter(|stream| stream.control_rate_per_s.is_some());
+    let acked: HashSet<_> = control
+        .map(|stream| stream.to.index())
+        .filter(|&to| specs.operators[to].rate_per_s.is_some())
+        .collect();
+    let on_operators = specs.operators.iter().enumerate().filter_map(move |(index, operator)| {
         let (key, why) = match operator.window_ms {
             Some(_) if operator.inputs > 1 => ("in", "with `window_ms`"),
             Some(_) if operator.join => ("join", "with `window_ms`"),
@@ -64,6 +69,9 @@ fn unused_keys(
                 && sinks.binary_search(&index).is_err() =>
             {
                 ("priority", "but on a sink")
+            }
+            _ if document.operators[index].max_pending.is_some() && !acked.contains(&index) => {
+                ("max_pending", "but on a source that gets a control stream from an acker")
             }
             _ => return None,
         };
@@ -77,6 +85,10 @@ fn unused_keys(
                     .key("skew")
                     .fault("`skew` counts only under `fields` grouping"),
             );
+        }
+        if stream.grouping == Grouping::All && stream.tasks > Stream::MAX_TASKS {
+            let cause = format!("only {} of its receiver's `tasks` are counted", Stream::MAX_TASKS);
+            return Some(document.stream_place(index).key("grouping").fault(cause));
         }
         let weighted = matches!(
             specs.operators[stream.from.index()].routing,

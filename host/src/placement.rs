@@ -3,8 +3,9 @@
 use crate::diagnostic::{Error, Place};
 use crate::document::named;
 use crate::names::Faults;
+use crate::plan::Workers;
 use crate::{Problem, Source, StoredPlan};
-use edgedag_core::NodeId;
+use edgedag_core::{self as core, NodeId};
 use std::collections::HashMap;
 
 /// The node of each replica of one [`Problem`]. In one that runs already, some may have none.
@@ -14,9 +15,22 @@ pub struct Placement {
     pub(crate) nodes: Vec<Vec<NodeId>>,
     /// By operator and replica, the names of nodes that the problem no longer has.
     pub(crate) gone: HashMap<(usize, usize), String>,
+    pub(crate) workers: Option<Workers>,
 }
 
 impl Placement {
+    /// Lends `work` the engine's form of its workers.
+    pub(crate) fn with_workers<T>(
+        &self,
+        problem: &Problem,
+        work: impl FnOnce(Option<&core::Workers>) -> T,
+    ) -> T {
+        let Some(workers) = &self.workers else { return work(None) };
+        let lists = problem.names.operators.iter().filter_map(|name| workers.numbers.get(name));
+        let numbers: Vec<_> = lists.flatten().copied().collect();
+        work(Some(&core::Workers { numbers: &numbers, prefer_node: workers.prefer_node }))
+    }
+
     pub(crate) fn counts(&self) -> Vec<u32> {
         self.nodes.iter().map(|nodes| nodes.len() as u32).collect()
     }
@@ -52,8 +66,11 @@ impl Problem {
         &self,
         entries: impl IntoIterator<Item = (&'n str, Vec<Option<&'n str>>)>,
     ) -> Result<Placement, Error> {
-        let mut placement =
-            Placement { nodes: vec![Vec::new(); self.specs.operators.len()], gone: HashMap::new() };
+        let mut placement = Placement {
+            nodes: vec![Vec::new(); self.specs.operators.len()],
+            gone: HashMap::new(),
+            workers: None,
+        };
         let (mut faults, mut is_related) = (Faults::default(), false);
         for (name, nodes) in entries {
             let Some(operator) =
@@ -96,6 +113,16 @@ impl Problem {
                     ))
                 });
             }
+            let numbered =
+                plan.workers.as_ref().map(|all| all.numbers.get(name).map_or(0, Vec::len));
+            if let Some(numbered) = numbered.filter(|&numbered| numbered != nodes.len()) {
+                faults.add(|| {
+                    place().fault(format!(
+                        "it has {} node(s), but {numbered} number(s) under `workers`",
+                        nodes.len()
+                    ))
+                });
+            }
             let nodes = nodes.iter().enumerate().filter_map(|(nth, node)| {
                 self.names.nodes.resolve(node, || place().index(nth), &mut faults)
             });
@@ -113,6 +140,7 @@ impl Problem {
         Error::check(faults.0).map(|()| Placement {
             nodes: placed.into_iter().flatten().collect(),
             gone: HashMap::new(),
+            workers: plan.workers.clone(),
         })
     }
 }

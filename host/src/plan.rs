@@ -15,6 +15,9 @@ pub struct Plan {
     pub feasible: bool,
     /// For each operator, the node of each of its replicas.
     pub placement: IndexMap<String, Vec<String>>,
+    /// Which replicas on a node share a process, if that was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workers: Option<Workers>,
     /// The simulated latency over all sinks. [`Simulation::ended`] says why there may be none.
     pub latency_ms: Option<Latency>,
     /// The closed form that the search minimises. There is none when a stream has no route.
@@ -64,6 +67,17 @@ pub struct Plan {
     /// The simulated latency at each percentile from the 1st to the 99th. It is not stored.
     #[serde(skip)]
     pub percentiles_ms: Vec<f64>,
+}
+
+/// The processes into which the replicas on each node are divided.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Workers {
+    /// For each operator, the number of each replica's process among those on its node.
+    pub numbers: IndexMap<String, Vec<u16>>,
+    /// Whether a sender with no receiver in its own process prefers those on its node.
+    pub prefer_node: bool,
 }
 
 /// The most that one replica held at once, in its window, its queue and its firing.

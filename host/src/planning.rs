@@ -35,13 +35,24 @@ impl Problem {
         settings: &Settings,
         work: impl FnOnce(&mut Planner) -> Result<T, core::Error>,
     ) -> Result<T, Error> {
+        self.with_planner_for(None, settings, work)
+    }
+
+    /// With `workers`, the planner can only assess the placement that they belong to.
+    fn with_planner_for<T>(
+        &self,
+        workers: Option<&core::Workers>,
+        settings: &Settings,
+        work: impl FnOnce(&mut Planner) -> Result<T, core::Error>,
+    ) -> Result<T, Error> {
         if settings.goal == Goal::Money && !self.document().has_prices() {
             return Err(Error::new(
                 "the goal `money` needs a node with `cost_per_hour`, or a link with `cost_per_gb`",
             ));
         }
         let (mut tables, mut policy) = (Vec::new(), Policy::default());
-        let engine = self.build(settings.model, &mut tables)?;
+        let mut engine = self.build(settings.model, &mut tables)?;
+        engine.set_workers(workers);
         (policy.search, policy.goal, policy.headroom) =
             (self.options(settings, 0, 1), settings.goal, settings.headroom);
         (policy.max_moves, policy.min_gain) =
@@ -76,7 +87,7 @@ impl Problem {
             );
             let events = usual_events(settings, placement.len());
             let mut plan =
-                match self.evaluate_counts(&counts, &placement, settings, events, observer) {
+                match self.evaluate_counts(&counts, &placement, None, settings, events, observer) {
                     Ok(plan) => plan,
                     failed => return Ok(failed),
                 };
@@ -110,9 +121,11 @@ impl Problem {
             return Ok(());
         }
         let placement = self.placement_of(plan)?;
-        self.with_planner(settings, |planner| {
-            planner.adopt(&placement.counts(), &placement.nodes.concat())?;
-            self.annotate(plan, planner, settings)
+        placement.with_workers(self, |workers| {
+            self.with_planner_for(workers, settings, |planner| {
+                planner.adopt(&placement.counts(), &placement.nodes.concat())?;
+                self.annotate(plan, planner, settings)
+            })
         })
     }
 
@@ -181,6 +194,12 @@ impl Problem {
                     String::new()
                 };
                 format!("{hopeless}; this plan would meet a `deadline_ms` of {nearest}")
+            }
+            (_, Resource::Pending) => {
+                format!(
+                    "; under this plan it could send {:.0}% of that rate",
+                    100.0 * usage.available / usage.needed
+                )
             }
             (Subject::Replica { operator, .. }, Resource::Busy) => {
                 let stated = &self.document().operators[operator.index()];

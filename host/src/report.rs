@@ -134,6 +134,7 @@ impl Problem {
                 .map(String::from)
                 .zip((0..).map(nodes_of))
                 .collect(),
+            workers: None,
             latency_ms: None,
             cost_ms: finite(ledger.cost_ms()),
             lower_bound_ms: None,
@@ -243,6 +244,16 @@ fn shortage(usage: &core::Usage, named: &plan::Usage, headroom: f64) -> String {
         }
         Resource::Apart => {
             return format!("it must be apart from {other}, and {needed} replica(s) are not");
+        }
+        Resource::SameWorker => {
+            return format!(
+                "its stream to {other} has `same_worker`, and {needed} replica(s) are on another node"
+            );
+        }
+        Resource::Pending => {
+            return format!(
+                "its rate takes {needed} messages that await their ack, and its `max_pending` is {available}"
+            );
         }
         Resource::Sites => return format!("it must be at {needed} sites, and is at {available}"),
         resource if headroom > 0.0 && needed < available => {

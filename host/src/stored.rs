@@ -15,6 +15,8 @@ pub struct StoredPlan {
     pub(crate) feasible: Option<bool>,
     pub(crate) placement: IndexMap<String, Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) workers: Option<crate::plan::Workers>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) latency_ms: Option<Percentiles>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) cost_ms: Option<f64>,
@@ -73,6 +75,7 @@ impl From<&Plan> for StoredPlan {
         Self {
             feasible: Some(plan.feasible),
             placement: plan.placement.clone(),
+            workers: plan.workers.clone(),
             latency_ms: plan.latency_ms.map(|l| Percentiles {
                 mean: l.mean,
                 p50: l.p50,

@@ -131,7 +131,10 @@ impl<'a> Assessor<'a> {
         let receivers = &self.at[self.index(&stream.to)];
         let local = receivers.iter().filter(|node| node.name == from.name).count();
         let part = |(nth, node): (usize, &&Node)| match stream.grouping {
-            Some(Grouping::All) => 1.0,
+            Some(Grouping::All) => {
+                let tasks = self.document.operators[self.index(&stream.to)].tasks;
+                tasks.map_or(1.0, |tasks| f64::from(tasks) / receivers.len() as f64)
+            }
             Some(Grouping::Global) => f64::from(nth == 0),
             Some(Grouping::LocalOrShuffle) if local > 0 => {
                 f64::from(node.name == from.name) / local as f64

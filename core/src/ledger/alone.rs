@@ -43,7 +43,12 @@ impl crate::Problem<'_> {
     ) -> impl Iterator<Item = (&crate::problem::graph::Edge, [core::ops::Range<usize>; 2])> {
         let graph = &self.graph;
         let settled = graph.edges.iter().filter(|edge| {
-            !edge.is_local() && !edge.is_control() && self.is_settled(graph.sender(edge))
+            !edge.is_local()
+                && if edge.is_control() {
+                    edge.share > 0
+                } else {
+                    self.is_settled(graph.sender(edge))
+                }
         });
         settled
             .map(|edge| (edge, [graph.sender(edge).replicas(), edge.targets(graph.receiver(edge))]))

@@ -50,9 +50,11 @@ impl Ledger<'_> {
     ) {
         let (network, from) = (&self.problem.network, self.at[sender]);
         let targets = edge.targets(self.problem.graph.receiver(edge));
-        let local = if edge.is_local() { self.local_receivers(edge, from).count() } else { 0 };
+        let local = if edge.is_local() { self.local_receivers(edge, sender).count() } else { 0 };
         let ways = if local > 0 { local } else { targets.len() };
-        for receiver in targets.filter(|&receiver| local == 0 || self.at[receiver] == from) {
+        let is_near = self.is_near(edge, sender);
+        let is_reached = |&peer: &usize| local == 0 || self.at[peer] == from && is_near(peer);
+        for receiver in targets.filter(is_reached) {
             let (to, portion) = (self.at[receiver], self.portion(edge, [sender, receiver], ways));
             if portion.rate == 0 {
                 continue;
@@ -66,7 +68,22 @@ impl Ledger<'_> {
                 });
             }
             let share = scale(edge.share, portion.share) as f64 / ONE as f64;
-            visit(receiver, share, Delay::new(network.transfer(edge.size, from, to), queued));
+            let transfer =
+                network.transfer(edge.size, from, to) + self.worker_hop(sender, receiver);
+            visit(receiver, share, Delay::new(transfer, queued));
         }
+    }
+
+    /// The part of the cost that is the way back of acks. No simulated latency has it.
+    pub fn ack_cost_ms(&self) -> f64 {
+        let (graph, mut cost_ms) = (&self.problem.graph, 0.0);
+        for edge in graph.edges.iter().filter(|edge| edge.is_control() && edge.share > 0) {
+            for sender in graph.sender(edge).replicas() {
+                self.each_delivery(edge, sender, |_, share, delay| {
+                    cost_ms += share * delay.total_ms
+                });
+            }
+        }
+        cost_ms
     }
 }

@@ -129,8 +129,8 @@ impl<'a> Ledger<'a> {
         self.at
     }
 
-    /// The part of the mean latency that the placement decides. It is infinite when a stream has no
-    /// route.
+    /// The part of the mean latency that the placement decides, and under the queued model the way
+    /// back of acks. It is infinite when a stream has no route.
     pub fn cost_ms(&self) -> f64 {
         self.rank().cost_ms()
     }

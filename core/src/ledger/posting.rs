@@ -32,7 +32,7 @@ impl Portion {
     }
 }
 
-impl Ledger<'_> {
+impl<'a> Ledger<'a> {
     #[inline]
     pub(super) fn run(&self, op: &Op, parts: &Parts, node: NodeId) -> Run {
         let pace = self.problem.network.node(node).cpu_pace;
@@ -143,14 +143,18 @@ impl Ledger<'_> {
     fn post_delivery(
         &mut self,
         stream: u32,
-        from: NodeId,
+        sender: usize,
         receiver: usize,
         portion: Portion,
         sign: i64,
     ) {
         let graph = &self.problem.graph;
         let edge = graph.edge(stream);
-        self.post_pair(edge, from, self.at[receiver], portion, sign);
+        self.post_pair(edge, self.at[sender], self.at[receiver], portion, sign);
+        if self.problem.workers().is_some() {
+            let share = scale(edge.share, portion.share);
+            self.accounts.latency += sign * scale(self.worker_hop(sender, receiver), share) as i64;
+        }
         if edge.is_local() {
             self.flows[receiver].inflow.add(
                 &graph.inflows[stream as usize],
@@ -162,10 +166,31 @@ impl Ledger<'_> {
         }
     }
 
-    /// The replicas on `node` that a local stream would go to.
-    pub(crate) fn local_receivers(&self, edge: &Edge, node: NodeId) -> impl Iterator<Item = usize> {
-        let receivers = self.problem.graph.receiver(edge).replicas();
-        self.residents.on(node).filter(move |replica| receivers.contains(replica))
+    /// What it adds to a hop that two replicas are on one node but in different processes.
+    #[inline]
+    pub(crate) fn worker_hop(&self, one: usize, other: usize) -> u64 {
+        if self.at[one] == self.at[other] { self.problem.worker_hop(one, other) } else { 0 }
+    }
+
+    /// Says of a replica on `sender`'s node whether a local stream goes to it.
+    #[inline]
+    pub(super) fn is_near(&self, edge: &Edge, sender: usize) -> impl Fn(usize) -> bool + use<'a> {
+        let (problem, receivers) = (self.problem, self.problem.graph.receiver(edge).replicas());
+        let is_own = |peer: usize| receivers.contains(&peer) && problem.share_worker(sender, peer);
+        let takes_node = problem.workers().is_none_or(|workers| {
+            workers.prefer_node && !self.residents.on(self.at[sender]).any(is_own)
+        });
+        move |peer| receivers.contains(&peer) && (takes_node || problem.share_worker(sender, peer))
+    }
+
+    /// The replicas near `sender` that a local stream goes to.
+    pub(crate) fn local_receivers(
+        &self,
+        edge: &Edge,
+        sender: usize,
+    ) -> impl Iterator<Item = usize> {
+        let is_near = self.is_near(edge, sender);
+        self.residents.on(self.at[sender]).filter(move |&replica| is_near(replica))
     }
 
     /// Posts all that one replica sends on one stream.
@@ -173,7 +198,7 @@ impl Ledger<'_> {
         let graph = &self.problem.graph;
         let (edge, from) = (graph.edge(stream), self.at[sender]);
         let targets = edge.targets(graph.receiver(edge));
-        let local = if edge.is_local() { self.local_receivers(edge, from).count() } else { 0 };
+        let local = if edge.is_local() { self.local_receivers(edge, sender).count() } else { 0 };
         let ways = if local > 0 { local } else { targets.len() };
         let portion = self.portion(edge, [sender, targets.start], ways);
         if portion.rate == 0 && portion.share == 0 {
@@ -181,15 +206,15 @@ impl Ledger<'_> {
         }
         if local == 0 {
             let others = self.portion(edge, [sender, targets.end - 1], ways);
-            self.post_delivery(stream, from, targets.start, portion, sign);
+            self.post_delivery(stream, sender, targets.start, portion, sign);
             return targets
                 .skip(1)
-                .for_each(|receiver| self.post_delivery(stream, from, receiver, others, sign));
+                .for_each(|receiver| self.post_delivery(stream, sender, receiver, others, sign));
         }
-        let mut next = self.residents.first(from);
+        let (is_near, mut next) = (self.is_near(edge, sender), self.residents.first(from));
         while let Some(resident) = next {
-            if targets.contains(&resident) {
-                self.post_delivery(stream, from, resident, portion, sign);
+            if is_near(resident) {
+                self.post_delivery(stream, sender, resident, portion, sign);
             }
             self.effort += 1;
             next = self.residents.after(resident);
@@ -230,7 +255,7 @@ impl Ledger<'_> {
             let from = self.at[sender];
             if edge.is_local() && between.contains(&from) {
                 self.post_sender(stream, sender, sign);
-            } else if edge.is_local() && self.local_receivers(edge, from).next().is_some() {
+            } else if edge.is_local() && self.local_receivers(edge, sender).next().is_some() {
                 self.effort += 1;
             } else {
                 let portion = self.portion(edge, [sender, receiver], targets.len());

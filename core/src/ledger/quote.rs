@@ -102,8 +102,10 @@ impl Ledger<'_> {
     fn quote_replicated(&mut self, op: &Op, replica: usize, to: NodeId) -> i64 {
         let (graph, network) = (&self.problem.graph, &self.problem.network);
         let from = self.at[replica];
+        let counts = |edge: &&Edge| !edge.is_control() || edge.share > 0;
         let mut change = 0;
-        for edge in graph.incoming_data(op).filter(|edge| edge.targets(op).contains(&replica)) {
+        let incoming = graph.incoming(op).iter().map(|&stream| graph.edge(stream));
+        for edge in incoming.filter(|edge| counts(edge) && edge.targets(op).contains(&replica)) {
             let senders = graph.sender(edge).replicas();
             self.effort += senders.len() as u64;
             for sender in senders {
@@ -115,7 +117,7 @@ impl Ledger<'_> {
                 change -= scale(network.transfer(edge.size, self.at[sender], from), share) as i64;
             }
         }
-        for edge in graph.outgoing_data(op).iter().map(|&stream| graph.edge(stream)) {
+        for edge in graph.outgoing(op).iter().map(|&stream| graph.edge(stream)).filter(counts) {
             let targets = edge.targets(graph.receiver(edge));
             let [first, others] = [targets.start, targets.end - 1].map(|receiver| {
                 scale(edge.share, self.portion(edge, [replica, receiver], targets.len()).share)

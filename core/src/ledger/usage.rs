@@ -76,6 +76,10 @@ pub enum Resource {
     Apart = 13,
     /// The sites that an operator must be at, against those that it is at.
     Sites = 14,
+    /// Replicas that are not on the one node that a rule demands for two operators.
+    SameWorker = 15,
+    /// A source's messages that await their ack.
+    Pending = 16,
 }
 
 impl Resource {
@@ -97,6 +101,8 @@ impl Resource {
             Self::Together => "together",
             Self::Apart => "apart",
             Self::Sites => "min_sites",
+            Self::SameWorker => "same_worker",
+            Self::Pending => "max_pending",
         }
     }
 }
@@ -246,7 +252,7 @@ impl Ledger<'_> {
 
     fn unrouted_pair(&self, edge: &Edge, sender: usize) -> Option<(NodeId, NodeId)> {
         let (from, targets) = (self.at[sender], edge.targets(self.problem.graph.receiver(edge)));
-        let stays_local = edge.is_local() && self.local_receivers(edge, from).next().is_some();
+        let stays_local = edge.is_local() && self.local_receivers(edge, sender).next().is_some();
         if stays_local || self.portion(edge, [sender, targets.start], targets.len()).rate == 0 {
             return None;
         }

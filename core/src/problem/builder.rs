@@ -197,8 +197,16 @@ impl<'a> Builder<'a> {
     fn hand_over(&mut self, scales: Scales, model: Model) -> Problem<'a> {
         let (network, graph) =
             (core::mem::take(&mut self.network), core::mem::take(&mut self.graph));
-        let mut problem =
-            Problem { network, graph, scales, runtime: self.runtime, model, has_external: false };
+        let mut problem = Problem {
+            network,
+            graph,
+            scales,
+            runtime: self.runtime,
+            model,
+            has_external: false,
+            #[cfg(feature = "workers")]
+            workers: None,
+        };
         problem.shorten(&self.added, self.hops);
         problem.derive_summary();
         (self.room, self.added) = (Sizes::default(), Sizes::default());
@@ -216,6 +224,8 @@ impl<'a> Builder<'a> {
             runtime: self.runtime,
             model,
             has_external: false,
+            #[cfg(feature = "workers")]
+            workers: None,
         };
         problem.shorten(&self.added, self.hops);
         problem.graph.link()?;

@@ -38,7 +38,7 @@ impl Graph<'_> {
     /// Copies that `grouping` makes of each message.
     fn fan_out(&self, edge: &Edge) -> f64 {
         if edge.grouping() == Grouping::All {
-            self.receiver(edge).replica_count.into()
+            self.receiver(edge).replica_count.max(edge.tasks()).into()
         } else {
             1.0
         }

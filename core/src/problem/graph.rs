@@ -122,7 +122,7 @@ flags! {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Edge {
-    /// The fraction of (source message, path) pairs that pass through it.
+    /// The fraction of (source message, path) pairs that pass through it, or whose acks do.
     pub share: u64,
     /// The work of the transfer that a message meets on it.
     pub size: u64,
@@ -135,7 +135,8 @@ pub(crate) struct Edge {
     pub to: u16,
     pub first_sender: u16,
     pub first_receiver: u16,
-    /// Its grouping in three bits, then whether it is a control stream, then its skew.
+    /// Its grouping in three bits, then whether it is a control stream, then the grouping's
+    /// parameter: the skew under `Fields`, and the receiver's tasks under `All`.
     pub form: u16,
     /// The sender's [`Op::regularity`] on this stream, in 65,535ths.
     pub regularity: u16,
@@ -143,22 +144,24 @@ pub(crate) struct Edge {
 
 const GROUPING: u16 = 7;
 const CONTROL: u16 = 8;
-const SKEW_SHIFT: u32 = 4;
-const MOST_SKEW: u16 = u16::MAX >> SKEW_SHIFT;
+const PARAMETER_SHIFT: u32 = 4;
+pub(crate) const MAX_PARAMETER: u16 = u16::MAX >> PARAMETER_SHIFT;
 
 impl Edge {
     pub(super) fn form_of(stream: &crate::spec::Stream) -> u16 {
-        let skew = if stream.grouping == Grouping::Fields { stream.skew as f32 } else { 0.0 };
+        let parameter = match stream.grouping {
+            Grouping::Fields => (stream.skew as f32 * f32::from(MAX_PARAMETER) + 0.5) as u16,
+            Grouping::All => stream.tasks.min(MAX_PARAMETER.into()) as u16,
+            _ => 0,
+        };
         let control = if stream.control_rate_per_s.is_some() { CONTROL } else { 0 };
-        stream.grouping as u16
-            | control
-            | ((skew * f32::from(MOST_SKEW) + 0.5) as u16) << SKEW_SHIFT
+        stream.grouping as u16 | control | parameter << PARAMETER_SHIFT
     }
 
-    /// Notes where its two operators' replicas stand. With one receiver it is a shuffle.
+    /// Notes where its two operators' replicas stand. With one receiving task it is a shuffle.
     pub(super) fn attach(&mut self, sender: &Op, receiver: &Op) {
         (self.first_sender, self.first_receiver) = (sender.first_replica, receiver.first_replica);
-        if receiver.replica_count == 1 {
+        if receiver.replica_count == 1 && self.tasks() <= 1 {
             self.form &= CONTROL;
         }
     }
@@ -182,7 +185,18 @@ impl Edge {
     /// The fraction of its messages that have the hottest key, which the first receiver gets.
     #[inline]
     pub fn skew(&self) -> u64 {
-        u64::from(self.form >> SKEW_SHIFT) * (ONE / MOST_SKEW as u64)
+        u64::from(self.parameter(Grouping::Fields)) * (ONE / MAX_PARAMETER as u64)
+    }
+
+    /// The receiver's tasks if each gets a copy and their number is known, or else zero.
+    #[inline]
+    pub fn tasks(&self) -> u16 {
+        self.parameter(Grouping::All)
+    }
+
+    #[inline]
+    fn parameter(&self, of: Grouping) -> u16 {
+        if self.form & GROUPING == of as u16 { self.form >> PARAMETER_SHIFT } else { 0 }
     }
 
     /// The fraction of its messages for one of `ways` receivers.
@@ -291,6 +305,11 @@ impl<'a> Graph<'a> {
     #[inline]
     pub fn outgoing_data(&self, op: &Op) -> &[u32] {
         &self.incident[op.first_out as usize..op.first_control_out as usize]
+    }
+
+    #[inline]
+    pub fn outgoing_control(&self, op: &Op) -> &[u32] {
+        &self.incident[op.first_control_out as usize..op.incident_end as usize]
     }
 
     #[inline]

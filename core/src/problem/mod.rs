@@ -1,5 +1,6 @@
 //! A checked problem, as integer tables.
 
+mod acks;
 mod builder;
 mod flows;
 pub(crate) mod graph;
@@ -9,9 +10,11 @@ pub(crate) mod routes;
 mod sizes;
 pub(crate) mod variant;
 pub(crate) mod ways;
+mod workers;
 
 pub use builder::Builder;
 pub use sizes::Sizes;
+pub use workers::Workers;
 
 use crate::fixed;
 use crate::spec::{self, numbered};
@@ -40,6 +43,8 @@ pub struct Problem<'a> {
     runtime: spec::Runtime,
     model: Model,
     pub(crate) has_external: bool,
+    #[cfg(feature = "workers")]
+    workers: Option<&'a Workers<'a>>,
 }
 
 impl Problem<'_> {
@@ -154,6 +159,7 @@ impl Problem<'_> {
 
     fn derive_prices(&mut self, priority: &dyn Fn(usize) -> f32) -> Result<(), Error> {
         self.graph.derive_flows(priority)?;
+        self.graph.derive_ack_shares(self.model == Model::Queued);
         self.scales = pricing::derive(&mut self.graph, &self.network, self.model, &self.runtime)?;
         Ok(())
     }

@@ -28,12 +28,15 @@ pub(crate) struct Variation<'v> {
     pub priority: &'v dyn Fn(usize) -> f32,
 }
 
-impl Problem<'_> {
+impl<'a> Problem<'a> {
     pub(crate) fn variant_words(&self) -> usize {
         Arena::measure(|arena| self.copy(arena))
     }
 
-    fn copy<'m>(&self, arena: &mut Arena<'m>) -> Problem<'m> {
+    fn copy<'m>(&self, arena: &mut Arena<'m>) -> Problem<'m>
+    where
+        'a: 'm,
+    {
         let graph = Graph {
             ops: arena.copy(self.graph.ops),
             edges: arena.copy(self.graph.edges),
@@ -49,7 +52,10 @@ impl Problem<'_> {
         &self,
         variation: &Variation,
         memory: &'m mut [u64],
-    ) -> Result<Problem<'m>, Error> {
+    ) -> Result<Problem<'m>, Error>
+    where
+        'a: 'm,
+    {
         let mut arena = Arena::new(memory);
         let mut copy = self.copy(&mut arena);
         arena.check()?;

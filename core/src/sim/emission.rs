@@ -18,6 +18,8 @@ pub(super) struct Emission {
     stream: u32,
     copies: u64,
     receivers: Range<usize>,
+    /// The tasks that are still due a copy, after one has gone to each of `receivers`.
+    tasks: u16,
     pending: bool,
     /// Control traffic draws from its own generator, so that it disturbs no other.
     pub upkeep_rng: Rng,
@@ -61,6 +63,12 @@ impl Simulation<'_> {
             if let Some(receiver) = self.emission.receivers.next() {
                 self.effort += 1;
                 self.send(self.emission.stream, sender, receiver, self.emission.lineage);
+            } else if self.emission.tasks > 0 {
+                let receiver = graph.receiver(graph.edge(self.emission.stream));
+                let (first, count) =
+                    (receiver.replicas().start, receiver.replica_count.min(self.emission.tasks));
+                self.emission.receivers = first..first + usize::from(count);
+                self.emission.tasks -= count;
             } else if self.emission.copies > 0 {
                 self.emission.copies -= 1;
                 self.emission.receivers = self.pick_receivers(self.emission.stream, sender);
@@ -111,6 +119,7 @@ impl Simulation<'_> {
         let edge = graph.edge(stream);
         let targets = edge.targets(graph.receiver(edge));
         if targets.len() == 1 || edge.grouping() == Grouping::All {
+            self.emission.tasks = edge.tasks().saturating_sub(targets.len() as u16);
             return targets;
         }
         let receiver = self.pick_replica(stream, edge, sender, targets);
@@ -136,7 +145,7 @@ impl Simulation<'_> {
             }
         }
         let local =
-            if edge.is_local() { self.ledger.local_receivers(edge, node).count() } else { 0 };
+            if edge.is_local() { self.ledger.local_receivers(edge, sender).count() } else { 0 };
         let ways = if local > 0 { local } else { targets.len() };
         // A lone sender deals its messages out in turn. Several are not in step, so they draw.
         let dealt = edge.grouping() != Grouping::Fields
@@ -154,6 +163,6 @@ impl Simulation<'_> {
             return targets.start + nth;
         }
         self.effort += self.ledger.residents.count(node) as u64 / 16;
-        self.ledger.local_receivers(edge, node).nth(nth).unwrap_or(targets.start)
+        self.ledger.local_receivers(edge, sender).nth(nth).unwrap_or(targets.start)
     }
 }

@@ -339,9 +339,10 @@ impl<'a> Simulation<'a> {
     }
 
     /// The part of the mean that depends on the placement, in nanoseconds. Waits in windows are the
-    /// noisiest part and are the same for all, so they are left out; waits in joins are not.
+    /// noisiest part and are the same for all, so they are left out; waits in joins are not. The
+    /// way back of acks is added from the closed form, or a trial would overrule what that says of them.
     pub(crate) fn trial_result(&self) -> Option<f64> {
-        self.recorder.mean_outside_windows()
+        Some(self.recorder.mean_outside_windows()? + 1e6 * self.ledger.ack_cost_ms())
     }
 
     pub(crate) fn effort(&self) -> u64 {

@@ -35,7 +35,8 @@ impl Simulation<'_> {
         let (from, to) = (self.ledger.at[sender], self.ledger.at[receiver]);
         let contends = from != to && self.problem.is_queued();
         let size = if contends { self.true_size(edge) } else { edge.size };
-        let time = nanos(network.transfer(size, from, to));
+        let time =
+            nanos(network.transfer(size, from, to) + self.ledger.worker_hop(sender, receiver));
         lineage.wire += time as i64 as f32;
         let message = self.pool.add(lineage, receiver, stream);
         if contends {

@@ -1,6 +1,6 @@
 //! What a problem's records ask beyond its limits, straight into a [`Planner`].
 
-use super::schema::{links, nodes, operators};
+use super::schema::{links, nodes, operators, streams};
 use super::{Blob, Kind, Record, Value};
 use crate::planner::{Planner, Rule, Wish};
 use crate::{Error, NodeId, OperatorId};
@@ -9,13 +9,17 @@ fn figure(record: Record, key: u8) -> Result<f64, Error> {
     record.get(key).map_or(Ok(0.0), Value::real)
 }
 
+fn is_confined(stream: Record) -> bool {
+    stream.get(streams::SAME_WORKER).is_some_and(|value| value.flag() != Ok(false))
+}
+
 impl Blob<'_> {
     /// Whether it has ranges, deadlines, priorities or rules, which only a [`Planner`] keeps.
     pub fn needs_planner(&self) -> bool {
-        let mut fields = self.records(operators::SECTION).flat_map(Record::fields);
-        fields.any(|(key, _)| {
-            key >= operators::MIN_REPLICAS && !matches!(key, operators::TASKS | operators::STATE)
-        })
+        use operators::*;
+        let demands = [MIN_REPLICAS, DEADLINE, PRIORITY, TOGETHER, APART, MIN_SITES, MAX_PENDING];
+        self.records(SECTION).flat_map(Record::fields).any(|(key, _)| demands.contains(&key))
+            || self.records(streams::SECTION).any(is_confined)
     }
 
     /// Tells a planner of the problem that it holds all its wishes, prices and rules.
@@ -37,6 +41,7 @@ impl Blob<'_> {
                 state_mb: figure(record, operators::STATE)?,
                 deadline_ms: record.get(operators::DEADLINE).map(Value::real).transpose()?,
                 priority: figure(record, operators::PRIORITY)?,
+                max_pending: record.get(operators::MAX_PENDING).map(Value::real).transpose()?,
             };
             planner.set_wish(id, &wish)?;
             for (key, rule) in [
@@ -49,6 +54,10 @@ impl Blob<'_> {
                     .filter(|&rule| rule != Rule::Together(id, id));
                 rules.try_for_each(|rule| planner.add_rule(rule))?;
             }
+        }
+        for record in self.records(streams::SECTION).filter(|&record| is_confined(record)) {
+            let stream = super::problem::stream(record)?;
+            planner.add_rule(Rule::SameWorker(stream.from, stream.to))?;
         }
         Ok(())
     }

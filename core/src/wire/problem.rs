@@ -52,8 +52,15 @@ impl Blob<'_> {
                 pins.list()?.try_for_each(|node| builder.add_pin(id, NodeId(node)))?;
             }
         }
-        self.records(streams::SECTION)
-            .try_for_each(|record| builder.add_stream(&stream(record)?).map(drop))?;
+        for record in self.records(streams::SECTION) {
+            let mut stream = stream(record)?;
+            if stream.grouping == Grouping::All {
+                let receiver = self.records(operators::SECTION).nth(stream.to.index());
+                let tasks = receiver.and_then(|receiver| receiver.get(operators::TASKS));
+                stream.tasks = tasks.map_or(Ok(0), Value::whole)?;
+            }
+            builder.add_stream(&stream)?;
+        }
         if let Some(record) = self.records(runtime::SECTION).next() {
             builder.set_runtime(&overheads(record)?)?;
         }
@@ -150,7 +157,7 @@ fn operator(record: Record) -> Result<spec::Operator, Error> {
     Ok(operator)
 }
 
-fn stream(record: Record) -> Result<spec::Stream, Error> {
+pub(super) fn stream(record: Record) -> Result<spec::Stream, Error> {
     let end = |key| Ok(OperatorId(required(record, key)?.whole()?));
     let (mut stream, mut control) =
         (spec::Stream::new(end(streams::FROM)?, end(streams::TO)?), false);

@@ -49,12 +49,13 @@ sections! {
         JOIN "join", MESSAGE_BYTES "message_bytes", ROUTING "routing", REPLICAS "replicas",
         MEMORY "memory_mb", NODES "nodes", TAGS "tags", EXTERNAL "external", MIN_REPLICAS "min_replicas",
         TASKS "tasks", STATE "state_mb", DEADLINE "deadline_ms", PRIORITY "priority", TOGETHER "together",
-        APART "apart", MIN_SITES "min_sites"
+        APART "apart", MIN_SITES "min_sites", MAX_PENDING "max_pending"
     }
     /// Streams.
     streams = 6 {
         FROM "from", TO "to", WEIGHT "weight", MESSAGE_BYTES "message_bytes", GROUPING "grouping",
-        CONTROL "control", RATE "rate_per_s", SKEW "skew"
+        CONTROL "control", RATE "rate_per_s", SKEW "skew", SAME_WORKER "same_worker",
+        UNREGISTERED "unregistered"
     }
     /// The runtime's overheads: at most one record.
     runtime = 7 { HOP "hop_ms", LOCAL_HOP "local_hop_ms", FRAME_BYTES "frame_bytes", WORKER_MEMORY "worker_memory_mb" }

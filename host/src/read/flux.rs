@@ -2,6 +2,7 @@
 
 use super::tree::{Fault, NAME_LISTS, Node, Parsed, Value};
 use crate::diagnostic::quoted;
+use crate::storm;
 use indexmap::IndexMap;
 use std::collections::HashSet;
 
@@ -45,7 +46,7 @@ pub(super) fn translate<'t>(root: &Node<'t>) -> Result<Parsed<'t>, Fault> {
     let streams = list(root, "streams");
     let fed: HashSet<_> = streams.iter().filter_map(|stream| stream.get("to")?.text()).collect();
     let (mut operators, mut assumed) = (Vec::new(), Vec::new());
-    for (key, rate) in [("spouts", "50"), ("bolts", "1")] {
+    for (key, rate) in [("spouts", storm::SPOUT_RATE), ("bolts", storm::TICKED_RATE)] {
         for component in list(root, key) {
             let id = component.get("id").and_then(Node::text).unwrap_or_default();
             let (operator, has_figures) =
@@ -99,29 +100,9 @@ fn operator<'t>(component: &Node<'t>, rate: Option<&'static str>) -> (Node<'t>, 
         );
     }
     let has = |key: &str| keys.contains_key(key);
-    let has_figures = [
-        "rate_per_s",
-        "instructions_m",
-        "instructions_per_input_m",
-        "blocking_ms",
-        "message_bytes",
-        "in",
-        "out",
-        "window_ms",
-    ]
-    .into_iter()
-    .any(has);
-    let source = rate
-        .filter(|_| !has("rate_per_s"))
-        .into_iter()
-        .flat_map(|rate| [("rate_per_s", rate), ("arrivals", "poisson")]);
-    let usual = [
-        ("routing", "broadcast"),
-        ("message_bytes", "500"),
-        ("instructions_m", if has_figures { "0" } else { "1" }),
-    ];
-    for (key, value) in source.chain(usual).collect::<Vec<_>>() {
-        keys.entry(key.into()).or_insert(Node::scalar(offset, value));
+    let has_figures = storm::has_figures(has);
+    for (key, value) in storm::assumptions(has, rate) {
+        keys.insert(key.into(), Node::scalar(offset, value));
     }
     (Node::map(offset, keys), has_figures)
 }
@@ -129,11 +110,8 @@ fn operator<'t>(component: &Node<'t>, rate: Option<&'static str>) -> (Node<'t>, 
 fn stream<'t>(stream: &Node<'t>, is_even: bool) -> Node<'t> {
     let ends = ["from", "to"].into_iter().filter_map(|key| Some((key, stream.get(key)?.clone())));
     let grouping = stream.get("grouping").and_then(|grouping| grouping.get("type")).map(|kind| {
-        match &*kind.text().unwrap_or_default().to_ascii_uppercase() {
-            "SHUFFLE" if !is_even => Node::scalar(kind.offset, "local_or_shuffle"),
-            "CUSTOM" | "DIRECT" | "NONE" => Node::scalar(kind.offset, "fields"),
-            _ => kind.clone(),
-        }
+        let ours = storm::grouping(kind.text().unwrap_or_default(), !is_even);
+        ours.map_or_else(|| kind.clone(), |ours| Node::scalar(kind.offset, ours))
     });
     Node::map(stream.offset, ends.chain(grouping.map(|grouping| ("grouping", grouping))))
 }

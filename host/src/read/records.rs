@@ -3,7 +3,9 @@
 use super::decode::{Decoder, Faults};
 use super::tree::{Fault, MOST_NAMED, Node, Value};
 use crate::document::{Document, VERSION, joining, named};
+use crate::plan::Workers;
 use crate::stored::{Percentiles, StoredPlan};
+use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 
 const PROBLEM_KEYS: [&str; 8] =
@@ -109,7 +111,12 @@ pub(super) fn document(node: &Node) -> Result<(Document, Vec<Fault>, bool), Vec<
     Ok((document, faults.finish(()).err().unwrap_or_default(), *whole))
 }
 
-/// Only `placement` must be right. The other keys are results, which can be worked out anew.
+fn by_operator<T: DeserializeOwned>(decoder: Decoder) -> IndexMap<String, T> {
+    let entries = decoder.entries(None).unwrap_or_default().into_iter();
+    entries.filter_map(|(name, value)| Some((name.to_owned(), record(value)?))).collect()
+}
+
+/// Only `placement` and `workers` must be right. The other keys are results, which can be worked out anew.
 pub(super) fn stored_plan(node: &Node) -> Result<StoredPlan, Vec<Fault>> {
     let faults = Faults::default();
     let root = Decoder { node, key: "", label: "", faults: &faults };
@@ -121,9 +128,15 @@ pub(super) fn stored_plan(node: &Node) -> Result<StoredPlan, Vec<Fault>> {
             "this is not a plan: it lacks the key `placement`",
         )]);
     };
-    let entries = placement.entries(None).unwrap_or_default().into_iter();
-    let placement =
-        entries.filter_map(|(name, nodes)| Some((name.to_owned(), record(nodes)?))).collect();
+    let placement = by_operator(placement);
+    let workers = entries.iter().find(|(key, _)| *key == "workers").and_then(|&(_, value)| {
+        let keys = value.entries(Some(&["numbers", "prefer_node"]))?;
+        let get = |wanted| keys.iter().find(|(key, _)| *key == wanted).map(|&(_, value)| value);
+        Some(Workers {
+            numbers: get("numbers").map(by_operator).unwrap_or_default(),
+            prefer_node: get("prefer_node").and_then(record).unwrap_or(true),
+        })
+    });
     let flag = |key| node.get(key)?.text()?.parse().ok();
     let figure = |of: &Node, key| {
         of.get(key)?.text()?.parse().ok().filter(|figure: &f64| figure.is_finite())
@@ -139,6 +152,7 @@ pub(super) fn stored_plan(node: &Node) -> Result<StoredPlan, Vec<Fault>> {
     faults.finish(StoredPlan {
         feasible: flag("feasible"),
         placement,
+        workers,
         latency_ms: node.get("latency_ms").and_then(percentiles),
         cost_ms: figure(node, "cost_ms"),
         lower_bound_ms: figure(node, "lower_bound_ms"),

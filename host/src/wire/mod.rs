@@ -20,6 +20,13 @@ fn choices(key: &str) -> Option<&'static [&'static str]> {
 fn is_flag(key: &str) -> bool {
     matches!(
         key,
-        "join" | "external" | "control" | "between_sites" | "positional" | "feasible" | "optimal"
+        "join"
+            | "external"
+            | "control"
+            | "same_worker"
+            | "between_sites"
+            | "positional"
+            | "feasible"
+            | "optimal"
     )
 }

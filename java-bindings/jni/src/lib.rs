@@ -1,4 +1,4 @@
-//! The methods of `dev.edgedag.Native`. All text crosses as UTF-8 bytes, and results as JSON.
+//! The methods of `dev.edgedag.Native`, and of the scheduler's own `Native`. All text crosses as UTF-8 bytes, and results as JSON.
 //!
 //! A handle is a leaked `Box<Problem>`. The Java class that owns it makes sure that it is closed
 //! once, and never while a call is using it.
@@ -186,4 +186,23 @@ extern "system" fn Java_dev_edgedag_Native_storedPlan<'j>(
     answer(env, |env| {
         Ok(StoredPlan::read(&source(env, &name, &bytes)?, None)?.to_bytes(Format::Json, None))
     })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_edgedag_storm_Native_storedPlan<'j>(
+    env: JNIEnv<'j>,
+    class: JClass,
+    name: JByteArray,
+    bytes: JByteArray,
+) -> JByteArray<'j> {
+    Java_dev_edgedag_Native_storedPlan(env, class, name, bytes)
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_edgedag_storm_Native_model<'j>(
+    env: JNIEnv<'j>,
+    _: JClass,
+    facts: JByteArray,
+) -> JByteArray<'j> {
+    answer(env, |env| Ok(edgedag_host::model_topology(&env.convert_byte_array(facts)?)?))
 }

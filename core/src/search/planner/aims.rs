@@ -2,7 +2,7 @@
 
 use crate::arena::Arena;
 use crate::spec::{AMOUNT, Bounds, numbered};
-use crate::{Error, Item, NodeId, OperatorId, Options, Problem};
+use crate::{Error, Item, NodeId, OperatorId, Options, Problem, Resource};
 use bytemuck::{Pod, Zeroable};
 
 numbered! {
@@ -106,6 +106,8 @@ pub struct Wish {
     pub deadline_ms: Option<f64>,
     /// For a sink: at 1, its own mean counts as much as the mean over all sinks.
     pub priority: f64,
+    /// For a source: the most messages that may await their ack, over all its replicas.
+    pub max_pending: Option<f64>,
 }
 
 impl Wish {
@@ -116,6 +118,7 @@ impl Wish {
         Bounds(0.0, most).check(item, "min_sites", self.min_sites.into())?;
         Bounds(0.0, 1e6).check(item, "state_mb", self.state_mb)?;
         Bounds(1e-6, 1e9).check(item, "deadline_ms", self.deadline_ms.unwrap_or(1.0))?;
+        Bounds(1.0, 1e15).check(item, "max_pending", self.max_pending.unwrap_or(1.0))?;
         Bounds(0.0, 1e6).check(item, "priority", self.priority)
     }
 }
@@ -135,13 +138,39 @@ pub enum Rule {
     Together(OperatorId, OperatorId),
     /// No node has a replica of both. With the same operator twice, no node has two of its replicas.
     Apart(OperatorId, OperatorId),
+    /// All replicas of both are on one node, as the ends of a stream that cannot leave a process must be.
+    SameWorker(OperatorId, OperatorId),
+}
+
+impl Rule {
+    /// The two operators that it is about.
+    pub const fn operators(self) -> [OperatorId; 2] {
+        let (Self::Together(one, other) | Self::Apart(one, other) | Self::SameWorker(one, other)) =
+            self;
+        [one, other]
+    }
+
+    pub(super) const fn resource(self) -> Resource {
+        match self {
+            Self::Together(..) => Resource::Together,
+            Self::Apart(..) => Resource::Apart,
+            Self::SameWorker(..) => Resource::SameWorker,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct RuleRecord {
     pub operators: [u16; 2],
-    pub together: u16,
+    /// The [`Resource`] that a breach of it is reported as.
+    pub resource: u16,
+}
+
+impl RuleRecord {
+    pub fn is(&self, kind: Resource) -> bool {
+        self.resource == kind as u16
+    }
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -154,7 +183,11 @@ pub(super) struct WishRecord {
     pub min_replicas: u16,
     pub min_sites: u16,
     /// How many replicas it has in the running plan.
-    pub running: u64,
+    pub running: u32,
+    /// Operators that must all be on one node have the same number here. Others have zero.
+    pub group: u32,
+    /// Zero for none.
+    pub max_pending: f64,
 }
 
 /// The problem, with the most replicas that each operator may have, and all that is asked of it.
@@ -196,6 +229,19 @@ impl<'a> Aims<'a> {
 
     pub fn rules(&self) -> &[RuleRecord] {
         &self.rules[..self.rule_count]
+    }
+
+    /// Notes that two operators, and all that are in a group with either, must be on one node.
+    pub fn join_groups(&mut self, one: usize, other: usize) {
+        let [kept, dropped] = [one, other].map(|index| match self.wishes[index].group {
+            0 => index as u32 + 1,
+            group => group,
+        });
+        (self.wishes[one].group, self.wishes[other].group) = (kept, kept);
+        self.wishes
+            .iter_mut()
+            .filter(|wish| wish.group == dropped)
+            .for_each(|wish| wish.group = kept);
     }
 
     /// The fewest and the most replicas that an operator may have.

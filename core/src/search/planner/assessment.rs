@@ -4,7 +4,7 @@ use super::aims::{Aims, Goal};
 use super::score::Score;
 use super::timing::{self, Finish};
 use super::upheaval::{self, Move, Upheaval};
-use super::{Scenario, rules};
+use super::{Scenario, pending, rules};
 use crate::arena::Arena;
 use crate::problem::network::{PER_NODE, SLOTS};
 use crate::search::space::Space;
@@ -28,8 +28,13 @@ pub struct Assessment<'a> {
     windows_ms: &'a mut [f64],
     /// What more replicas than the fewest add to those waits, by share.
     window_wait_ms: f64,
+    /// For each source with a limit on them, its messages that await their ack.
+    pending: &'a mut [f64],
+    /// Where the replicas of a group were before it moved. Empty without rules.
+    pub(super) origins: &'a mut [NodeId],
     has_rules: bool,
     has_deadlines: bool,
+    has_pending_limits: bool,
 }
 
 impl<'a> Assessment<'a> {
@@ -47,8 +52,11 @@ impl<'a> Assessment<'a> {
             limits: arena.copy(problem.network.room),
             windows_ms: arena.take(problem.operator_count()),
             window_wait_ms: 0.0,
+            pending: arena.take(problem.operator_count()),
+            origins: arena.take(if aims.policy.rules > 0 { problem.replica_count() } else { 0 }),
             has_rules: aims.rule_count > 0 || aims.wishes.iter().any(|wish| wish.min_sites > 0),
             has_deadlines: aims.wishes.iter().any(|wish| wish.deadline_ms > 0.0),
+            has_pending_limits: aims.wishes.iter().any(|wish| wish.max_pending > 0.0),
         }
     }
 
@@ -74,6 +82,7 @@ impl<'a> Assessment<'a> {
 
     /// By the closed form, which for a percentile is a guess.
     pub(super) fn score(&mut self, goal: Goal) -> Score {
+        self.count_pending();
         if self.has_deadlines || goal == Goal::SlowestPath || goal.tail().is_some() {
             self.time();
         }
@@ -91,7 +100,11 @@ impl<'a> Assessment<'a> {
         let mean_ms = self.ledger().accounts.cost() as f64 / fixed::PS_PER_MS + self.window_wait_ms;
         Score {
             faults,
-            lateness: self.missed_deadlines().map(|late| late.needed / late.available - 1.0).sum(),
+            lateness: self
+                .missed_deadlines()
+                .chain(self.throttled_sources())
+                .map(|late| late.needed / late.available - 1.0)
+                .sum(),
             value: match (goal, goal.tail()) {
                 (_, Some((_, deviations))) => self.finish.tail(deviations),
                 (Goal::SlowestPath, _) => self.finish.slowest,
@@ -113,14 +126,40 @@ impl<'a> Assessment<'a> {
             .filter(|&(_, replicas)| replicas > 0.0)
     }
 
+    /// It overwrites the finishes, so it must come before [`Self::time`].
+    fn count_pending(&mut self) {
+        if !self.has_pending_limits {
+            return;
+        }
+        for (source, wish) in self.aims.wishes.iter().enumerate() {
+            if wish.max_pending > 0.0 {
+                self.pending[source] =
+                    pending::pending(&mut self.space.ledger, source, self.finishes);
+            }
+        }
+    }
+
+    fn throttled_sources(&self) -> impl Iterator<Item = Usage> {
+        let looked_at = if self.has_pending_limits { usize::MAX } else { 0 };
+        let sources = self.aims.wishes.iter().zip(self.pending.iter()).enumerate().take(looked_at);
+        sources.filter(|(_, (wish, pending))| **pending > wish.max_pending).map(
+            |(index, (wish, &pending))| {
+                let subject = Subject::Operator(OperatorId::at(index));
+                Usage::breach(subject, Resource::Pending, pending, wish.max_pending)
+            },
+        )
+    }
+
     pub(super) fn time_deadlines(&mut self) {
+        self.count_pending();
         if self.has_deadlines {
             self.time();
         }
     }
 
     fn time(&mut self) {
-        self.finish = timing::propagate(&mut self.space.ledger, self.windows_ms, self.finishes);
+        self.finish =
+            timing::propagate(&mut self.space.ledger, self.windows_ms, None, self.finishes);
     }
 
     /// Its closed-form cost and its loads, with priorities and headroom applied.
@@ -154,6 +193,7 @@ impl<'a> Assessment<'a> {
             .chain(lost.filter(|_| limits == 0))
             .chain(rules::breaches(self.ledger(), self.aims))
             .chain(self.missed_deadlines())
+            .chain(self.throttled_sources())
     }
 
     fn missed_deadlines(&self) -> impl Iterator<Item = Usage> {

@@ -49,7 +49,7 @@ fn seed_options(aims: &Aims) -> Options {
 }
 
 fn variant<'m>(
-    aims: &Aims,
+    aims: &'m Aims,
     counts: &[u16],
     rate_factor: f64,
     tables: &'m mut [u64],

@@ -37,6 +37,7 @@ mod bench;
 mod bounds;
 mod campaign;
 mod layout;
+mod pending;
 mod refine;
 mod rules;
 mod score;
@@ -144,6 +145,7 @@ impl<'a> Planner<'a> {
             (wish.min_replicas.map_or(most, |min| min as u16), wish.min_sites as u16);
         (record.state_mb, record.priority) = (wish.state_mb, wish.priority as f32);
         record.deadline_ms = wish.deadline_ms.unwrap_or(0.0);
+        record.max_pending = wish.max_pending.unwrap_or(0.0);
         Ok(())
     }
 
@@ -168,16 +170,18 @@ impl<'a> Planner<'a> {
 
     /// Adds a rule.
     pub fn add_rule(&mut self, rule: Rule) -> Result<(), Error> {
-        let (Rule::Together(one, other) | Rule::Apart(one, other)) = rule;
+        let [one, other] = rule.operators();
         let operators = [self.check_operator(one)? as u16, self.check_operator(other)? as u16];
-        let together = matches!(rule, Rule::Together(..));
-        if together && one == other {
+        if rule == Rule::Together(one, one) {
             return Err(Error::SelfLoop(Item::Operator(one)));
         }
         let full = Error::TooMany { what: "rules", limit: self.aims.policy.rules };
         *self.aims.rules.get_mut(self.aims.rule_count).ok_or(full)? =
-            RuleRecord { operators, together: together.into() };
+            RuleRecord { operators, resource: rule.resource() as u16 };
         self.aims.rule_count += 1;
+        if matches!(rule, Rule::SameWorker(..)) {
+            self.aims.join_groups(one.index(), other.index());
+        }
         Ok(())
     }
 
@@ -194,7 +198,7 @@ impl<'a> Planner<'a> {
         {
             *slot = nodes.get(nth).copied().unwrap_or(NodeId::NONE);
         }
-        (self.aims.wishes[index].running, self.aims.is_running) = (nodes.len() as u64, true);
+        (self.aims.wishes[index].running, self.aims.is_running) = (nodes.len() as u32, true);
         Ok(())
     }
 

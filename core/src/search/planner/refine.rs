@@ -5,12 +5,12 @@ use super::Clock;
 use super::aims::Goal;
 use super::assessment::Assessment;
 use super::score::{LEAST_GAIN, Order, Score};
-use crate::NodeId;
 use crate::fixed::{self, PS_PER_MS};
 use crate::rng::Rng;
 use crate::search::anneal::rough_sqrt;
 use crate::search::moves::Move;
 use crate::search::trial;
+use crate::{NodeId, Resource};
 
 /// Moves between two adjustments of the temperature and the prices.
 const BEAT: u64 = 32;
@@ -190,12 +190,10 @@ impl<'r, 'a> Refiner<'r, 'a> {
             self.candidate.shifts().get(next).filter(|_| self.plan.aims.rule_count > 0)
         {
             let operator = owner[usize::from(shift.replica)];
-            for rule in self
-                .plan
-                .aims
-                .rules()
-                .iter()
-                .filter(|rule| rule.together == 1 && rule.operators.contains(&operator))
+            for rule in
+                self.plan.aims.rules().iter().filter(|rule| {
+                    rule.is(Resource::Together) && rule.operators.contains(&operator)
+                })
             {
                 let other = rule.operators[0] ^ rule.operators[1] ^ operator;
                 let partner =
@@ -216,7 +214,12 @@ impl<'r, 'a> Refiner<'r, 'a> {
         if !self.propose() {
             return false;
         }
-        let problem = self.plan.space.problem();
+        let (problem, first) = (self.plan.space.problem(), self.candidate.shifts()[0]);
+        let operator = problem.graph.owner[usize::from(first.replica)];
+        let group = self.plan.aims.wishes[usize::from(operator)].group;
+        if group != 0 && self.rng.next() & 3 != 0 {
+            return self.try_group_move(group, NodeId(first.to.into()));
+        }
         let (mut moves, mut pause) = (0, 0);
         for shift in self.candidate.shifts() {
             for (node, sign) in [(shift.to, 1), (shift.from, -1)] {
@@ -234,16 +237,52 @@ impl<'r, 'a> Refiner<'r, 'a> {
             return false;
         }
         self.apply(true, moves, pause);
+        let is_kept = self.accept_within(allowance);
+        if !is_kept {
+            self.apply(false, -moves, -pause);
+        }
+        is_kept
+    }
+
+    /// Takes the placement as it now stands, unless its energy has risen by more than `allowance`.
+    fn accept_within(&mut self, allowance: f64) -> bool {
         let score = self.plan.score(self.run.goal);
         let energy = self.energy_of(&score);
-        if energy - self.energy + self.fault_price * (faults(&score) - faults(&self.now))
-            > allowance
-        {
-            self.apply(false, -moves, -pause);
+        let rise = energy - self.energy + self.fault_price * (faults(&score) - faults(&self.now));
+        if rise > allowance {
             return false;
         }
         (self.now, self.energy) = (score, energy);
         true
+    }
+
+    /// Operators that must be on one node move as one, however many replicas they have, since
+    /// moving any part of them breaks the rule.
+    fn try_group_move(&mut self, group: u32, to: NodeId) -> bool {
+        let (aims, graph) = (self.plan.aims, &self.plan.space.problem().graph);
+        let members = || {
+            let ops = graph.ops.iter().zip(aims.wishes.iter());
+            ops.filter(|(_, wish)| wish.group == group).flat_map(|(op, _)| op.replicas())
+        };
+        let Assessment { space, origins, upheaval, .. } = self.plan;
+        for replica in members() {
+            origins[replica] = space.ledger.at[replica];
+            if space.may_move(replica, to) {
+                space.ledger.shift(replica, to);
+            }
+        }
+        space.ledger.settle();
+        upheaval.recount(&space.ledger);
+        let moves = f64::from(upheaval.moves) - f64::from(self.now.moves);
+        let allowance = f64::from(self.temperature * self.rng.rough_exponential());
+        let is_kept = self.accept_within(allowance - self.move_price * moves);
+        if !is_kept {
+            let Assessment { space, origins, upheaval, .. } = self.plan;
+            members().for_each(|replica| space.ledger.shift(replica, origins[replica]));
+            space.ledger.settle();
+            upheaval.recount(&space.ledger);
+        }
+        is_kept
     }
 
     /// Most moves are refused on the ledger's quote, unless they could mend what it does not see.

@@ -23,15 +23,16 @@ fn accompanied(ledger: &Ledger, op: &Op, other: &Op) -> usize {
 fn breach(ledger: &Ledger, rule: &RuleRecord) -> Option<Usage> {
     let [one, other] =
         rule.operators.map(|operator| &ledger.problem.graph.ops[usize::from(operator)]);
-    let (resource, astray) = match rule.together {
-        0 => (Resource::Apart, accompanied(ledger, one, other)),
-        _ => {
-            let all = one.replicas().len() + other.replicas().len();
-            (
-                Resource::Together,
-                all - accompanied(ledger, one, other) - accompanied(ledger, other, one),
-            )
-        }
+    let (resource, astray) = if rule.is(Resource::Apart) {
+        (Resource::Apart, accompanied(ledger, one, other))
+    } else if rule.is(Resource::SameWorker) {
+        let home = ledger.at[one.replicas().start];
+        let replicas = one.replicas().chain(other.replicas());
+        (Resource::SameWorker, replicas.filter(|&replica| ledger.at[replica] != home).count())
+    } else {
+        let all = one.replicas().len() + other.replicas().len();
+        let astray = all - accompanied(ledger, one, other) - accompanied(ledger, other, one);
+        (Resource::Together, astray)
     };
     let [one, other] = rule.operators.map(|operator| OperatorId(operator.into()));
     (astray > 0).then_some(Usage::breach(

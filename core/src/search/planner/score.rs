@@ -11,7 +11,7 @@ pub(super) const LEAST_GAIN: f64 = 2e-4;
 pub(super) struct Score {
     /// Broken limits and rules, in typical replicas of overload.
     pub faults: f64,
-    /// By how much deadlines are missed, as fractions of them.
+    /// By how much deadlines are missed and limits on pending messages are passed, as fractions of them.
     pub lateness: f64,
     /// The goal's figure.
     pub value: f64,

@@ -37,6 +37,12 @@ impl Finish {
         (self.sender != NO_SENDER).then_some(self.sender as usize)
     }
 
+    /// The mean age over some replicas, if any message reaches them.
+    pub fn mean_of(finishes: &[Self]) -> Option<f64> {
+        let weight: f64 = finishes.iter().map(|finish| finish.weight).sum();
+        (weight > 0.0).then(|| finishes.iter().map(|finish| finish.sum).sum::<f64>() / weight)
+    }
+
     fn delayed(self, mean: f64, variance: f64) -> Self {
         Self {
             sum: self.sum + self.weight * mean,
@@ -100,18 +106,20 @@ pub(super) fn window_waits(graph: &Graph, sharing: &dyn Fn(usize) -> u16, waits_
     }
 }
 
-/// Fills in each replica's finish, and returns that of all sinks together.
+/// Fills in each replica's finish, and returns that of all sinks together. It follows the messages
+/// of every source, or of `only` one. With no `windows_ms`, nothing waits in a window.
 pub(super) fn propagate(
     ledger: &mut Ledger,
     windows_ms: &[f64],
+    only: Option<usize>,
     finishes: &mut [Finish],
 ) -> Finish {
     let (graph, mut all, mut effort) = (&ledger.problem.graph, Finish::NEVER, 0);
     finishes.fill(Finish::NEVER);
     for index in (0..graph.ops.len()).map(|position| graph.ordered(position)) {
-        let (op, window_ms) = (&graph.ops[index], windows_ms[index]);
+        let (op, window_ms) = (&graph.ops[index], windows_ms.get(index).copied().unwrap_or(0.0));
         for replica in op.replicas() {
-            if op.is_source() {
+            if op.is_source() && only.is_none_or(|only| only == index) {
                 finishes[replica] = Finish { weight: 1.0, slowest: 0.0, ..Finish::NEVER };
             } else if finishes[replica].weight == 0.0 {
                 continue;
