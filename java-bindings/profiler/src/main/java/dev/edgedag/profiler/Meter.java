@@ -20,8 +20,8 @@ final class Meter {
   private static final long MAX_REST_NS = 2_000_000;
 
   /**
-   * Garbage collection can stop a periodic job for longer than that. So its rest must also be more
-   * than its usual one divided by this.
+   * A lock can stop a periodic job for longer than that. So its rest must also be more than its
+   * usual one divided by this.
    */
   private static final int PAUSES_IN_REST = 8;
 
@@ -58,7 +58,6 @@ final class Meter {
   private final Tally firingEmits = tally("firing_emits");
   private final Tally firingGaps = tally("firing_gap_ns");
   private final Tally arrivalGaps = tally("arrival_gap_ns");
-  private final Tally backgroundLengths = tally("background_ns");
   private final Rhythm rhythm = new Rhythm();
   private int tasks;
   private long timerFirings;
@@ -189,7 +188,6 @@ final class Meter {
   private void closeBackground() {
     if (!background.isEmpty()) {
       timerFirings++;
-      backgroundLengths.add(backgroundEmitAt - backgroundAt);
       close(background, backgroundAt, backgroundInputs);
       firingCpu.add(backgroundCpuNs);
       backgroundCpuNs = 0;

@@ -1,15 +1,23 @@
 package dev.edgedag.profiler;
 
 import java.io.RandomAccessFile;
+import java.lang.management.GarbageCollectorMXBean;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
 
 /**
  * Cuts one thread's time into laps, and splits each into computing and being blocked. Waiting for a
- * core is neither: that is the placement's doing, not the operator's.
+ * core or for the garbage collector is neither: that is the placement's doing, not the operator's.
  */
 final class Stopwatch {
   private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
+
+  /** The collectors that stop all threads. The others run beside them. */
+  private static final GarbageCollectorMXBean[] COLLECTORS =
+      ManagementFactory.getGarbageCollectorMXBeans().stream()
+          .filter(collector -> !collector.getName().matches(".*(Concurrent|Cycles).*"))
+          .toArray(GarbageCollectorMXBean[]::new);
+
   private static final ThreadLocal<Stopwatch> OF_THREAD = ThreadLocal.withInitial(Stopwatch::new);
 
   /** Asking the kernel takes microseconds, so an absence shorter than this is not looked into. */
@@ -43,6 +51,7 @@ final class Stopwatch {
 
   private long cpuNs = UNKNOWN;
   private long runQueueNs = UNKNOWN;
+  private long collectingNs = collectingNs();
   private long unreportedRunQueueNs;
   private long unexplainedNs;
   private Boolean periodic;
@@ -56,8 +65,8 @@ final class Stopwatch {
     long absent = advance();
     lapBlockedNs = lapCpuNs < 0 ? UNKNOWN : 0;
     if (absent >= (onExecutor ? MIN_ABSENCE_NS : MAX_UNEXPLAINED_NS)) {
-      long queued = askKernel();
-      lapBlockedNs = lapCpuNs < 0 ? UNKNOWN : Math.max(0, absent - queued);
+      long heldUp = askKernel();
+      lapBlockedNs = lapCpuNs < 0 ? UNKNOWN : Math.max(0, absent - heldUp);
     } else {
       leaveUnexplained(absent);
     }
@@ -104,13 +113,23 @@ final class Stopwatch {
     }
   }
 
-  /** Returns how long the thread has waited for a core since the kernel was last asked. */
+  /** Returns how long the thread has waited for a core or a collector since the last call. */
   private long askKernel() {
     long total = onExecutor ? Procfs.runQueueNs(statistics) : Procfs.runQueueNs(Procfs.THIS_THREAD);
     long queued = runQueueNs < 0 ? 0 : Math.max(0, total - runQueueNs);
     runQueueNs = total;
     unreportedRunQueueNs += queued;
     unexplainedNs = 0;
-    return queued;
+    long collectingBefore = collectingNs;
+    collectingNs = collectingNs();
+    return queued + collectingNs - collectingBefore;
+  }
+
+  private static long collectingNs() {
+    long millis = 0;
+    for (GarbageCollectorMXBean collector : COLLECTORS) {
+      millis += Math.max(0, collector.getCollectionTime());
+    }
+    return millis * 1_000_000;
   }
 }

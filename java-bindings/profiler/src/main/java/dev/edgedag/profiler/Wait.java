@@ -40,7 +40,10 @@ public final class Wait implements IWaitStrategy {
     Stopwatch watch = Stopwatch.current();
     Meter meter = watch.meter;
     if (meter == null) {
-      return wrapped.idle(idleCounter);
+      int counter = wrapped.idle(idleCounter);
+      // The wait for an executor's first tuple must not count as that tuple's time.
+      watch.restart();
+      return counter;
     }
     meter.paused(watch);
     long before = System.nanoTime();
