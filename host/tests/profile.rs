@@ -1,43 +1,13 @@
 //! The log analyzer, on records written by hand and on logs from real Storm.
 
 mod common;
+mod profile_records;
 
 use common::assert_near;
-use edgedag_host::document::{Arrivals, Operator, Routing};
-use edgedag_host::{Logs, Profile, Source};
-use serde_json::{Value, json};
+use edgedag_host::document::{Arrivals, Routing};
+use profile_records::*;
+use serde_json::json;
 use std::io::Write;
-use std::time::Duration;
-
-const NODES: &str = "nodes:
-  - {name: slow, mips: 1000, bandwidth_in_mbps: 9, bandwidth_out_mbps: 9}
-  - {name: fast, mips: 4000, bandwidth_in_mbps: 9, bandwidth_out_mbps: 9}
-";
-
-fn same(count: u32, value: f64) -> Value {
-    json!([count, f64::from(count) * value, f64::from(count) * value * value])
-}
-
-/// Ten seconds of an executor that fires `firings` times, for 1 ms each.
-fn record(component: &str, executor: u32, sequence: u64, firings: u32, more: Value) -> String {
-    let mut record = json!({
-        "version": 1, "topology": "app-1-1000", "component": component, "executor": executor,
-        "own_tasks": 1, "tasks": 1, "host": "slow", "started_ms": 0, "waits_known": true,
-        "sequence": sequence, "age_ns": sequence * 10_000_000_000, "span_ns": 1e10,
-        "busy_ns": 1e6 * f64::from(firings), "back_pressure_ns": 0, "timer_firings": 0,
-        "firing_cpu_ns": same(firings, 1e6), "firing_blocked_ns": same(0, 0.0),
-        "quiet_cpu_ns": same(0, 0.0), "quiet_blocked_ns": same(0, 0.0),
-        "firing_inputs": same(firings, 1.0), "firing_emits": same(firings, 1.0),
-        "firing_gap_ns": same(firings, 1e7), "inputs": [],
-        "outputs": [{"stream": "s", "emits": same(firings, 1.0), "bytes": same(firings, 300.0)}],
-    });
-    record.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-    format!("2026-01-01 00:00:00 Reporter [INFO] edgedag-profile {record}\n")
-}
-
-fn from(sender: &str, tuples: u32) -> Value {
-    json!([{"from": sender, "stream": "s", "grouping": "shuffle", "tuples": tuples}])
-}
 
 fn chain(sequence: u64) -> String {
     let filter = json!({"host": "fast", "inputs": from("in", 1000), "quiet_cpu_ns": same(750, 1e6), "firing_inputs": [250, 1000, 7000]});
@@ -46,20 +16,6 @@ fn chain(sequence: u64) -> String {
     record("in", 1, sequence, 1000, json!({}))
         + &record("filter", 2, sequence, 250, filter)
         + &record("out", 3, sequence, 0, sink)
-}
-
-fn analyse(files: &[&[u8]], given: &str, warm_up_s: u64) -> Result<Profile, String> {
-    let mut logs = Logs::new(Duration::from_secs(warm_up_s));
-    files
-        .iter()
-        .try_for_each(|file| logs.read("worker.log", *file))
-        .map_err(|error| error.to_string())?;
-    logs.finish(Some(&Source::new("given.yaml", given.into())), None)
-        .map_err(|error| error.to_string())
-}
-
-fn operator<'a>(profile: &'a Profile, name: &str) -> &'a Operator {
-    profile.problem.document().operators.iter().find(|operator| operator.name == name).unwrap()
 }
 
 fn gzipped(text: &str) -> Vec<u8> {
@@ -208,4 +164,34 @@ fn the_stock_log_fills_in_a_given_graph() {
     let twice = analyse(&[log, log], &wrong, 14).unwrap();
     assert_eq!(twice.problem.document(), profile.problem.document());
     assert!(twice.lines.repeated == profile.lines.used);
+}
+
+#[test]
+fn the_stock_log_leaves_checkpoints_out() {
+    let counters = [
+        ("1:$checkpointspout", "__emit-count-$checkpoin", 2),
+        ("2:in", "__emit-count-default", 10),
+        ("3:half", "__execute-count-in:defa", 10),
+        ("3:half", "__execute-count-$checkp", 2),
+        ("3:half", "__emit-count-default", 5),
+        ("3:half", "__emit-count-$checkpoin", 2),
+    ];
+    let tick = |second: u32| {
+        counters.map(|(task, name, rate)| {
+            format!("{second}000 {second}\tslow:6700\t{task}\t{name}\t{}\n", rate * second)
+        })
+    };
+    let graph = "operators: [{name: in, rate_per_s: 1}, {name: half}, {name: out}]
+streams: [{from: in, to: half}, {from: half, to: out}]";
+    let log = [tick(10), tick(20)].concat().concat();
+    let profile = analyse(&[log.as_bytes()], &format!("{NODES}{graph}"), 0).unwrap();
+    assert_eq!(operator(&profile, "half").outputs, Some(0.5));
+    assert!(profile.notes[0].contains("has checkpoints"), "{:?}", profile.notes);
+}
+
+#[test]
+fn a_host_is_matched_to_its_node_by_its_short_name() {
+    let log = chain(0).replace("\"fast\"", "\"fast.lan\"");
+    let profile = analyse(&[log.as_bytes()], NODES, 0).unwrap();
+    assert_eq!((operator(&profile, "filter").instructions_m, profile.notes.len()), (Some(4.0), 0));
 }

@@ -2,6 +2,7 @@
 
 use crate::diagnostic::{Error, quoted};
 use crate::document::{Document, Node, Operator, Runtime, Stream};
+use crate::storm::find_host;
 use crate::{Problem, significant};
 use std::collections::HashMap;
 
@@ -12,6 +13,7 @@ pub(super) struct Draft {
     pub document: Document,
     notes: Vec<String>,
     operators: HashMap<String, usize>,
+    /// The MIPS of each host that a log has named.
     speeds: HashMap<String, f64>,
     unknown_hosts: Vec<String>,
 }
@@ -33,10 +35,9 @@ pub(super) fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String 
 impl Draft {
     pub fn new(document: Document, notes: Vec<String>) -> Self {
         let names = document.operators.iter().map(|operator| operator.name.clone());
-        let speeds = document.nodes.iter().map(|node| (node.name.clone(), node.mips)).collect();
         Self {
             operators: names.zip(0..).collect(),
-            speeds,
+            speeds: HashMap::new(),
             unknown_hosts: Vec::new(),
             notes,
             document,
@@ -68,15 +69,34 @@ impl Draft {
         &mut operators[index]
     }
 
-    /// The position of the `nth` stream between two operators, which is added if there is none.
-    pub fn stream(&mut self, from: &str, to: &str, nth: usize) -> usize {
+    /// Removes an operator and its streams. Returns whether there was one.
+    pub fn remove_operator(&mut self, name: &str) -> bool {
+        let Some(index) = self.operators.remove(name) else { return false };
+        self.document.operators.remove(index);
+        self.operators.values_mut().filter(|later| **later > index).for_each(|later| *later -= 1);
+        self.document.streams.retain(|stream| stream.from != name && stream.to != name);
+        true
+    }
+
+    /// The positions of so many streams between two operators: first those for `data`, and then
+    /// those for `upkeep`. Given streams serve in their order, and the rest are added.
+    pub fn streams(&mut self, from: &str, to: &str, data: usize, upkeep: usize) -> Vec<usize> {
         let streams = &mut self.document.streams;
-        let mut between =
-            (0..streams.len()).filter(|&at| streams[at].from == from && streams[at].to == to);
-        between.nth(nth).unwrap_or_else(|| {
+        let mut for_data: Vec<_> = (0..streams.len())
+            .filter(|&at| streams[at].from == from && streams[at].to == to)
+            .collect();
+        // People list only their own streams, so upkeep gets a given one only if there are more.
+        let mut for_upkeep = for_data.clone();
+        for_upkeep.sort_by_key(|&at| !streams[at].is_control());
+        for_upkeep.truncate(for_data.len().saturating_sub(data).min(upkeep));
+        for_data.retain(|at| !for_upkeep.contains(at));
+        let mut add = || {
             streams.push(Stream { from: from.into(), to: to.into(), ..Stream::default() });
             streams.len() - 1
-        })
+        };
+        for_data.resize_with(data, &mut add);
+        for_upkeep.resize_with(upkeep, &mut add);
+        [for_data, for_upkeep].concat()
     }
 
     /// A spout that reads from a given external source passes its rate on to that.
@@ -104,8 +124,13 @@ impl Draft {
     /// Millions of instructions in a nanosecond of CPU time on a host.
     pub fn instructions_per_ns(&mut self, host: &str) -> f64 {
         let mips = self.speeds.entry(host.into()).or_insert_with(|| {
-            self.unknown_hosts.push(host.into());
-            Node::assumed(host).mips
+            let nodes = &self.document.nodes;
+            let name = find_host(host, nodes.iter().map(|node| &*node.name));
+            let node = nodes.iter().find(|node| Some(&*node.name) == name);
+            node.map(|node| node.mips).unwrap_or_else(|| {
+                self.unknown_hosts.push(host.into());
+                Node::assumed(host).mips
+            })
         });
         *mips / 1e9
     }

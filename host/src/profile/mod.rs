@@ -1,13 +1,21 @@
 //! Turns the logs of a running topology into a problem.
 
+mod acks;
+mod component;
 mod coverage;
 mod draft;
+mod first_release;
 mod lines;
 mod operator;
 mod own;
 mod record;
+mod saturation;
+mod source;
 mod stock;
 mod stock_graph;
+mod stock_upkeep;
+mod streams;
+mod window;
 
 use crate::diagnostic::{Error, printable, quoted};
 use crate::{Document, Problem, Source};
@@ -129,12 +137,17 @@ impl Logs {
 
     /// Puts what was measured over `given`, which has whatever the logs lack: the machines, the
     /// pins, and for Storm's stock log the graph. `topology` picks one of several by name or id.
-    pub fn finish(self, given: Option<&Source>, topology: Option<&str>) -> Result<Profile, Error> {
+    pub fn finish(
+        mut self,
+        given: Option<&Source>,
+        topology: Option<&str>,
+    ) -> Result<Profile, Error> {
         let mut draft =
             Draft::new(given.map(Document::read).transpose()?.unwrap_or_default(), self.notes);
         if !self.own.is_empty() {
             self.own.describe(topology, &mut draft)?;
         } else if !self.stock.is_empty() {
+            stock_upkeep::remove(&mut self.stock, &mut draft);
             stock_graph::describe(&self.stock, &mut draft)?;
         } else {
             let LineCounts { used, warm_up, .. } = self.counts;

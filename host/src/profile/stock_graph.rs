@@ -10,13 +10,10 @@ use std::collections::{BTreeMap, BTreeSet};
 #[derive(Default)]
 struct Component<'a>(Vec<(i64, &'a str, &'a Task)>);
 
-/// Those of a task's metrics that start so, and are of no system stream, by the rest of their name.
+/// Those of a task's metrics that start so, by the rest of their name.
 fn metrics<'t>(task: &'t Task, start: &'t str) -> impl Iterator<Item = (&'t str, f64)> {
-    let named = task
-        .metrics
-        .iter()
-        .filter_map(move |(name, ratio)| Some((name.strip_prefix(start)?, ratio.value())));
-    named.filter(|(rest, _)| !rest.starts_with("__"))
+    let all = task.metrics.iter();
+    all.filter_map(move |(name, ratio)| Some((name.strip_prefix(start)?, ratio.value())))
 }
 
 impl Component<'_> {
@@ -50,11 +47,7 @@ fn cut(sender: &str) -> String {
 
 pub(super) fn describe(tasks: &Tasks, draft: &mut Draft) -> Result<(), Error> {
     let mut components = BTreeMap::<&String, Component>::new();
-    for ((number, worker), task) in tasks
-        .all
-        .iter()
-        .filter(|(_, task)| !task.component.starts_with("__") && !task.metrics.is_empty())
-    {
+    for ((number, worker), task) in tasks.all.iter().filter(|(_, task)| !task.metrics.is_empty()) {
         components.entry(&task.component).or_default().0.push((*number, worker, task));
     }
     let names: BTreeSet<_> =

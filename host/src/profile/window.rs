@@ -1,0 +1,72 @@
+//! Whether a bolt gathers its tuples in a window, by count or by time.
+
+use super::component::Component;
+use super::draft::{Draft, figure};
+use super::record::Activity;
+
+/// Answers that come from another thread in clumps look like the firings of a shorter window.
+const MIN_UNMARKED_WINDOW_NS: f64 = 20e6;
+
+/// Recognises a window, unless the operator's kind is given.
+pub(super) fn recognise(bolt: &Component, draft: &mut Draft) {
+    let (total, operator) = (&bolt.total, draft.operator(bolt.name));
+    if operator.window_ms.is_some() || operator.inputs.is_some() || operator.join == Some(true) {
+        return;
+    }
+    let is_most = |firings: f64| firings > total.firings() / 2.0;
+    let taken = total.firing_inputs;
+    let is_of_first_release = bolt.header().is_of_first_release();
+    if total.subprocess.is_some_and(|subprocess| subprocess.holds_tuples) {
+        // Its emits are known only between heartbeats, which are no firings.
+    } else if is_most(total.clock_firings)
+        || is_most(total.timer_firings) && fires_by_its_own_clock(total)
+    {
+        operator.window_ms = figure(length_ms(total, bolt.header().slide_ms));
+    } else if is_most(total.timer_firings) {
+        let shell = match is_of_first_release {
+            true => "; if it is a ShellBolt, a newer profiler measures its subprocess",
+            false => "",
+        };
+        draft.note(
+            bolt.name,
+            format!(
+                "it emits from another thread as its tuples come, so it is taken for a transform, \
+                 and how long they wait there is unknown; give `window_ms` if it is a window{shell}"
+            ),
+        );
+    } else if taken.count() >= 5.0 && taken.mean() > 1.5 && taken.variance() < 0.1 {
+        operator.inputs = Some(taken.mean().round() as u32);
+    } else if taken.count() == 0.0
+        && total.firings() > 0.0
+        && total.received() > 1.5 * total.firings()
+    {
+        draft.note(
+            bolt.name,
+            "checkpoints hide whether it is a filter or a count window, so it is taken for a \
+             filter; give `in` if it is a window, or record it with a newer profiler",
+        );
+    }
+}
+
+/// Whether the firings of another thread keep a pace that the arrival of tuples does not explain.
+fn fires_by_its_own_clock(total: &Activity) -> bool {
+    let (gaps, arrivals) = (total.firing_gap_ns, total.arrival_gap_ns);
+    let each = total.received() / total.firings();
+    // This is the spread that is left if tuples are answered at random, as by a filter.
+    let spread_by_chance = 1.0 + (arrivals.spread() - 1.0) / each;
+    let follows_bursts = arrivals.spread() > 1.5 && arrivals.lull() > 0.7 * gaps.mean();
+    each > 1.3
+        && gaps.mean() > MIN_UNMARKED_WINDOW_NS
+        && gaps.spread() < 0.7 * spread_by_chance
+        && !follows_bursts
+}
+
+fn length_ms(total: &Activity, slide_ms: Option<f64>) -> f64 {
+    let (gaps, lull_ns) = (total.firing_gap_ns, total.arrival_gap_ns.lull());
+    // An empty window does not fire, so a gap is a geometric number of windows, and its spread is
+    // the share of empty ones. Lateness adds to the spread too, but only lulls can empty a window.
+    let most_empty = if lull_ns > 0.0 { lull_ns / gaps.mean() } else { 1.0 };
+    let measured = gaps.mean() / 1e6 * (1.0 - gaps.spread().min(most_empty)).max(0.01);
+    // A window over event time fires more often than it is set to while old data is replayed.
+    slide_ms.filter(|&slide| gaps.mean() / 1e6 > 0.7 * slide).unwrap_or(measured)
+}
