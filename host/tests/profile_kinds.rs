@@ -149,6 +149,7 @@ fn another_thread_is_a_window_only_if_it_keeps_a_pace_of_its_own() {
         ("a shell bolt that hardly rests", (20_000, 1.0), (300, 0.9), None),
         ("a window", (1000, 1.0), (50, 0.0), Some(200.0)),
         ("a window that is often late", (4000, 1.0), (50, 0.2), Some(200.0)),
+        ("a window on a busy machine", (1000, 5.0), (50, 0.1), Some(200.0)),
         ("a window that is often empty", (50, 1.0), (32, 0.36), Some(200.0)),
     ];
     for (name, (tuples, arrival_spread), (firings, firing_spread), window_ms) in cases {

@@ -68,7 +68,7 @@ fn firings_as(operator: &Operator, total: &Activity) -> f64 {
             // A busy machine merges or splits the firings that are seen, and a window that gets
             // tuples has fired even if it emits nothing.
             let windows = total.span_ns / 1e6 / window_ms;
-            let most_empty = total.arrival_gap_ns.lull() / 1e6 / window_ms;
+            let most_empty = window::most_empty(total, 1e6 * window_ms);
             total.firings().max((windows * (1.0 - most_empty)).floor()).min(windows.ceil())
         }
         Some(window_ms) => (total.span_ns / 1e6 / window_ms).min(total.received()),

@@ -61,12 +61,18 @@ fn fires_by_its_own_clock(total: &Activity) -> bool {
         && !follows_bursts
 }
 
+/// A generous estimate of the share of windows of this length that get no tuple. It is all of them
+/// once lulls are as long as a window, and below that it falls as it does for Poisson arrivals.
+pub(super) fn most_empty(total: &Activity, window_ns: f64) -> f64 {
+    (2.0 * (1.0 - window_ns / total.arrival_gap_ns.lull())).exp().min(1.0)
+}
+
 fn length_ms(total: &Activity, slide_ms: Option<f64>) -> f64 {
-    let (gaps, lull_ns) = (total.firing_gap_ns, total.arrival_gap_ns.lull());
+    let gaps = total.firing_gap_ns;
     // An empty window does not fire, so a gap is a geometric number of windows, and its spread is
     // the share of empty ones. Lateness adds to the spread too, but only lulls can empty a window.
-    let most_empty = if lull_ns > 0.0 { lull_ns / gaps.mean() } else { 1.0 };
-    let measured = gaps.mean() / 1e6 * (1.0 - gaps.spread().min(most_empty)).max(0.01);
+    let empty = gaps.spread().min(most_empty(total, gaps.mean()));
+    let measured = gaps.mean() / 1e6 * (1.0 - empty).max(0.01);
     // A window over event time fires more often than it is set to while old data is replayed.
     slide_ms.filter(|&slide| gaps.mean() / 1e6 > 0.7 * slide).unwrap_or(measured)
 }
