@@ -75,7 +75,7 @@ pub struct Plan {
 #[non_exhaustive]
 pub struct Workers {
     /// For each operator, the number of each replica's process among those on its node.
-    pub numbers: IndexMap<String, Vec<u16>>,
+    pub numbers: IndexMap<String, Vec<u32>>,
     /// Whether a sender with no receiver in its own process prefers those on its node.
     pub prefer_node: bool,
 }

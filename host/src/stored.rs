@@ -61,7 +61,7 @@ impl StoredPlan {
 }
 
 impl Plan {
-    /// The plan as a file. Postcard keeps only the placement and the headline figures.
+    /// The plan as a file. Postcard keeps only the placement, its workers and the headline figures.
     pub fn to_bytes(&self, format: Format, problem: &Problem) -> Vec<u8> {
         if format != Format::Postcard {
             return crate::write::versioned_text(self, format).into();

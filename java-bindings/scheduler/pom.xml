@@ -15,11 +15,6 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
-      <groupId>dev.edgedag</groupId>
-      <artifactId>edgedag-profiler</artifactId>
-      <version>${project.version}</version>
-    </dependency>
-    <dependency>
       <groupId>org.apache.storm</groupId>
       <artifactId>storm-server</artifactId>
       <version>${storm.version}</version>
@@ -46,10 +41,6 @@
                 <filter>
                   <artifact>com.google.code.gson:gson</artifact>
                   <excludes><exclude>META-INF/**</exclude></excludes>
-                </filter>
-                <filter>
-                  <artifact>dev.edgedag:edgedag-profiler</artifact>
-                  <includes><include>**/Groupings*</include></includes>
                 </filter>
               </filters>
               <!-- Never relocate dev.edgedag itself: the native library links by name. -->

@@ -7,7 +7,7 @@ use super::Problem;
 #[derive(Clone, Copy, Debug)]
 pub struct Workers<'a> {
     /// For each replica, the number of its process among those on its node.
-    pub numbers: &'a [u16],
+    pub numbers: &'a [u32],
     /// Whether a sender with no receiver in its own process prefers those on its node.
     pub prefer_node: bool,
 }

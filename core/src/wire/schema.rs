@@ -60,11 +60,12 @@ sections! {
     /// The runtime's overheads: at most one record.
     runtime = 7 { HOP "hop_ms", LOCAL_HOP "local_hop_ms", FRAME_BYTES "frame_bytes", WORKER_MEMORY "worker_memory_mb" }
     /// In a plan, one record for each operator.
-    placement = 8 { NAME "name", NODES "nodes" }
+    placement = 8 { NAME "name", NODES "nodes", WORKERS "workers" }
     /// A plan's headline figures: at most one record.
     summary = 9 {
         POSITIONAL "positional", FEASIBLE "feasible", OPTIMAL "optimal", COST "cost_ms",
-        LOWER_BOUND "lower_bound_ms", MEAN "mean", P50 "p50", P95 "p95", P99 "p99"
+        LOWER_BOUND "lower_bound_ms", MEAN "mean", P50 "p50", P95 "p95", P99 "p99",
+        PREFER_NODE "prefer_node"
     }
 }
 

@@ -9,7 +9,6 @@ mod topology;
 mod upkeep;
 
 pub(crate) use defaults::{SPOUT_RATE, TICKED_RATE, assumptions, grouping, has_figures, runtime};
-#[allow(unused_imports)]
 pub(crate) use hosts::find_host;
 pub use topology::model_topology;
 pub(crate) use upkeep::{ACKER, is_system, is_upkeep_component, is_upkeep_stream};

@@ -212,6 +212,14 @@ pub(crate) fn stored_plan(bytes: &[u8], problem: Option<&Problem>) -> Result<Sto
         decoder.list((placement::SECTION, placement::KEYS), &[], |decoder, operator| {
             decoder.name(operator, "nodes", &node_names)
         })?;
+    let numbers: Fields = (operator_names.iter().zip(&placed))
+        .filter_map(|(name, fields)| Some((name.clone(), fields.get("workers")?.clone())))
+        .collect();
+    if !numbers.is_empty() {
+        let prefer_node = figures.get("prefer_node").cloned().unwrap_or(true.into());
+        let workers = serde_json::json!({"numbers": numbers, "prefer_node": prefer_node});
+        figures.insert("workers".into(), workers);
+    }
     let placed: Fields = operator_names
         .iter()
         .cloned()

@@ -131,10 +131,12 @@ pub(crate) fn plan_bytes(plan: &StoredPlan, problem: Option<&Problem>) -> Vec<u8
         known.chain(plan.placement.values().flatten().map(String::as_str)).collect();
     let node = |name: &str| all_nodes.get_index_of(name).map(|index| index as u32);
     let placed = plan.placement.iter().map(|(name, nodes)| {
-        number(entries(&json!({"name": name, "nodes": nodes})), "nodes", node)
+        let workers = plan.workers.as_ref().and_then(|workers| workers.numbers.get(name));
+        number(entries(&json!({"name": name, "nodes": nodes, "workers": workers})), "nodes", node)
     });
     let mut figures = entries(plan);
     figures.extend(plan.latency_ms.iter().flat_map(entries));
+    figures.extend(plan.workers.as_ref().map(|all| ("prefer_node".into(), all.prefer_node.into())));
     figures.extend(problem.map(|_| ("positional".into(), true.into())));
     file(
         Kind::Plan,

@@ -28,5 +28,6 @@ fn is_flag(key: &str) -> bool {
             | "positional"
             | "feasible"
             | "optimal"
+            | "prefer_node"
     )
 }

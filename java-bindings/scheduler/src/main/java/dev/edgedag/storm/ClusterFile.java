@@ -47,7 +47,7 @@ final class ClusterFile {
     read.parts("sites").forEach(site -> whole.site("").setAll(site.keys()));
     read.parts("links").forEach(link -> whole.link("", "").setAll(link.keys()));
     whole.runtime().setAll(read.runtime().keys());
-    whole.node(Machines.NOWHERE).setAll(Machines.DEFAULTS).set("site", Machines.NOWHERE);
+    whole.node(Host.NOWHERE).setAll(Host.DEFAULTS).set("site", Host.NOWHERE);
     whole.operator("source").set("rate_per_s", 1);
     whole.build(path.toString()).close();
     return read;

@@ -3,76 +3,174 @@ package dev.edgedag.storm;
 import dev.edgedag.Description;
 import dev.edgedag.EdgeDagException;
 import dev.edgedag.Problem;
-import dev.edgedag.Settings;
 import java.util.*;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.apache.storm.scheduler.ExecutorDetails;
 
-/**
- * Where one topology's executors may go: as a problem for the engine, or failing that, dealt out in
- * turn.
- */
-record Framing(
-    Application application, Machines machines, Workers workers, NimbusSettings settings) {
+/** States one topology and the machines as a problem for the engine. */
+record Framing(Rules rules, Pins pins, Machines machines, NimbusSettings settings) {
   /** With more pairs of executors than this for each millisecond, pricing alone would overrun. */
   private static final double PAIRS_PER_MS = 2_000;
 
-  /** The goal and the headroom that the topology asks for. */
-  Settings aims() {
-    Map<String, Object> given = Values.ours(application.topology.getConf());
-    String goal = String.valueOf(given.getOrDefault("goal", "mean"));
-    double headroom = Values.number(given.getOrDefault("headroom.percent", 0), Double.NaN);
-    Settings aims = Settings.DEFAULT;
-    try {
-      aims = aims.goal(Settings.Goal.valueOf(goal.toUpperCase(Locale.ROOT).replace('-', '_')));
-    } catch (IllegalArgumentException unknown) {
-      application.faults.add("edgedag.goal is ignored: there is no goal " + goal);
-    }
-    if (headroom >= 0 && headroom <= 99) {
-      return aims.headroom(headroom / 100);
-    }
-    application.faults.add("edgedag.headroom.percent is ignored: it must be a number from 0 to 99");
-    return aims;
+  /**
+   * How a search counts the supervisors' memory. Each is tried only if nothing fits the one before.
+   */
+  enum Memory {
+    KEPT,
+    /** All hosts may be overdrawn alike, by what the topology lacks on the roomiest. */
+    OVERDRAWN,
+    IGNORED
   }
 
-  /** Those of {@code pins}, or without any, of all hosts, that can take an executor. */
-  List<String> allowed(String component, List<String> pins) {
-    List<String> present =
-        (pins.isEmpty() ? machines.usable.keySet() : pins)
-            .stream().filter(machines.usable::containsKey).toList();
-    if (present.isEmpty()) {
-      throw new Workers.MustWait(
-          pins.isEmpty()
-              ? "no supervisor is usable"
-              : component
-                  + " is pinned to "
-                  + String.join(", ", pins)
-                  + ", which is absent, blacklisted or drained");
-    }
-    List<String> open = present.stream().filter(workers::canTakeAny).toList();
-    if (open.isEmpty()) {
-      throw new Workers.MustWait("no host that " + component + " may use has a free slot");
-    }
-    return open;
-  }
+  /** What a search keeps to, though it may give way if nothing fits. */
+  record Scope(boolean favourites, Memory memory) {}
 
-  /** {@code afresh} counts the room that the topology's own workers take as free. */
-  Problem problem(boolean afresh) {
-    Description description = new Description();
+  /**
+   * The problem under which a finished layout is priced. Its workers and memory are checked apart.
+   */
+  Problem toPrice(Layout layout) {
+    Set<Host> hosts = new HashSet<>(layout.hosts());
+    machines.hosts().stream().filter(Host::isPresent).forEach(hosts::add);
+    Description description = describe(hosts, node -> {});
+    Application application = rules.application;
     application.components.forEach(
         (name, component) -> {
-          List<String> pins = component.names("nodes");
-          List<String> hosts = allowed(name, pins);
-          description
-              .operator(name)
-              .setAll(component.keys)
-              .set("replicas", component.executors.size())
-              .set("nodes", pins.isEmpty() ? null : hosts);
-          component.inputs.forEach(
-              stream -> description.stream(stream.from(), name).setAll(stream.keys()));
+          List<Host> pinned =
+              component.names("nodes").stream()
+                  .map(machines::host)
+                  .filter(hosts::contains)
+                  .toList();
+          operator(description, name).set("nodes", pinned.isEmpty() ? null : names(pinned));
         });
-    if (application.pairs() > PAIRS_PER_MS * settings.budgetMs) {
+    application.streams.forEach(
+        stream -> description.stream(stream.from(), stream.to()).setAll(stream.keys()));
+    return description.build("the topology's figures");
+  }
+
+  /**
+   * The problem of placing what {@code start} lacks. The executors of {@code running} may stay
+   * where they are.
+   */
+  Problem toSearch(Layout start, Layout running, Ties ties, Scope scope) {
+    Application application = rules.application;
+    Map<Set<Supervisor>, Set<Host>> narrowed = new IdentityHashMap<>();
+    Set<Host> reserved = reserved(start);
+    Map<String, Set<Host>> choices = new LinkedHashMap<>();
+    for (ExecutorDetails executor : application.executors()) {
+      Set<Host> hosts =
+          choices.computeIfAbsent(application.nameOf(executor), none -> new HashSet<>());
+      if (running.workerOf(executor) != null) {
+        hosts.add(running.workerOf(executor).supervisor.host);
+      }
+      if (start.workerOf(executor) == null) {
+        hosts.addAll(
+            narrowed.computeIfAbsent(
+                ties.knotOf(executor).choices, all -> best(all, start, reserved, scope)));
+      }
+    }
+    Set<Host> hosts = choices.values().stream().flatMap(Set::stream).collect(Collectors.toSet());
+    Map<String, Double> memory = memoryMb(hosts, scope.memory);
+    Description description =
+        describe(
+            hosts, node -> node.set("memory_mb", memory.get((String) node.keys().get("name"))));
+    description.runtime().set("worker_memory_mb", settings.workerOverheadMb);
+    choices.forEach(
+        (name, own) -> {
+          Description.Part operator = operator(description, name);
+          operator.set("nodes", own.size() == hosts.size() ? null : names(own));
+          operator.set("memory_mb", rules.needs(name).get(Supervisor.MEMORY));
+          if (rules.mostOnOneHost(name) == 1
+              && rules.isSpread(name)
+              && own.size() >= application.executors(name).size()) {
+            Set<String> apart = new TreeSet<>(application.components.get(name).names("apart"));
+            apart.add(name);
+            operator.set("apart", apart);
+          }
+        });
+    for (Application.Stream stream : application.streams) {
+      List<ExecutorDetails> ends = application.ends(stream);
+      boolean isBound =
+          ties.areOneKnot(ends) && ends.stream().allMatch(one -> start.workerOf(one) == null);
+      description.stream(stream.from(), stream.to())
+          .setAll(stream.keys())
+          .set("same_worker", isBound ? true : null);
+    }
+    return description.build("the topology's figures");
+  }
+
+  /**
+   * The strongest hosts that an isolated topology could have to itself, after those that it has.
+   */
+  private Set<Host> reserved(Layout start) {
+    Set<Host> reserved = new HashSet<>(start.hosts());
+    rules.application.executors().stream()
+        .filter(one -> rules.isolatedHosts > 0 && pins.of(one).size() == 1)
+        .forEach(one -> pins.of(one).forEach(supervisor -> reserved.add(supervisor.host)));
+    machines.hosts().stream()
+        .filter(host -> !host.isBlacklisted && !rules.intrudes(host) && !reserved.contains(host))
+        .filter(host -> host.supervisors.stream().anyMatch(start::hasRoomOn))
+        .sorted(Comparator.comparing(rules::dislike).thenComparing(host -> -host.strength))
+        .limit(Math.max(0, rules.isolatedHosts - reserved.size()))
+        .toList()
+        .forEach(reserved::add);
+    return reserved;
+  }
+
+  /**
+   * The hosts that are least objectionable among some choices. Each test applies if any passes it.
+   */
+  private Set<Host> best(Set<Supervisor> choices, Layout start, Set<Host> reserved, Scope scope) {
+    Set<Supervisor> best = Pins.narrowed(choices, start::hasRoomOn);
+    best = Pins.narrowed(best, one -> !rules.intrudes(one.host));
+    best = Pins.narrowed(best, one -> rules.isolatedHosts == 0 || reserved.contains(one.host));
+    best = Pins.narrowed(best, one -> !one.host.isBlacklisted);
+    if (scope.favourites) {
+      best = Pins.narrowed(best, one -> rules.dislike(one.host) < 2);
+      best = Pins.narrowed(best, one -> rules.dislike(one.host) < 1);
+    }
+    return best.stream().map(one -> one.host).collect(Collectors.toSet());
+  }
+
+  private Map<String, Double> memoryMb(Set<Host> hosts, Memory counted) {
+    Application application = rules.application;
+    Map<String, Double> left = new HashMap<>();
+    for (Host host : counted == Memory.IGNORED ? Set.<Host>of() : hosts) {
+      host.supervisors.stream()
+          .map(zone -> zone.leftFor(application.topology.getId()).get(Supervisor.MEMORY))
+          .forEach(mb -> left.merge(host.name, mb, Double::sum));
+    }
+    double needed =
+        new Bundle(rules, application.executors()).needs.get(Supervisor.MEMORY)
+            + settings.workerOverheadMb;
+    double overdraft =
+        counted == Memory.OVERDRAWN ? Math.max(0, needed - Collections.max(left.values())) : 0;
+    // The engine takes no limit of zero.
+    left.replaceAll((host, mb) -> Math.max(1, mb + overdraft));
+    return left;
+  }
+
+  private static List<String> names(Collection<Host> hosts) {
+    return hosts.stream().map(host -> host.name).distinct().sorted().toList();
+  }
+
+  private Description.Part operator(Description description, String name) {
+    List<ExecutorDetails> executors = rules.application.executors(name);
+    int tasks = Facts.tasks(executors);
+    return description
+        .operator(name)
+        .setAll(rules.application.components.get(name).keys())
+        .set("replicas", executors.size())
+        .set("tasks", tasks > executors.size() ? tasks : null);
+  }
+
+  /** The network of some hosts. {@code amend} may add to each node. */
+  private Description describe(Set<Host> hosts, Consumer<Description.Part> amend) {
+    if (rules.application.pairs() > PAIRS_PER_MS * settings.budgetMs) {
       throw new EdgeDagException(
           "so many executors talk to each other that planning would pass edgedag.round.budget.ms");
     }
+    Description description = new Description();
     Set<Object> sites = new TreeSet<>();
     machines
         .file
@@ -85,68 +183,32 @@ record Framing(
         .forEach(site -> description.site((String) site));
     Set<Object> ends = new HashSet<>(sites);
     machines
-        .figuresFor(application.topology.getId())
+        .figuresFor(rules.application.topology.getId(), hosts)
         .forEach(
             (host, figures) -> {
-              if (workers.canTakeAny(host)) {
-                figures.putIfAbsent("site", sites.isEmpty() ? null : Machines.NOWHERE);
-                description
-                    .node(host)
-                    .setAll(figures)
-                    .set("name", host)
-                    .set("max_operators", workers.places(host, afresh));
-                ends.add(host);
-              }
+              figures.putIfAbsent("site", sites.isEmpty() ? null : Host.NOWHERE);
+              amend.accept(description.node(host).setAll(figures).set("name", host));
+              ends.add(host);
             });
-    machines.file.parts("links").stream()
-        .map(Description.Part::keys)
-        .filter(link -> ends.contains(link.get("from")) && ends.contains(link.get("to")))
-        .forEach(link -> description.link("", "").setAll(link));
-    description
-        .runtime()
-        .set("hop_ms", 1.2)
-        .set("local_hop_ms", 0.6)
-        .set("frame_bytes", 66)
-        .setAll(machines.file.runtime().keys())
-        .set("worker_memory_mb", null);
-    return description.build("the topology's figures");
-  }
-
-  /** Deals executors out in turn, keeping pins, and where it can, tags and room. */
-  Map<String, List<String>> roundRobin(Map<String, List<String>> placement) {
-    Map<String, Integer> room = new HashMap<>();
-    machines.usable.keySet().forEach(host -> room.put(host, workers.places(host, false)));
-    placement
-        .values()
-        .forEach(
-            hosts ->
-                hosts.stream()
-                    .filter(Objects::nonNull)
-                    .forEach(host -> room.merge(host, -1, Integer::sum)));
-    int turn = 0;
-    for (var entry : application.components.entrySet()) {
-      List<String> pinned = allowed(entry.getKey(), entry.getValue().names("nodes"));
-      List<String> tagged =
-          pinned.stream()
-              .filter(
-                  host ->
-                      machines.usable.get(host).tags().containsAll(entry.getValue().names("tags")))
+    for (Description.Part link : machines.file.parts("links")) {
+      List<String> names =
+          java.util.stream.Stream.of("from", "to")
+              .map(end -> (String) link.keys().get(end))
+              .map(name -> sites.contains(name) ? name : machines.host(name).name)
               .toList();
-      List<String> choices = tagged.isEmpty() ? pinned : tagged;
-      for (ListIterator<String> hosts = placement.get(entry.getKey()).listIterator();
-          hosts.hasNext(); ) {
-        if (hosts.next() == null) {
-          for (int tries = 0;
-              tries < choices.size() && room.get(choices.get(turn % choices.size())) <= 0;
-              tries++) {
-            turn++;
-          }
-          String host = choices.get(turn++ % choices.size());
-          hosts.set(host);
-          room.merge(host, -1, Integer::sum);
-        }
+      if (ends.containsAll(names)) {
+        description
+            .link("", "")
+            .setAll(link.keys())
+            .set("from", names.get(0))
+            .set("to", names.get(1));
       }
     }
-    return placement;
+    description
+        .runtime()
+        .setAll(rules.application.runtime)
+        .setAll(machines.file.runtime().keys())
+        .set("worker_memory_mb", null);
+    return description;
   }
 }

@@ -1,61 +1,67 @@
 package dev.edgedag.storm;
 
 import dev.edgedag.EdgeDagException;
-import dev.edgedag.Plan;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.*;
+import org.apache.storm.scheduler.ExecutorDetails;
 
 /**
  * A plan to deploy as it is: from the topology's configuration, or from Nimbus's folder of plans.
  */
 final class GivenPlan {
-  private GivenPlan() {}
+  /** The keys of a plan file that say where executors are. */
+  record File(Map<String, List<String>> placement, Workers workers) {}
 
-  /** For each component that the plan names, the host of each executor. Empty without a plan. */
-  static Map<String, List<String>> of(Application application, Path folder) {
+  /** For each component, the number of each executor's worker among those on its host. */
+  record Workers(Map<String, List<Integer>> numbers, boolean preferNode) {}
+
+  /** The host of each executor that the plan places. It is empty without a plan. */
+  final Map<ExecutorDetails, String> hosts = new LinkedHashMap<>();
+
+  /** The number of each executor's worker, if the plan divides hosts into workers. */
+  final Map<ExecutorDetails, Integer> workers = new HashMap<>();
+
+  GivenPlan(Application application, Path folder) {
     try {
-      Map<String, List<String>> hosts = new HashMap<>();
-      find(application, folder)
-          .forEach(
-              (name, listed) -> {
-                Application.Component component = application.components.get(name);
-                if (component == null || listed.isEmpty()) {
-                  throw new EdgeDagException(
-                      component == null
-                          ? "the topology has no component " + name
-                          : name + " has no host");
-                }
-                hosts.put(
-                    name,
-                    java.util.stream.IntStream.range(0, component.executors.size())
-                        .mapToObj(nth -> listed.get(nth % listed.size()))
-                        .toList());
-              });
-      return hosts;
+      File file = find(application, folder);
+      file.placement.forEach((name, listed) -> deal(application, name, listed, hosts));
+      if (file.workers != null) {
+        file.workers.numbers.forEach((name, listed) -> deal(application, name, listed, workers));
+      }
     } catch (IOException | EdgeDagException | UnsatisfiedLinkError fault) {
       application.faults.add("the given plan is ignored: " + fault.getMessage());
-      return Map.of();
+      hosts.clear();
+      workers.clear();
     }
   }
 
-  private static Map<String, List<String>> find(Application application, Path folder)
-      throws IOException {
+  /** A list that is shorter than a component's executors starts over. */
+  private static <T> void deal(
+      Application application, String name, List<T> listed, Map<ExecutorDetails, T> into) {
+    List<ExecutorDetails> executors = application.executors(name);
+    if (executors == null || listed.isEmpty()) {
+      throw new EdgeDagException(
+          executors == null ? "the topology has no component " + name : name + " has no host");
+    }
+    for (int nth = 0; nth < executors.size(); nth++) {
+      into.put(executors.get(nth), listed.get(nth % listed.size()));
+    }
+  }
+
+  private static File find(Application application, Path folder) throws IOException {
     Object inline = application.topology.getConf().get("edgedag.plan");
     if (inline != null) {
-      String text =
-          inline instanceof String plain ? plain : new com.google.gson.Gson().toJson(inline);
-      return Plan.readPlacement("edgedag.plan", text.getBytes(StandardCharsets.UTF_8));
+      return Native.readPlan("edgedag.plan", Native.file(inline), File.class);
     }
     for (String ending :
         folder == null ? List.<String>of() : List.of(".json", ".yaml", ".postcard", ".txt")) {
       Path file = folder.resolve(Values.fileName(application.topology.getName()) + ending);
       if (Files.isRegularFile(file)) {
-        return Plan.readPlacement(file.toString(), Files.readAllBytes(file));
+        return Native.readPlan(file.toString(), Files.readAllBytes(file), File.class);
       }
     }
-    return Map.of();
+    return new File(Map.of(), null);
   }
 }

@@ -4,17 +4,16 @@ import dev.edgedag.Description;
 import dev.edgedag.EdgeDagException;
 import dev.edgedag.Plan;
 import java.util.*;
-import org.apache.storm.scheduler.Cluster;
-import org.apache.storm.scheduler.SupervisorDetails;
-import org.apache.storm.scheduler.WorkerSlot;
+import org.apache.storm.Config;
+import org.apache.storm.generated.WorkerResources;
+import org.apache.storm.scheduler.*;
+import org.apache.storm.scheduler.resource.normalization.NormalizedResourceRequest;
 
-/** The machines of one round, and what is left of each. Supervisors on one host are one machine. */
+/**
+ * The machines of one round, and what is left of each. Absent ones are here too, since their
+ * workers may live on, and executors may be pinned to them.
+ */
 final class Machines {
-  /** The site of a machine that was given none, in a cluster with sites. No link leads there. */
-  static final String NOWHERE = "(no site)";
-
-  static final Map<String, Object> DEFAULTS =
-      Map.of("mips", 2000, "bandwidth_in_mbps", 100, "bandwidth_out_mbps", 100);
   private static final Map<String, String> USED =
       Map.of(
           "mips",
@@ -24,82 +23,106 @@ final class Machines {
           "bandwidth_out_mbps",
           "used_out_mbps");
 
-  static final class Machine {
-    final Map<String, Object> figures = new TreeMap<>(DEFAULTS);
-    final Deque<WorkerSlot> freeSlots = new ArrayDeque<>();
-    double freeMemoryMb;
-    double stormCores;
+  private static final Map<String, Double> STOCK_CAPACITY =
+      Map.of(Config.SUPERVISOR_CPU_CAPACITY, 400.0, Config.SUPERVISOR_MEMORY_CAPACITY_MB, 4096.0);
 
-    List<String> tags() {
-      return Values.names(figures.get("tags"));
-    }
+  /** What is kept of supervisors from one round to the next. */
+  static final class History {
+    private final Map<String, SupervisorDetails> lastSeen = new TreeMap<>();
+
+    /** The figures that supervisors gave, each with its fault or an empty text. */
+    private final Map<Map<String, Object>, String> checked = new HashMap<>();
   }
-
-  /** Those that may be used: present, and neither blacklisted nor drained. */
-  final SortedMap<String, Machine> usable = new TreeMap<>();
 
   final Description file;
-  private final Cluster cluster;
-  private final double workerOverheadMb;
-  private final Map<String, Plan> loads = new HashMap<>();
 
-  Machines(Cluster cluster, Description file, double workerOverheadMb) {
+  /** What every status says of the machines, though it is no fault. */
+  final List<String> remarks = new ArrayList<>();
+
+  private final Cluster cluster;
+  private final NimbusSettings settings;
+  private final SortedMap<String, Host> hosts = new TreeMap<>();
+  private final Map<String, Supervisor> supervisors = new TreeMap<>();
+  private final Map<String, Map<String, Object>> described = new LinkedHashMap<>();
+  private final HostNames ofSupervisors;
+  private final HostNames ofFile;
+  private final Map<String, Plan> loads = new HashMap<>();
+  private final Map<String, Host> unseen = new HashMap<>();
+
+  Machines(
+      Cluster cluster,
+      Description file,
+      NimbusSettings settings,
+      History history,
+      List<String> faults) {
     this.cluster = cluster;
     this.file = file;
-    this.workerOverheadMb = workerOverheadMb;
+    this.settings = settings;
+    recall(history).forEach(details -> add(details, history, faults));
+    file.parts("nodes")
+        .forEach(node -> described.put((String) node.keys().get("name"), node.keys()));
+    ofSupervisors = new HostNames(hosts.keySet());
+    ofFile = new HostNames(described.keySet());
+    Set<String> unmatched = new LinkedHashSet<>(described.keySet());
+    for (Host host : hosts.values()) {
+      nameInFile(host.name).ifPresent(name -> host.describe(described.get(name)));
+      nameInFile(host.name).ifPresent(unmatched::remove);
+      host.takeTheSmallerFigures();
+    }
+    if (!unmatched.isEmpty()) {
+      remarks.add("no supervisor matches the cluster file's " + Values.some(unmatched));
+    }
+    List<String> capped =
+        hosts.values().stream()
+            .filter(host -> host.isPresent() && host.statedCores > Math.ceil(host.stormCores()))
+            .map(host -> host.name)
+            .toList();
+    if (!capped.isEmpty()) {
+      remarks.add(
+          "supervisor.cpu.capacity offers only some of the cores of " + Values.some(capped));
+    }
+    cluster.getAssignments().keySet().forEach(this::book);
   }
 
-  /**
-   * {@code metaFaults} remembers each supervisor's figures that were checked, with their fault if
-   * any.
-   */
-  void survey(Map<Map<String, Object>, String> metaFaults, List<String> faults) {
-    Set<WorkerSlot> used = new HashSet<>(cluster.getUsedSlots());
-    for (SupervisorDetails supervisor : new TreeMap<>(cluster.getSupervisors()).values()) {
-      if (cluster.isBlacklistedHost(supervisor.getHost())) {
-        continue;
-      }
-      Machine machine = usable.computeIfAbsent(supervisor.getHost(), host -> new Machine());
-      Map<String, Object> meta = Values.ours(supervisor.getSchedulerMeta());
-      String fault = meta.isEmpty() ? "" : metaFaults.computeIfAbsent(meta, Machines::faultOf);
-      if (fault.isEmpty()) {
-        machine.figures.putAll(meta);
-      } else {
-        faults.add("the figures of " + supervisor.getHost() + " are ignored: " + fault);
-      }
-      machine.freeMemoryMb += supervisor.getTotalMemory();
-      machine.stormCores += supervisor.getTotalCpu() / 100;
-      supervisor.getAllPorts().stream()
-          .sorted()
-          .map(port -> new WorkerSlot(supervisor.getId(), port))
-          .filter(slot -> !used.contains(slot))
-          .forEach(machine.freeSlots::add);
-    }
-    for (Description.Part node : file.parts("nodes")) {
-      Optional.ofNullable(usable.get(String.valueOf(node.keys().get("name"))))
-          .ifPresent(machine -> machine.figures.putAll(node.keys()));
-    }
-    usable.values().removeIf(machine -> machine.tags().contains("drain"));
-    usable.values().forEach(Machines::takeTheSmallerFigures);
-    cluster
-        .getAssignments()
+  /** Those that are present, those last seen on a host that is absent, and any that has workers. */
+  private Collection<SupervisorDetails> recall(History history) {
+    Set<String> used = new HashSet<>();
+    cluster.getUsedSlots().forEach(slot -> used.add(slot.getNodeId()));
+    Set<String> present = new HashSet<>();
+    cluster.getSupervisors().values().forEach(one -> present.add(one.getHost()));
+    history
+        .lastSeen
         .values()
-        .forEach(
-            assignment ->
-                assignment
-                    .getScheduledResources()
-                    .forEach(
-                        (slot, worker) ->
-                            takeMemory(
-                                slot,
-                                worker.get_mem_on_heap()
-                                    + worker.get_mem_off_heap()
-                                    + workerOverheadMb)));
+        .removeIf(one -> present.contains(one.getHost()) && !used.contains(one.getId()));
+    history.lastSeen.putAll(cluster.getSupervisors());
+    Map<String, SupervisorDetails> all = new TreeMap<>(history.lastSeen);
+    used.forEach(id -> all.computeIfAbsent(id, Machines::standIn));
+    return all.values();
+  }
+
+  private static SupervisorDetails standIn(String name) {
+    return new SupervisorDetails(name, name, null, List.<Integer>of(), STOCK_CAPACITY);
+  }
+
+  private void add(SupervisorDetails details, History history, List<String> faults) {
+    Host host = hosts.computeIfAbsent(details.getHost(), Host::new);
+    boolean isPresent = cluster.getSupervisors().containsKey(details.getId());
+    Supervisor supervisor = new Supervisor(details, host, isPresent);
+    supervisors.put(supervisor.id, supervisor);
+    host.supervisors.add(supervisor);
+    host.isBlacklisted = cluster.isBlacklistedHost(host.name);
+    Map<String, Object> meta = Values.ours(details.getSchedulerMeta());
+    String fault = meta.isEmpty() ? "" : history.checked.computeIfAbsent(meta, Machines::faultOf);
+    if (fault.isEmpty()) {
+      host.describe(meta);
+    } else if (isPresent) {
+      faults.add("the figures of " + host.name + " are ignored: " + fault);
+    }
   }
 
   private static String faultOf(Map<String, Object> meta) {
     Description alone = new Description();
-    alone.node("supervisor").setAll(DEFAULTS).setAll(meta);
+    alone.node("supervisor").setAll(Host.DEFAULTS).setAll(meta);
     alone.operator("source").set("rate_per_s", 1);
     try {
       alone.build("supervisor.scheduler.meta").close();
@@ -112,31 +135,82 @@ final class Machines {
     }
   }
 
-  private static void takeTheSmallerFigures(Machine machine) {
-    Map<String, Object> figures = machine.figures;
-    double cores =
-        Math.max(
-            1,
-            Math.min(Values.number(figures.get("cores"), 65_535), Math.ceil(machine.stormCores)));
-    double withheld =
-        Math.max(0, cores - machine.stormCores) * Values.number(figures.get("mips"), 0);
-    figures.put("cores", cores);
-    figures.put("used_mips", Values.number(figures.get("used_mips"), 0) + withheld);
-    machine.freeMemoryMb =
-        Math.min(machine.freeMemoryMb, Values.number(figures.remove("memory_mb"), Double.MAX_VALUE))
-            - Values.number(figures.remove("used_memory_mb"), 0);
+  /** A host and a node of the cluster file match if each is the other's only match. */
+  private Optional<String> nameInFile(String host) {
+    return ofFile.find(host).filter(name -> ofSupervisors.find(name).equals(Optional.of(host)));
   }
 
-  /** The usable host of a slot, or null. */
-  String hostOf(WorkerSlot slot) {
-    SupervisorDetails supervisor = cluster.getSupervisorById(slot.getNodeId());
-    return supervisor != null && usable.containsKey(supervisor.getHost())
-        ? supervisor.getHost()
-        : null;
+  /** Those that have been seen. */
+  Collection<Host> hosts() {
+    return hosts.values();
   }
 
-  void takeMemory(WorkerSlot slot, double mb) {
-    Optional.ofNullable(hostOf(slot)).ifPresent(host -> usable.get(host).freeMemoryMb -= mb);
+  /** The supervisors of the hosts that have been seen. */
+  Collection<Supervisor> supervisors() {
+    return supervisors.values();
+  }
+
+  /** The host that a user means by a name. It is an absent one if no supervisor matches. */
+  Host host(String name) {
+    return ofSupervisors.find(name).map(hosts::get).orElseGet(() -> unseen(name));
+  }
+
+  private Host unseen(String given) {
+    return unseen.computeIfAbsent(
+        ofFile.find(given).orElse(given),
+        name -> {
+          Host host = new Host(name);
+          host.supervisors.add(new Supervisor(standIn(name), host, false));
+          host.describe(described.getOrDefault(name, Map.of()));
+          host.takeTheSmallerFigures();
+          return host;
+        });
+  }
+
+  /** How many slots there are, in use or not. */
+  int slots() {
+    return cluster.getUsedSlots().size()
+        + supervisors.values().stream().mapToInt(one -> one.idlePorts().size()).sum();
+  }
+
+  Supervisor supervisorOf(WorkerSlot slot) {
+    return supervisors.get(slot.getNodeId());
+  }
+
+  /** Reads from the cluster what a topology's workers take. */
+  void book(String topologyId) {
+    supervisors.values().forEach(supervisor -> supervisor.bookings.remove(topologyId));
+    SchedulerAssignment assignment = cluster.getAssignmentById(topologyId);
+    if (assignment == null) {
+      return;
+    }
+    TopologyDetails topology = cluster.getTopologies().getById(topologyId);
+    boolean isIsolated = topology != null && settings.isolatedHosts(topology) > 0;
+    Map<String, Double> shared = assignment.getNodeIdToTotalSharedOffHeapNodeMemory();
+    Map<WorkerSlot, WorkerResources> resources = assignment.getScheduledResources();
+    for (WorkerSlot slot : assignment.getSlots()) {
+      Map<String, Double> first =
+          new HashMap<>(Map.of(Supervisor.MEMORY, shared.getOrDefault(slot.getNodeId(), 0.0)));
+      Supervisor.Booking booking =
+          supervisorOf(slot)
+              .bookings
+              .computeIfAbsent(
+                  topologyId, none -> new Supervisor.Booking(new HashSet<>(), first, isIsolated));
+      booking.ports().add(slot.getPort());
+      amounts(resources.getOrDefault(slot, new WorkerResources()))
+          .forEach((resource, amount) -> booking.amounts().merge(resource, amount, Double::sum));
+    }
+  }
+
+  private Map<String, Double> amounts(WorkerResources worker) {
+    Map<String, Double> amounts =
+        new HashMap<>(worker.is_set_resources() ? worker.get_resources() : Map.of());
+    NormalizedResourceRequest.removeNonGenericResources(amounts);
+    amounts.put(Supervisor.CPU, worker.get_cpu());
+    amounts.put(
+        Supervisor.MEMORY,
+        worker.get_mem_on_heap() + worker.get_mem_off_heap() + settings.workerOverheadMb);
+    return amounts;
   }
 
   /** Notes the CPU and the bandwidth that a topology takes. */
@@ -144,10 +218,10 @@ final class Machines {
     loads.compute(topologyId, (same, old) -> plan);
   }
 
-  /** Each machine's figures, with what all other topologies use. */
-  Map<String, Map<String, Object>> figuresFor(String topologyId) {
+  /** Some hosts' figures, with what all other topologies use. */
+  Map<String, Map<String, Object>> figuresFor(String topologyId, Collection<Host> wanted) {
     Map<String, Map<String, Object>> all = new TreeMap<>();
-    usable.forEach((host, machine) -> all.put(host, new TreeMap<>(machine.figures)));
+    wanted.forEach(host -> all.put(host.name, new TreeMap<>(host.figures)));
     loads.forEach(
         (other, plan) -> {
           for (Plan.Usage usage :
@@ -164,9 +238,12 @@ final class Machines {
     return all;
   }
 
-  /** Changes whenever a machine comes, goes or is described anew. */
+  /** Changes whenever a machine comes, goes, is blacklisted or is described anew. */
   int fingerprint() {
     return Objects.hash(
-        file, usable.keySet(), usable.values().stream().map(machine -> machine.figures).toList());
+        file,
+        hosts.values().stream()
+            .map(host -> List.of(host.name, host.isPresent(), host.isBlacklisted, host.figures))
+            .toList());
   }
 }

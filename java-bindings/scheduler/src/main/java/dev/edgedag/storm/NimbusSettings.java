@@ -3,6 +3,9 @@ package dev.edgedag.storm;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.*;
+import org.apache.storm.Config;
+import org.apache.storm.DaemonConfig;
+import org.apache.storm.scheduler.TopologyDetails;
 
 /** The settings of Nimbus itself. Paths and budgets come only from here, never from a topology. */
 final class NimbusSettings {
@@ -31,15 +34,16 @@ final class NimbusSettings {
   final Duration restart;
   final Duration horizon;
   final double minGain;
+  private final Object isolated;
 
   NimbusSettings(Map<String, Object> conf) {
     clusterFile = path(conf, "edgedag.cluster.file");
     planFolder = path(conf, "edgedag.plan.dir");
     saveFolder = path(conf, "edgedag.save.dir");
     budgetMs = number(conf, "edgedag.round.budget.ms", 1500);
-    settleSeconds = number(conf, "edgedag.settle.secs", 60);
+    settleSeconds = number(conf, "edgedag.settle.secs", 0);
     workerOverheadMb = number(conf, "edgedag.worker.overhead.mb", 128);
-    strict = Boolean.parseBoolean(String.valueOf(conf.get("edgedag.strict")));
+    strict = Values.isTrue(conf.get("edgedag.strict"));
     adapt = adapt(conf.get("edgedag.adapt"));
     logFolder = path(conf, "edgedag.adapt.logs.dir");
     collectorHost = Objects.toString(conf.get("edgedag.adapt.collector.host"), "");
@@ -48,6 +52,14 @@ final class NimbusSettings {
     restart = seconds(conf, "edgedag.adapt.restart.secs", 10);
     horizon = seconds(conf, "edgedag.adapt.horizon.secs", 3600);
     minGain = number(conf, "edgedag.adapt.min.gain.percent", 10) / 100;
+    isolated = conf.get(DaemonConfig.ISOLATION_SCHEDULER_MACHINES);
+  }
+
+  /** How many hosts a topology is to have to itself. Zero means that it shares them. */
+  int isolatedHosts(TopologyDetails topology) {
+    Object granted = isolated instanceof Map<?, ?> all ? all.get(topology.getName()) : null;
+    Object asked = topology.getConf().get(Config.TOPOLOGY_ISOLATED_MACHINES);
+    return (int) Math.max(0, Values.number(granted, Values.number(asked, 0)));
   }
 
   /** YAML reads a bare on or off as a boolean. */

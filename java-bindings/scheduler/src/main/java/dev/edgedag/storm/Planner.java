@@ -1,15 +1,16 @@
 package dev.edgedag.storm;
 
-import dev.edgedag.*;
+import dev.edgedag.EdgeDagException;
+import dev.edgedag.Plan;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.*;
-import java.time.Duration;
 import java.util.*;
-import org.apache.storm.scheduler.Cluster;
-import org.apache.storm.scheduler.TopologyDetails;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.storm.scheduler.*;
 
-/** Decides where one topology's executors go, within its share of a round. */
+/** Decides what becomes of one topology's workers, within its share of a round. */
 final class Planner {
   /** A fresh plan is worth mentioning when it takes less than this part of the time. */
   private static final double MUCH_BETTER = 0.8;
@@ -21,15 +22,22 @@ final class Planner {
   }
 
   /** {@code plan} is null where there is no prediction. */
-  record Outcome(Kind kind, String status, Plan plan) {}
+  record Outcome(Kind kind, String status, Plan plan) {
+    static Outcome waiting(String status) {
+      return new Outcome(Kind.WAITING, status, null);
+    }
+  }
 
+  final Application application;
+  final Rules rules;
+  final Pins pins;
+  final Watch watch;
   private final Cluster cluster;
-  private final Framing framing;
-  private final Watch watch;
+  private final Machines machines;
   private final NimbusSettings settings;
-  private final Application application;
-  private final Workers workers;
-  private final long deadline;
+  private final GivenPlan given;
+  private final Framing framing;
+  private final Engine engine;
 
   /** Why the logs gave no fresh profile. */
   private final Optional<String> stale;
@@ -42,186 +50,271 @@ final class Planner {
       Watch watch,
       long deadline) {
     this.cluster = cluster;
+    this.machines = machines;
     this.watch = watch;
     this.settings = settings;
-    this.deadline = deadline;
     stale = watch.isDue() ? watch.look(topology, machines) : Optional.empty();
     application = new Application(topology, watch.profile);
-    if (machines.usable.containsKey(settings.collectorHost)) {
-      application.pinCollectors(settings.collectorHost);
+    if (!settings.collectorHost.isEmpty()) {
+      Host collector = machines.host(settings.collectorHost);
+      if (collector.supervisors.stream().anyMatch(supervisor -> supervisor.isOpen)) {
+        application.pinCollectors(collector.name);
+      }
     }
-    workers =
-        new Workers(
-            application,
-            machines,
-            cluster.getAssignmentById(topology.getId()),
-            settings.workerOverheadMb);
-    framing = new Framing(application, machines, workers, settings);
+    rules = new Rules(application, machines, settings);
+    given = new GivenPlan(application, settings.planFolder);
+    pins = new Pins(rules, machines, given);
+    framing = new Framing(rules, pins, machines, settings);
+    engine = new Engine(framing, deadline);
   }
 
-  /** Places the executors that have no host, and moves no other. */
-  Outcome place() {
-    List<String> notes = application.faults;
-    try {
-      Map<String, List<String>> start = start();
-      Plan plan = null;
-      try (Problem problem = framing.problem(false)) {
-        plan = problem.place(limits(1).startingFrom(start, true));
-        plan.violations().forEach(violation -> notes.add("it does not fit: " + violation));
-        save(problem, plan);
-      } catch (EdgeDagException | IllegalStateException | UnsatisfiedLinkError fault) {
-        notes.add(fault.getMessage());
-      }
-      if (settings.strict && !notes.isEmpty()) {
-        return new Outcome(Kind.WAITING, status("waiting, as edgedag.strict is set", notes), null);
-      }
-      watch.noteMove();
-      notes.addAll(
-          workers.assign(cluster, plan == null ? framing.roundRobin(start) : plan.placement()));
-      return plan == null
-          ? new Outcome(Kind.FALLBACK, status("placed by round robin", notes), null)
-          : new Outcome(Kind.PLANNED, status("placed; " + prediction(plan), notes), plan);
-    } catch (Workers.MustWait wait) {
-      return new Outcome(Kind.WAITING, status("waiting: " + wait.getMessage(), notes), null);
+  /** The workers that Nimbus takes to be alive, on whatever supervisor, but for those given up. */
+  private Layout running(Set<WorkerSlot> givenUp) {
+    SchedulerAssignment assignment = cluster.getAssignmentById(application.topology.getId());
+    Map<WorkerSlot, Collection<ExecutorDetails>> workers = new HashMap<>();
+    if (assignment != null) {
+      workers.putAll(assignment.getSlotToExecutors());
     }
+    workers.keySet().removeAll(givenUp);
+    return new Layout(rules, machines, workers, givenUp);
+  }
+
+  Layout running() {
+    return running(Set.of());
+  }
+
+  /** The running workers, without those on a drained host whose executors can go elsewhere. */
+  Layout staying() {
+    Layout running = running();
+    return running.without(
+        running.workers.stream()
+            .filter(worker -> worker.supervisor.host.isDrained())
+            .map(worker -> worker.bundle.executors)
+            .filter(executors -> executors.stream().allMatch(one -> canPlace(running, one)))
+            .flatMap(List::stream)
+            .collect(Collectors.toSet()));
+  }
+
+  boolean canPlace(Layout layout, ExecutorDetails executor) {
+    return pins.of(executor).stream().anyMatch(layout::hasRoomOn);
+  }
+
+  private Designer designer(Layout start) {
+    return new Designer(framing, engine, given, start, null);
+  }
+
+  /** What it would do with the slots that are free now. */
+  Proposal propose(Layout start) {
+    Designer designer = designer(start);
+    Layout gathered = start.without(designer.ties.matesOf(start.unplaced()));
+    if (gathered.workers.size() < start.workers.size()
+        && gathered.unplaced().stream().allMatch(one -> canPlace(gathered, one))) {
+      return designer(gathered).propose();
+    }
+    return designer.propose();
+  }
+
+  /** Places the executors that have no worker. Part of a topology is placed only if it has run. */
+  Outcome place() {
+    Layout start = staying();
+    Map<Boolean, List<ExecutorDetails>> placeable =
+        start.unplaced().stream().collect(Collectors.partitioningBy(one -> canPlace(start, one)));
+    if (placeable.get(true).isEmpty() || !placeable.get(false).isEmpty() && !watch.hasRun) {
+      return waiting(new Status(engine.price(start.without(Set.of())), machines), start);
+    }
+    Proposal proposal = propose(start);
+    Status status = new Status(proposal, machines);
+    watch.isRefused = settings.strict && !status.faults.isEmpty();
+    if (watch.isRefused) {
+      return Outcome.waiting(status.refusal("waiting, as edgedag.strict is set"));
+    }
+    return deploy(proposal, status, List.of());
+  }
+
+  private Outcome waiting(Status status, Layout layout) {
+    Stream<ExecutorDetails> drained =
+        layout.workers.stream()
+            .filter(worker -> worker.supervisor.host.isDrained())
+            .flatMap(worker -> worker.bundle.executors.stream());
+    List<ExecutorDetails> stuck =
+        Stream.concat(layout.unplaced().stream(), drained)
+            .filter(one -> !canPlace(layout, one))
+            .sorted(Comparator.comparing(one -> !pins.isStranded(one)))
+            .toList();
+    String obstacle = stuck.isEmpty() ? "no slot is free" : pins.obstacle(stuck.get(0));
+    String rest = layout.workers.isEmpty() ? "" : "; all that can run is placed";
+    if (!stuck.isEmpty() && !pins.isStranded(stuck.get(0)) && outranksAny()) {
+      status.remark("topology.priority takes a topology's spare workers, but never its last");
+    }
+    return Outcome.waiting(status.refusal("waiting: " + obstacle + rest));
+  }
+
+  private boolean outranksAny() {
+    int own = application.topology.getTopologyPriority();
+    return cluster.getTopologies().getTopologies().stream()
+        .anyMatch(
+            other -> other.getTopologyPriority() > own && cluster.getAssignedNumWorkers(other) > 0);
+  }
+
+  private Outcome deploy(Proposal proposal, Status status, List<String> news) {
+    Layout layout = proposal.layout();
+    layout.deploy(cluster);
+    watch.noteMove();
+    watch.hasRun = true;
+    watch.isSqueezed =
+        layout.workers.size() < application.wantedWorkers() && layout.freeSlots() == 0;
+    save(proposal, status);
+    if (!layout.isComplete()) {
+      return waiting(status, layout);
+    }
+    return proposal.plan() == null
+        ? new Outcome(Kind.FALLBACK, status.text("placed by round robin", news), null)
+        : new Outcome(Kind.PLANNED, status.text("placed", news), proposal.plan());
+  }
+
+  /**
+   * Empties some slots for another topology, if the terms allow. Its executors go to free slots, or
+   * into its other workers.
+   */
+  Optional<Outcome> giveUp(Set<WorkerSlot> slots, Reclaim.Terms terms, TopologyDetails claimant) {
+    Layout before = running();
+    Layout start = running(slots);
+    if (!start.unplaced().stream()
+        .allMatch(one -> before.workerOf(one) == null || canPlace(start, one))) {
+      return Optional.empty();
+    }
+    Proposal proposal = designer(start).propose();
+    Layout after = proposal.layout();
+    Set<Limit> broken = Limit.broken(after);
+    broken.removeAll(Limit.broken(before));
+    broken.removeIf(
+        limit -> limit == Limit.MEMORY || terms.brokenRules() && limit != Limit.GENERIC);
+    boolean fallsShort =
+        after.workers.size() < Math.min(before.workers.size(), application.wantedWorkers());
+    if (after.unplaced().size() > before.unplaced().size()
+        || !broken.isEmpty()
+        || fallsShort && !terms.fewerWorkers()) {
+      return Optional.empty();
+    }
+    Outcome outcome =
+        deploy(
+            proposal,
+            new Status(proposal, machines),
+            List.of("it made room for " + claimant.getName()));
+    watch.isSqueezed |= fallsShort;
+    return Optional.of(outcome);
+  }
+
+  /** Takes more slots, now that there are some, as the default scheduler would. */
+  Optional<Outcome> expand() {
+    Layout running = running();
+    if (running.freeSlots() == 0) {
+      return Optional.empty();
+    }
+    watch.isSqueezed = false;
+    Proposal fresh = afresh(running);
+    Status status = new Status(fresh, machines);
+    boolean gains =
+        fresh.layout().isComplete()
+            && fresh.layout().workers.size() > running.workers.size()
+            && (!application.isDescribed
+                || fresh.latencyMs() <= MUCH_BETTER * engine.price(running).latencyMs());
+    return gains && (!settings.strict || status.faults.isEmpty())
+        ? Optional.of(deploy(fresh, status, List.of()))
+        : Optional.empty();
+  }
+
+  private Proposal afresh(Layout running) {
+    return designer(running.without(application.topology.getExecutors())).propose();
   }
 
   /** Predicts the latency of a healthy topology, and looks for a better plan. */
   Outcome review() {
-    List<String> notes = application.faults;
-    Map<String, List<String>> running = workers.running();
-    Plan plan = null;
-    try (Problem problem = framing.problem(true)) {
-      plan = problem.simulate(running, limits(0.5).events(100_000));
+    watch.hasRun = true;
+    Proposal now = engine.price(running());
+    List<String> news = new ArrayList<>();
+    if (now.plan() != null && application.isDescribed) {
       if (settings.adapt == NimbusSettings.Adapt.OFF) {
-        mentionFreshPlan(problem, plan, notes);
-      } else {
-        plan = adapt(problem, plan, notes);
+        Proposal fresh = afresh(now.layout());
+        if (fresh.latencyMs() < MUCH_BETTER * now.latencyMs()) {
+          news.add("after `storm rebalance`: " + Status.prediction(fresh.plan()));
+        }
+      } else if (given.hosts.isEmpty()) {
+        now = adapt(now, news);
       }
-      plan.violations().forEach(violation -> notes.add("it does not fit: " + violation));
-    } catch (EdgeDagException | UnsatisfiedLinkError | Workers.MustWait fault) {
-      notes.add(fault.getMessage());
     }
-    stale.ifPresent(notes::add);
+    Status status = new Status(now, machines);
+    stale.ifPresent(status::remark);
+    if (!news.isEmpty() && now.layout().staying.size() < now.layout().workers.size()) {
+      save(now, status);
+    }
     String headline =
         watch.replacements == 0
             ? "running"
             : "running, re-placed " + watch.replacements + " time(s)";
-    return new Outcome(
-        Kind.PLANNED,
-        status(plan == null ? headline : headline + "; " + prediction(plan), notes),
-        plan);
-  }
-
-  private void mentionFreshPlan(Problem problem, Plan running, List<String> notes) {
-    Plan fresh = problem.place(limits(1));
-    double now =
-        running
-            .latency()
-            .map(Plan.Latency::mean)
-            .orElse(running.feasible() ? 0 : Double.POSITIVE_INFINITY);
-    if (fresh.feasible()
-        && fresh.latency().filter(latency -> latency.mean() < MUCH_BETTER * now).isPresent()) {
-      notes.add(0, "after `storm rebalance`: " + prediction(fresh));
-    }
+    return new Outcome(Kind.PLANNED, status.text(headline, news), now.plan());
   }
 
   /**
-   * Re-places the topology if that pays for the restarts and is allowed. Returns the plan that then
-   * runs.
+   * Re-places the topology if that pays for the restarts and is allowed. Returns what then runs.
    */
-  private Plan adapt(Problem problem, Plan running, List<String> notes) {
-    Plan better =
-        problem.place(
-            limits(1)
-                .startingFrom(running.placement(), false)
-                .minGain(settings.minGain)
-                .restart(settings.restart)
-                .horizon(settings.horizon));
-    if (better.moves().isEmpty()
-        || !better.feasible()
-        || !GivenPlan.of(application, settings.planFolder).isEmpty()) {
-      return running;
+  private Proposal adapt(Proposal now, List<String> news) {
+    Layout running = now.layout();
+    Layout empty = running.without(application.topology.getExecutors());
+    Designer designer = new Designer(framing, engine, given, empty, running);
+    Engine.Answer better;
+    try {
+      better =
+          engine.search(
+              empty,
+              running,
+              designer.ties,
+              limits ->
+                  limits
+                      .startingFrom(running.placement(), false)
+                      .minGain(settings.minGain)
+                      .restart(settings.restart)
+                      .horizon(settings.horizon));
+    } catch (EdgeDagException fault) {
+      news.add(fault.getMessage());
+      return now;
     }
-    String moves = String.join(", ", better.moves().stream().map(Plan.Move::toString).toList());
+    List<Plan.Move> moves = better.plan().moves();
+    Set<Host> touched =
+        moves.stream()
+            .flatMap(move -> Stream.concat(move.from().stream(), move.to().stream()))
+            .map(machines::host)
+            .collect(Collectors.toSet());
+    Layout rest = running.without(Designer.executorsOn(running, touched));
+    Optional<Proposal> next = moves.isEmpty() ? Optional.empty() : designer.follow(rest, better);
+    if (next.isEmpty()) {
+      return now;
+    }
+    String listed = String.join(", ", moves.stream().map(Plan.Move::toString).toList());
     if (settings.adapt == NimbusSettings.Adapt.ADVISE || watch.isCoolingDown()) {
-      String when =
-          settings.adapt == NimbusSettings.Adapt.ADVISE
-              ? "it would move "
-              : "after the cool-down it would move ";
-      notes.add(0, when + moves + ", for a " + prediction(better));
-      return running;
+      String when = settings.adapt == NimbusSettings.Adapt.ADVISE ? "" : "after the cool-down ";
+      news.add(
+          when + "it would move " + listed + ", for a " + Status.prediction(next.get().plan()));
+      return now;
     }
-    int restarts = workers.vacate(better.moves());
-    notes.addAll(workers.assign(cluster, better.placement()));
-    notes.add(0, "moved " + moves + ", which restarts " + restarts + " worker(s)");
+    next.get().layout().deploy(cluster);
+    int restarts = running.workers.size() - rest.workers.size();
+    news.add("moved " + listed + ", which restarts " + restarts + " worker(s)");
     watch.noteMove();
     watch.replacements++;
-    save(problem, better);
-    return better;
+    return next.get();
   }
 
-  private static String prediction(Plan plan) {
-    return plan.latency()
-        .map(
-            latency ->
-                String.format(
-                    Locale.ROOT,
-                    "predicted mean latency %.1f ms, p95 %.1f ms",
-                    latency.mean(),
-                    latency.p95()))
-        .orElse(
-            plan.feasible()
-                ? String.format(Locale.ROOT, "predicted %.1f ms outside windows", plan.costMs())
-                : "it cannot keep up");
-  }
-
-  private static String status(String headline, List<String> notes) {
-    List<String> shown =
-        notes.stream()
-            .distinct()
-            .limit(4)
-            .map(note -> note.length() > 500 ? note.substring(0, 500) + "..." : note)
-            .toList();
-    return shown.isEmpty() ? headline : headline + "; " + String.join("; ", shown);
-  }
-
-  /** Small topologies get little time, however much there is. */
-  private Settings limits(double part) {
-    double leftMs = Math.max(1, (deadline - System.nanoTime()) / 1e6) * part;
-    double executors = application.topology.getExecutors().size();
-    return framing
-        .aims()
-        .timeLimit(Duration.ofNanos((long) (1e6 * Math.min(0.55 * leftMs, 15 + executors))))
-        .simulationTimeLimit(
-            Duration.ofNanos((long) (1e6 * Math.min(0.15 * leftMs, 15 + executors / 10))));
-  }
-
-  /** What runs already, and then what a given plan demands. */
-  private Map<String, List<String>> start() {
-    Map<String, List<String>> start = workers.running();
-    GivenPlan.of(application, settings.planFolder)
-        .forEach(
-            (name, hosts) -> {
-              for (int nth = 0; nth < hosts.size(); nth++) {
-                if (start.get(name).get(nth) == null) {
-                  start.get(name).set(nth, framing.allowed(name, List.of(hosts.get(nth))).get(0));
-                }
-              }
-            });
-    return start;
-  }
-
-  private void save(Problem problem, Plan plan) {
-    if (settings.saveFolder == null) {
+  private void save(Proposal proposal, Status status) {
+    if (proposal.problem() == null) {
       return;
     }
     Map<String, byte[]> files =
         Map.of(
             ".problem.json",
-            problem.toBytes(Problem.Format.JSON),
+            proposal.problem(),
             ".plan.json",
-            plan.toJson().getBytes(StandardCharsets.UTF_8));
+            proposal.plan().toJson().getBytes(StandardCharsets.UTF_8));
     try {
       Files.createDirectories(settings.saveFolder);
       for (var file : files.entrySet()) {
@@ -230,7 +323,7 @@ final class Planner {
         Files.move(partial, settings.saveFolder.resolve(name), StandardCopyOption.ATOMIC_MOVE);
       }
     } catch (IOException fault) {
-      application.faults.add("the plan could not be saved: " + fault);
+      status.remark("the plan could not be saved: " + fault);
     }
   }
 }

@@ -21,6 +21,16 @@ final class Values {
     }
   }
 
+  static boolean isTrue(Object value) {
+    return Boolean.parseBoolean(String.valueOf(value));
+  }
+
+  /** The first few of many names, and how many more there are. */
+  static String some(Collection<String> names) {
+    String first = String.join(", ", names.stream().limit(3).toList());
+    return names.size() <= 3 ? first : first + " and " + (names.size() - 3) + " more";
+  }
+
   /** A list, or a text with commas. */
   static List<String> names(Object value) {
     if (value instanceof Collection<?> items) {

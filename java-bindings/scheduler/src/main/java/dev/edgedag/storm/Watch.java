@@ -2,6 +2,7 @@ package dev.edgedag.storm;
 
 import dev.edgedag.Description;
 import dev.edgedag.EdgeDagException;
+import dev.edgedag.Plan;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -12,8 +13,8 @@ import java.util.*;
 import org.apache.storm.scheduler.TopologyDetails;
 
 /**
- * What adaptation keeps of one topology: its freshest profile, and when it was last looked at and
- * moved.
+ * What is kept of one topology between rounds: its freshest profile, and when and how it was last
+ * looked at and moved.
  */
 final class Watch {
   private static final int MOST_BYTES = 8 << 20;
@@ -30,10 +31,34 @@ final class Watch {
   /** The last whole profile that the logs gave, or null. */
   Description profile;
 
+  /** The last word on it, or null. Nimbus's metrics read this from another thread. */
+  volatile Planner.Outcome outcome;
+
+  /** The fingerprint of the machines that the last word was said of. */
+  int machines;
+
   int replacements;
+
+  /** Whether it has had workers. Part of such a topology is placed even while the rest waits. */
+  boolean hasRun;
+
+  /** Whether it has fewer workers than it asks for, for lack of slots. */
+  boolean isSqueezed;
+
+  /** Whether workers have been lost since there were last enough slots for all topologies. */
+  boolean isContested;
+
+  /** Whether it last waited because of {@code edgedag.strict}, which no slot would mend. */
+  boolean isRefused;
 
   Watch(NimbusSettings settings) {
     this.settings = settings;
+  }
+
+  /** What is predicted of it, or null. */
+  Plan plan() {
+    Planner.Outcome last = outcome;
+    return last == null ? null : last.plan();
   }
 
   boolean isDue() {
@@ -71,15 +96,15 @@ final class Watch {
   /** Every component is named, so that records of only some of them are refused. */
   private static Description known(TopologyDetails topology, Machines machines) {
     Description known = new Description();
-    machines.usable.forEach(
-        (host, machine) ->
-            known.node(host).setAll(Machines.DEFAULTS).set("mips", machine.figures.get("mips")));
+    for (Host host : machines.hosts()) {
+      known.node(host.name).setAll(Host.DEFAULTS).set("mips", host.figures.get("mips"));
+    }
     new Application(topology, null)
         .components.forEach(
             (name, component) -> {
-              if (!name.startsWith("__")) {
+              if (!component.upkeep()) {
                 Description.Part operator = known.operator(name);
-                KINDS.forEach(key -> operator.set(key, component.keys.get(key)));
+                KINDS.forEach(key -> operator.set(key, component.keys().get(key)));
               }
             });
     return known;

@@ -9,62 +9,22 @@ import java.nio.file.Path;
 import java.util.*;
 import org.apache.storm.metric.StormMetricsRegistry;
 import org.apache.storm.testing.TestWordCounter;
-import org.apache.storm.testing.TestWordSpout;
 import org.apache.storm.topology.TopologyBuilder;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The scheduler on Storm's own Cluster objects. ClusterCheck runs it on real processes. */
-class SchedulerTest {
-  private final PaperCluster cluster = new PaperCluster();
-  private final StormMetricsRegistry metrics = new StormMetricsRegistry();
-  private EdgeDagScheduler scheduler;
-
+/** Plans, adaptation, files and faults. */
+class SchedulerTest extends OnPaper {
   @BeforeEach
   void threeMachines() {
-    cluster.conf.putAll(Map.of("edgedag.settle.secs", 0, "edgedag.round.budget.ms", 60_000));
     machine("gate", 1000);
     machine("middling", 4000);
     machine("fast", 10_000);
   }
 
-  private void machine(String host, int mips) {
-    cluster.supervisor(host, Map.of("edgedag.mips", "" + mips, "edgedag.cores", "1"), Map.of());
-  }
-
-  private static TopologyBuilder pipeline(String pin, double work, int replicas) {
-    TopologyBuilder builder = new TopologyBuilder();
-    builder
-        .setSpout("in", new TestWordSpout(), 1)
-        .addConfigurations(Map.of("edgedag.nodes", pin, "edgedag.rate_per_s", 50));
-    builder
-        .setBolt("work", new TestWordCounter(), replicas)
-        .shuffleGrouping("in")
-        .addConfiguration("edgedag.instructions_m", work);
-    return builder;
-  }
-
-  private String run(String name, TopologyBuilder builder, Map<String, Object> conf) {
-    cluster.submit(name, builder.createTopology(), 1, 1, conf);
-    return round(name);
-  }
-
-  private String round(String name) {
-    if (scheduler == null) {
-      scheduler = new EdgeDagScheduler();
-      scheduler.prepare(cluster.conf, metrics);
-    }
-    cluster.round(scheduler);
-    return cluster.status(name);
-  }
-
   private List<String> work(String name) {
     return cluster.placement(name).get("work");
-  }
-
-  private static void says(String status, String expected) {
-    assertTrue(status.contains(expected), status);
   }
 
   @Test
@@ -78,15 +38,15 @@ class SchedulerTest {
   }
 
   @Test
-  void onlyWhatABlacklistedHostHeldMovesAndNothingMovesBack() {
+  void onlyWhatALostHostHeldMovesAndNothingMovesBack() {
     run("a", pipeline("gate", 60, 1), Map.of());
-    var gate = new HashMap<>(cluster.assignments.get("a").getSlotToExecutors());
+    var gate = cluster.workers("a");
     gate.keySet().removeIf(slot -> !slot.getNodeId().equals("gate"));
     cluster.blacklist.add("fast");
+    cluster.timeOut(slot -> slot.getNodeId().equals("fast"));
     round("a");
     assertEquals(List.of("middling"), work("a"));
-    assertTrue(
-        cluster.assignments.get("a").getSlotToExecutors().entrySet().containsAll(gate.entrySet()));
+    assertTrue(cluster.workers("a").entrySet().containsAll(gate.entrySet()));
     cluster.blacklist.clear();
     says(round("a"), "after `storm rebalance`: predicted mean latency");
     assertEquals(List.of("middling"), work("a"));
@@ -114,7 +74,7 @@ class SchedulerTest {
   void itMovesBackOnlyWhenOnCooledDownAndWorthTheRestart() {
     cluster.blacklist.add("fast");
     run("a", pipeline("gate", 60, 1), Map.of());
-    var gate = new HashMap<>(cluster.assignments.get("a").getSlotToExecutors());
+    var gate = cluster.workers("a");
     gate.keySet().removeIf(slot -> !slot.getNodeId().equals("gate"));
     cluster.blacklist.clear();
     adaptation("advise", 0);
@@ -131,8 +91,7 @@ class SchedulerTest {
     says(round("a"), "moved work from middling to fast");
     assertEquals(List.of("fast"), work("a"));
     assertEquals(Set.of("in", "work", "__acker"), cluster.placement("a").keySet());
-    assertTrue(
-        cluster.assignments.get("a").getSlotToExecutors().entrySet().containsAll(gate.entrySet()));
+    assertTrue(cluster.workers("a").entrySet().containsAll(gate.entrySet()));
     says(round("a"), "re-placed 1 time(s)");
   }
 
@@ -182,7 +141,8 @@ class SchedulerTest {
   void workersKeepToTheHeapLimitAndMachinesToTheirMemory() {
     cluster.supervisors.clear();
     cluster.supervisor("gate", Map.of("edgedag.memory_mb", "1500"), Map.of());
-    assertFalse(run("a", pipeline("gate", 1, 6), Map.of()).contains("not fit"));
+    cluster.submit("a", pipeline("gate", 1, 6).createTopology(), 2, 1, Map.of());
+    assertFalse(round("a").contains("not fit"));
     assertEquals(
         List.of(2, 6),
         cluster.assignments.get("a").getSlotToExecutors().values().stream()
@@ -241,6 +201,7 @@ class SchedulerTest {
     cluster.conf.put("edgedag.settle.secs", 600);
     run("a", pipeline("gate", 60, 1), Map.of());
     cluster.supervisors.clear();
+    cluster.timeOut(slot -> true);
     round("a");
     machine("gate", 1000);
     says(round("a"), "waiting up to edgedag.settle.secs for fast, middling");

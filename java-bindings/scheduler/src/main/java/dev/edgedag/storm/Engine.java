@@ -1,0 +1,96 @@
+package dev.edgedag.storm;
+
+import dev.edgedag.*;
+import java.time.Duration;
+import java.util.*;
+import java.util.function.UnaryOperator;
+
+/** Runs the engine on one topology, within its share of a round. */
+final class Engine {
+  /** A plan, and the file of its problem if plans are saved. */
+  record Answer(Plan plan, byte[] problem) {}
+
+  private final Framing framing;
+  private final Application application;
+  private final Settings aims;
+  private final long deadline;
+
+  Engine(Framing framing, long deadline) {
+    this.framing = framing;
+    this.application = framing.rules().application;
+    this.deadline = deadline;
+    aims = aims();
+  }
+
+  /** The goal and the headroom that the topology asks for. */
+  private Settings aims() {
+    Map<String, Object> given = Values.ours(application.topology.getConf());
+    String goal = String.valueOf(given.getOrDefault("goal", "mean"));
+    double headroom = Values.number(given.getOrDefault("headroom.percent", 0), Double.NaN);
+    Settings aims = Settings.DEFAULT;
+    try {
+      aims = aims.goal(Settings.Goal.valueOf(goal.toUpperCase(Locale.ROOT).replace('-', '_')));
+    } catch (IllegalArgumentException unknown) {
+      application.faults.add("edgedag.goal is ignored: there is no goal " + goal);
+    }
+    if (headroom >= 0 && headroom <= 99) {
+      return aims.headroom(headroom / 100);
+    }
+    application.faults.add("edgedag.headroom.percent is ignored: it must be a number from 0 to 99");
+    return aims;
+  }
+
+  /** Small topologies get little time, however much there is. */
+  private Settings limits() {
+    double leftMs = Math.max(1, (deadline - System.nanoTime()) / 1e6);
+    double executors = application.topology.getExecutors().size();
+    return aims.timeLimit(Duration.ofNanos((long) (1e6 * Math.min(0.55 * leftMs, 15 + executors))))
+        .simulationTimeLimit(
+            Duration.ofNanos((long) (1e6 * Math.min(0.15 * leftMs, 15 + executors / 10))));
+  }
+
+  /**
+   * Searches for the hosts of what {@code start} lacks. If nothing fits, the plan is the least bad.
+   */
+  Answer search(Layout start, Layout running, Ties ties, UnaryOperator<Settings> how) {
+    Answer first = null;
+    for (Framing.Memory memory : Framing.Memory.values()) {
+      for (boolean favourites : new boolean[] {true, false}) {
+        if (favourites && !framing.rules().hasFavourites()) {
+          continue;
+        }
+        Framing.Scope scope = new Framing.Scope(favourites, memory);
+        try (Problem problem = framing.toSearch(start, running, ties, scope)) {
+          Answer answer = new Answer(problem.place(how.apply(limits())), file(problem));
+          if (answer.plan.feasible()) {
+            return answer;
+          }
+          first = first == null ? answer : first;
+        } catch (EdgeDagException fault) {
+          // Rules may contradict each other only because the favoured hosts are so few.
+          if (!favourites) {
+            throw fault;
+          }
+        }
+      }
+    }
+    return first;
+  }
+
+  /** Predicts what a layout does. One that lacks executors has no prediction. */
+  Proposal price(Layout layout) {
+    if (!layout.isComplete()) {
+      return new Proposal(layout, null, null, null);
+    }
+    try (Problem problem = framing.toPrice(layout)) {
+      Plan plan = problem.simulate("the workers", layout.toPlan(), limits().events(100_000));
+      return new Proposal(layout, plan, file(problem), null);
+    } catch (EdgeDagException | IllegalStateException | UnsatisfiedLinkError fault) {
+      return new Proposal(layout, null, null, fault.getMessage());
+    }
+  }
+
+  private byte[] file(Problem problem) {
+    return framing.settings().saveFolder == null ? null : problem.toBytes(Problem.Format.JSON);
+  }
+}

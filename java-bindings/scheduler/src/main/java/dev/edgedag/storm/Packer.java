@@ -1,0 +1,257 @@
+package dev.edgedag.storm;
+
+import java.util.*;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.apache.storm.scheduler.ExecutorDetails;
+
+/**
+ * Turns wishes into workers that keep pins, ties and Storm's limits. Executors that wish for the
+ * same worker get it if it keeps the limits somewhere. Otherwise they are seated knot by knot, and
+ * a knot that breaks a limit is undone too, except where Kryo is known to be unable to send.
+ */
+final class Packer {
+  /** Executors with equal wishes want one worker. The host is null if any will do. */
+  record Wish(Host host, Object worker) {}
+
+  /** How far a group of executors has been taken apart. */
+  private enum Level {
+    WHOLE,
+    KNOT,
+    PIECE
+  }
+
+  /** The worker is null for a new one. A seat is better if its {@code rank} sorts first. */
+  private record Seat(Supervisor supervisor, Layout.Worker worker, double[] rank) {}
+
+  /** Limits that are given up whole if they cannot be kept, since half of them gains nothing. */
+  private static final Set<Limit> ALL_OR_NOTHING = Set.of(Limit.WORKER, Limit.CPU, Limit.MEMORY);
+
+  private static final int LIMITS = Limit.values().length;
+  private static final int NEIGHBOURS_SAMPLED = 200;
+
+  private final Rules rules;
+  private final Pins pins;
+  private final Ties ties;
+  private final Distances distances;
+  private final Map<String, Set<String>> neighbours = new HashMap<>();
+
+  Packer(Rules rules, Pins pins, Ties ties, Distances distances) {
+    this.rules = rules;
+    this.pins = pins;
+    this.ties = ties;
+    this.distances = distances;
+    Application application = rules.application;
+    application.components.keySet().forEach(name -> neighbours.put(name, new HashSet<>()));
+    for (Application.Stream stream : application.streams) {
+      // An acker hears from all, but belongs with the sources that wait for its answer.
+      if (!application.components.get(stream.to()).upkeep()) {
+        neighbours.get(stream.from()).add(stream.to());
+        neighbours.get(stream.to()).add(stream.from());
+      }
+    }
+  }
+
+  /** Seats the executors that {@code start} lacks, but for those that have nowhere to go. */
+  Layout pack(Layout start, Function<ExecutorDetails, Wish> wishes) {
+    EnumSet<Limit> waived = EnumSet.noneOf(Limit.class);
+    while (true) {
+      Layout whole = new Attempt(start, waived).run(wishes, Level.WHOLE);
+      EnumSet<Limit> broken = bindingAndBroken(whole, waived);
+      if (broken.isEmpty()) {
+        return whole;
+      }
+      // Whole workers leave gaps, which smaller parts may fill when the largest go first.
+      Layout fine = new Attempt(start, waived).run(wishes, Level.KNOT);
+      EnumSet<Limit> left = bindingAndBroken(fine, waived);
+      boolean isBetter = broken.containsAll(left) && left.size() < broken.size();
+      Optional<Limit> hopeless =
+          (isBetter ? left : broken).stream().filter(ALL_OR_NOTHING::contains).reduce((a, b) -> b);
+      if (hopeless.isEmpty()) {
+        return isBetter ? fine : whole;
+      }
+      waived.add(hopeless.get());
+    }
+  }
+
+  private EnumSet<Limit> bindingAndBroken(Layout layout, Set<Limit> waived) {
+    EnumSet<Limit> broken = Limit.broken(layout);
+    broken.removeAll(waived);
+    broken.remove(Limit.ISOLATION);
+    if (!rules.sharesMemory
+        && layout.hosts().stream().allMatch(one -> one.supervisors.size() == 1)) {
+      broken.remove(Limit.MEMORY);
+    }
+    return broken;
+  }
+
+  static Collection<List<ExecutorDetails>> grouped(
+      List<ExecutorDetails> executors, Function<ExecutorDetails, Object> key) {
+    return executors.stream()
+        .collect(Collectors.groupingBy(key, LinkedHashMap::new, Collectors.toList()))
+        .values();
+  }
+
+  private final class Attempt {
+    private final Layout layout;
+    private final Set<Limit> waived;
+    private final Map<ExecutorDetails, Wish> wishOf = new HashMap<>();
+    private final Map<Layout.Worker, Wish> grantedBy = new HashMap<>();
+    private final Map<Host, Double> remoteness = new HashMap<>();
+    private long wishedWorkers;
+
+    Attempt(Layout start, Set<Limit> waived) {
+      this.layout = start.without(Set.of());
+      this.waived = waived;
+    }
+
+    Layout run(Function<ExecutorDetails, Wish> wishes, Level first) {
+      List<ExecutorDetails> arriving = layout.unplaced();
+      for (List<ExecutorDetails> knot : grouped(arriving, ties::knotOf)) {
+        ExecutorDetails leader =
+            knot.stream().filter(pins::isPinned).findFirst().orElse(knot.get(0));
+        knot.forEach(executor -> wishOf.put(executor, wishes.apply(leader)));
+      }
+      wishedWorkers = wishOf.values().stream().distinct().count();
+      seatAll(grouped(arriving, first == Level.WHOLE ? wishOf::get : ties::knotOf), first);
+      return layout;
+    }
+
+    /** Those with the fewest choices go first, and then those that ask for the most CPU. */
+    private void seatAll(Collection<List<ExecutorDetails>> groups, Level level) {
+      Map<Bundle, Set<Supervisor>> choices = new LinkedHashMap<>();
+      for (List<ExecutorDetails> group : groups) {
+        choices.put(
+            new Bundle(rules, group),
+            group.stream().map(pins::of).reduce(pins.anywhere, pins::both));
+      }
+      choices.keySet().stream()
+          .sorted(
+              Comparator.comparing((Bundle one) -> choices.get(one).size())
+                  .thenComparing(one -> rules.asksForCpu ? -one.needs.get(Supervisor.CPU) : 0))
+          .forEach(bundle -> seat(bundle, choices.get(bundle), level));
+    }
+
+    private void seat(Bundle bundle, Set<Supervisor> choices, Level level) {
+      Wish wish = wishOf.get(bundle.executors.get(0));
+      Seat best = null;
+      if (wish.host != null) {
+        best =
+            best(bundle, wish.host.supervisors.stream().filter(choices::contains).toList(), level);
+      }
+      // A planned worker is divided before it is sent elsewhere, so that most of it stays as
+      // planned.
+      if (best == null || breaksLimit(best, true) && level != Level.WHOLE) {
+        best = best(bundle, choices, level);
+      }
+      // A knot is not undone for the sake of a NUMA zone's memory.
+      boolean memoryDivides = level == Level.WHOLE || rules.sharesMemory;
+      if (level != Level.PIECE && (best == null || breaksLimit(best, memoryDivides))) {
+        Level next = Level.values()[level.ordinal() + 1];
+        seatAll(
+            grouped(bundle.executors, next == Level.KNOT ? ties::knotOf : ties::unsendableGroupOf),
+            next);
+      } else if (best != null) {
+        grantedBy.putIfAbsent(layout.add(bundle, best.supervisor, best.worker), wish);
+      } else if (bundle.executors.size() > 1) {
+        seatAll(grouped(bundle.executors, executor -> executor), level);
+      }
+    }
+
+    /** Isolation is not among these limits, since parts keep it no better than the whole. */
+    private boolean breaksLimit(Seat seat, boolean memoryCounts) {
+      return Arrays.stream(Limit.values())
+          .filter(limit -> limit != Limit.ISOLATION && (limit != Limit.MEMORY || memoryCounts))
+          .anyMatch(limit -> seat.rank[limit.ordinal()] > 0);
+    }
+
+    private Seat best(Bundle bundle, Collection<Supervisor> choices, Level level) {
+      Seat best = null;
+      for (Supervisor supervisor : choices) {
+        Layout.Room room = layout.room(supervisor);
+        int seats = supervisor.isOpen ? room.workers.size() + Math.min(1, room.freeSlots()) : 0;
+        for (int nth = 0; nth < seats; nth++) {
+          Layout.Worker worker = nth < room.workers.size() ? room.workers.get(nth) : null;
+          double[] rank = rank(bundle, supervisor, worker, level);
+          if (best == null || Arrays.compare(rank, best.rank) < 0) {
+            best = new Seat(supervisor, worker, rank);
+          }
+        }
+      }
+      return best;
+    }
+
+    /**
+     * The excess over each limit, and then preferences, each only breaking the ties of those
+     * before.
+     */
+    private double[] rank(Bundle bundle, Supervisor supervisor, Layout.Worker worker, Level level) {
+      Host host = supervisor.host;
+      Layout.Room room = layout.room(supervisor);
+      Wish wish = wishOf.get(bundle.executors.get(0));
+      double lacksMemory = Math.signum(Limit.MEMORY.excess(layout, bundle, supervisor, worker));
+      double[] preferences = {
+        wish.host == null || wish.host == host ? 0 : 1,
+        // A worker that is joined restarts.
+        worker != null && worker.slot != null ? 1 : 0,
+        host.isBlacklisted && !grantedBy.containsKey(worker) ? 1 : 0,
+        level == Level.WHOLE ? (worker == null ? 0 : 1) : strangeness(bundle, worker, wish),
+        rules.hasFavourites() ? lacksMemory : 0,
+        rules.dislike(host),
+        // The default scheduler takes one slot of each supervisor in turn, the emptiest first.
+        worker == null ? room.workers.size() : worker.bundle.executors.size(),
+        lacksMemory,
+        -room.freeSlots(),
+        wish.host == host ? 0 : distance(host),
+        -host.strength
+      };
+      double[] rank = new double[LIMITS + preferences.length];
+      for (Limit limit : Limit.values()) {
+        if (binds(limit, wish)) {
+          rank[limit.ordinal()] = limit.excess(layout, bundle, supervisor, worker);
+        }
+      }
+      System.arraycopy(preferences, 0, rank, LIMITS, preferences.length);
+      return rank;
+    }
+
+    /**
+     * Memory mostly gives way. It divides a planned host's executors among its NUMA zones, though.
+     */
+    private boolean binds(Limit limit, Wish wish) {
+      boolean hasZones = wish.host != null && wish.host.supervisors.size() > 1;
+      return !waived.contains(limit) && (limit != Limit.MEMORY || rules.sharesMemory || hasZones);
+    }
+
+    /** Lowest for the worker that a part wished for, with the most components that it talks to. */
+    private double strangeness(Bundle part, Layout.Worker worker, Wish wish) {
+      if (worker == null || !wish.equals(grantedBy.get(worker))) {
+        return worker == null ? 2 : 1;
+      }
+      return -part.counts.keySet().stream()
+          .flatMap(name -> neighbours.get(name).stream())
+          .filter(worker.bundle.counts::containsKey)
+          .count();
+    }
+
+    /**
+     * From the topology's first host, or for that one, from the hosts that its other workers could
+     * take.
+     */
+    private double distance(Host host) {
+      if (!layout.workers.isEmpty()) {
+        return distances.ms(layout.workers.get(0).supervisor.host, host);
+      }
+      return remoteness.computeIfAbsent(
+          host,
+          same ->
+              pins.anywhere.stream()
+                  .filter(other -> other.host != host && layout.hasRoomOn(other))
+                  .limit(wishedWorkers > 1 ? NEIGHBOURS_SAMPLED : 0)
+                  .mapToDouble(other -> distances.ms(host, other.host))
+                  .sorted()
+                  .limit(wishedWorkers - 1)
+                  .sum());
+    }
+  }
+}

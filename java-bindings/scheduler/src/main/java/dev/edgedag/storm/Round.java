@@ -1,0 +1,170 @@
+package dev.edgedag.storm;
+
+import java.util.*;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.storm.scheduler.*;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One round of scheduling: which topologies are looked at, in what order, and for how long. */
+final class Round {
+  private static final Logger LOG = LoggerFactory.getLogger(Round.class);
+
+  private final Cluster cluster;
+  private final Machines machines;
+  private final NimbusSettings settings;
+  private final Map<String, Watch> watches;
+  private final List<String> faults;
+  private final int fingerprint;
+  private final long deadline;
+  private final Map<String, Planner> planners = new HashMap<>();
+  private int toGo;
+  private boolean isContested;
+
+  /** {@code faults} are those of Nimbus's settings and of the machines. */
+  Round(
+      Cluster cluster,
+      Machines machines,
+      NimbusSettings settings,
+      Map<String, Watch> watches,
+      List<String> faults,
+      long deadline) {
+    this.cluster = cluster;
+    this.machines = machines;
+    this.settings = settings;
+    this.watches = watches;
+    this.faults = faults;
+    this.deadline = deadline;
+    fingerprint = Objects.hash(machines.fingerprint(), faults);
+  }
+
+  /**
+   * Placing waits while {@code awaited} hosts may still arrive. {@code count} is told what became
+   * of each topology that needed placing.
+   */
+  void run(Topologies topologies, List<String> awaited, Consumer<Planner.Kind> count) {
+    // Among equals the order is Storm's, so that scarce slots go where they would by default.
+    List<TopologyDetails> all = new ArrayList<>(topologies.getTopologies());
+    all.sort(
+        Comparator.comparing(TopologyDetails::getTopologyPriority)
+            .thenComparing(topology -> settings.isolatedHosts(topology) == 0));
+    all.forEach(topology -> machines.setLoad(topology.getId(), watch(topology).plan()));
+    List<TopologyDetails> unplaced = all.stream().filter(one -> !isHealthy(one)).toList();
+    List<TopologyDetails> due = all.stream().filter(one -> isHealthy(one) && isDue(one)).toList();
+    toGo = unplaced.size() + due.size();
+    noteContest(all, unplaced);
+
+    // Running topologies whose load is not known yet come first, so that the others see it.
+    due.stream().filter(topology -> watch(topology).outcome == null).forEach(this::review);
+    for (TopologyDetails topology : unplaced) {
+      settle(topology, () -> place(topology, awaited));
+      count.accept(watch(topology).outcome.kind());
+    }
+    if (all.stream().noneMatch(this::waitsForSlot)) {
+      all.stream()
+          .filter(one -> watch(one).isSqueezed && isHealthy(one) && !unplaced.contains(one))
+          .forEach(this::expand);
+    }
+    due.stream().filter(topology -> !planners.containsKey(topology.getId())).forEach(this::review);
+  }
+
+  /** A loss of workers while slots are short marks every topology, until there are enough again. */
+  private void noteContest(List<TopologyDetails> all, List<TopologyDetails> unplaced) {
+    boolean isShort = all.stream().mapToInt(Application::wantedWorkers).sum() > machines.slots();
+    isContested =
+        isShort
+            && (unplaced.stream().anyMatch(topology -> watch(topology).hasRun)
+                || all.stream().anyMatch(topology -> watch(topology).isContested));
+    all.forEach(topology -> watch(topology).isContested = isContested);
+  }
+
+  private Watch watch(TopologyDetails topology) {
+    return watches.computeIfAbsent(topology.getId(), none -> new Watch(settings));
+  }
+
+  /** Workers on an absent or blacklisted supervisor are healthy until Nimbus times them out. */
+  private boolean isHealthy(TopologyDetails topology) {
+    SchedulerAssignment assignment = cluster.getAssignmentById(topology.getId());
+    return assignment != null
+        && assignment.getExecutors().containsAll(topology.getExecutors())
+        && assignment.getSlots().stream()
+            .noneMatch(slot -> machines.supervisorOf(slot).host.isDrained());
+  }
+
+  private boolean isDue(TopologyDetails topology) {
+    Watch watch = watch(topology);
+    return watch.outcome == null
+        || watch.machines != fingerprint
+        || watch.isDue()
+        || watch.outcome.kind() == Planner.Kind.WAITING;
+  }
+
+  private boolean waitsForSlot(TopologyDetails topology) {
+    Planner planner = planners.get(topology.getId());
+    if (planner == null || watch(topology).isRefused) {
+      return false;
+    }
+    List<ExecutorDetails> waiting = planner.running().unplaced();
+    return !waiting.isEmpty() && waiting.stream().noneMatch(planner.pins::isStranded);
+  }
+
+  private Planner planner(TopologyDetails topology) {
+    long share = (deadline - System.nanoTime()) / Math.max(1, toGo);
+    return planners.computeIfAbsent(
+        topology.getId(),
+        none ->
+            new Planner(
+                topology, cluster, machines, settings, watch(topology), System.nanoTime() + share));
+  }
+
+  private Planner.Outcome place(TopologyDetails topology, List<String> awaited) {
+    Watch watch = watch(topology);
+    boolean isAssigned = cluster.getAssignmentById(topology.getId()) != null;
+    // A rebalance shows as one round without an assignment. Left unplaced, all its workers would
+    // stop.
+    boolean isRebalancing =
+        !isAssigned && watch.outcome != null && watch.outcome.kind() != Planner.Kind.WAITING;
+    watch.hasRun |= isAssigned;
+    if (!awaited.isEmpty() && !isRebalancing) {
+      return Planner.Outcome.waiting(
+          "waiting up to edgedag.settle.secs for " + String.join(", ", awaited));
+    }
+    if (settings.strict && !faults.isEmpty()) {
+      return Planner.Outcome.waiting("waiting, as edgedag.strict is set");
+    }
+    new Reclaim(cluster, machines, this::planner, this::record, isContested)
+        .makeRoomFor(planner(topology));
+    return planner(topology).place();
+  }
+
+  /** A review can wait for the next round, but the first of a round is always made. */
+  private void review(TopologyDetails topology) {
+    if (planners.isEmpty() || System.nanoTime() < deadline) {
+      settle(topology, () -> planner(topology).review());
+    }
+  }
+
+  private void expand(TopologyDetails topology) {
+    if (!cluster.getAvailableSlots().isEmpty()) {
+      settle(topology, () -> planner(topology).expand().orElseGet(planner(topology)::review));
+    }
+  }
+
+  /** A fault in one topology's planning touches no other. */
+  private void settle(TopologyDetails topology, Supplier<Planner.Outcome> work) {
+    try {
+      record(topology, work.get());
+    } catch (Throwable fault) {
+      LOG.error("Planning {} failed", Values.fileName(topology.getId()), fault);
+      record(topology, Planner.Outcome.waiting("planning failed: " + fault));
+    }
+    toGo--;
+  }
+
+  private void record(TopologyDetails topology, Planner.Outcome outcome) {
+    watch(topology).outcome = outcome;
+    watch(topology).machines = fingerprint;
+    machines.setLoad(topology.getId(), outcome.plan());
+  }
+}

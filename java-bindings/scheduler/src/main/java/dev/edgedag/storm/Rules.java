@@ -1,0 +1,128 @@
+package dev.edgedag.storm;
+
+import java.util.*;
+import java.util.stream.Collectors;
+import org.apache.storm.Config;
+import org.apache.storm.scheduler.ExecutorDetails;
+import org.apache.storm.scheduler.TopologyDetails;
+import org.apache.storm.scheduler.resource.normalization.NormalizedResourceRequest;
+import org.apache.storm.scheduler.resource.strategies.scheduling.ConstraintSolverConfig;
+
+/** What a topology asks of its placement through Storm's own settings. */
+final class Rules {
+  private static final double STOCK_CPU_PERCENT = 10;
+  private static final double STOCK_HEAP_CAP_MB = 768;
+
+  final Application application;
+  final double workerOverheadMb;
+  final boolean oneExecutorPerWorker;
+  final boolean oneComponentPerWorker;
+
+  /** How many hosts it is to have to itself, or zero. */
+  final int isolatedHosts;
+
+  /** The stock request says nothing of an executor, so CPU counts only if some request differs. */
+  final boolean asksForCpu;
+
+  final boolean sharesMemory;
+  final double heapCapMb;
+  final boolean setsHeapCap;
+
+  private final Map<String, Map<String, Double>> needs = new HashMap<>();
+  private final Set<Host> favoured;
+  private final Set<Host> unfavoured;
+  private Map<String, Set<String>> incompatible = Map.of();
+  private Map<String, Integer> mostOnOneHost = Map.of();
+
+  Rules(Application application, Machines machines, NimbusSettings settings) {
+    this.application = application;
+    TopologyDetails topology = application.topology;
+    Map<String, Object> conf = topology.getConf();
+    workerOverheadMb = settings.workerOverheadMb;
+    oneExecutorPerWorker = Values.isTrue(conf.get(Config.TOPOLOGY_RAS_ONE_EXECUTOR_PER_WORKER));
+    oneComponentPerWorker = Values.isTrue(conf.get(Config.TOPOLOGY_RAS_ONE_COMPONENT_PER_WORKER));
+    isolatedHosts = settings.isolatedHosts(topology);
+    application.components.keySet().forEach(name -> needs.put(name, read(name)));
+    asksForCpu =
+        needs.values().stream()
+            .anyMatch(each -> each.getOrDefault(Supervisor.CPU, 0.0) != STOCK_CPU_PERCENT);
+    sharesMemory = !topology.getSharedMemoryRequests(topology.getExecutors()).isEmpty();
+    heapCapMb = topology.getTopologyWorkerMaxHeapSize();
+    setsHeapCap = heapCapMb != STOCK_HEAP_CAP_MB;
+    favoured = hosts(machines, conf.get(Config.TOPOLOGY_SCHEDULER_FAVORED_NODES));
+    unfavoured = hosts(machines, conf.get(Config.TOPOLOGY_SCHEDULER_UNFAVORED_NODES));
+    unfavoured.removeAll(favoured);
+    if (conf.get(Config.TOPOLOGY_RAS_CONSTRAINTS) != null
+        || conf.get("topology.spread.components") != null) {
+      readConstraints();
+    }
+  }
+
+  private static Set<Host> hosts(Machines machines, Object names) {
+    return Values.names(names).stream().map(machines::host).collect(Collectors.toSet());
+  }
+
+  private Map<String, Double> read(String component) {
+    ExecutorDetails executor = application.executors(component).get(0);
+    NormalizedResourceRequest request = application.topology.getTotalResources(executor);
+    Map<String, Double> each = request.toNormalizedMap();
+    NormalizedResourceRequest.removeNonGenericResources(each);
+    each.values().removeIf(amount -> amount <= 0);
+    each.put(Supervisor.CPU, request.getTotalCpu());
+    each.put(Supervisor.MEMORY, request.getTotalMemoryMb());
+    return each;
+  }
+
+  private void readConstraints() {
+    try {
+      ConstraintSolverConfig constraints = new ConstraintSolverConfig(application.topology);
+      incompatible = constraints.getIncompatibleComponentSets();
+      mostOnOneHost = constraints.getMaxNodeCoLocationCnts();
+    } catch (ClassCastException | IndexOutOfBoundsException | NullPointerException malformed) {
+      application.faults.add("topology.ras.constraints is ignored: Storm cannot read it");
+    }
+  }
+
+  static boolean isGeneric(String resource) {
+    return !resource.equals(Supervisor.CPU) && !resource.equals(Supervisor.MEMORY);
+  }
+
+  /** What each executor of a component asks for, without shared memory. */
+  Map<String, Double> needs(String component) {
+    return needs.get(component);
+  }
+
+  /** The components that may not be in one worker with this one. It may be among them itself. */
+  Set<String> incompatibleWith(String component) {
+    return incompatible.getOrDefault(component, Set.of());
+  }
+
+  int mostOnOneHost(String component) {
+    return mostOnOneHost.getOrDefault(component, Integer.MAX_VALUE);
+  }
+
+  boolean isSpread(String component) {
+    return mostOnOneHost(component) < application.executors(component).size();
+  }
+
+  boolean hasFavourites() {
+    return !favoured.isEmpty() || !unfavoured.isEmpty();
+  }
+
+  /** Zero for the hosts that it likes best, and more for the others. */
+  int dislike(Host host) {
+    return unfavoured.contains(host) ? 2 : favoured.isEmpty() || favoured.contains(host) ? 0 : 1;
+  }
+
+  /** Whether being on a host would break its own isolation, or that of a topology there. */
+  boolean intrudes(Host host) {
+    for (Supervisor supervisor : host.supervisors) {
+      for (Supervisor.Booking other : supervisor.others(application.topology.getId())) {
+        if (isolatedHosts > 0 || other.isIsolated()) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+}

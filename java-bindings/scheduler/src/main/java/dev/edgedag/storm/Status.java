@@ -1,0 +1,172 @@
+package dev.edgedag.storm;
+
+import dev.edgedag.Plan;
+import java.util.*;
+
+/** What a topology's scheduler status says of a proposal. */
+final class Status {
+  private static final int MOST_OF_A_KIND = 2;
+  private static final int MOST_NOTES = 12;
+  private static final int LONGEST_NOTE = 500;
+
+  /**
+   * What is not as the user asked. Under {@code edgedag.strict}, a topology waits for any of these.
+   */
+  final Set<String> faults = new LinkedHashSet<>();
+
+  private final Set<String> remarks = new LinkedHashSet<>();
+  private final Proposal proposal;
+  private final Layout layout;
+  private final Application application;
+
+  Status(Proposal proposal, Machines machines) {
+    this.proposal = proposal;
+    layout = proposal.layout();
+    application = layout.rules.application;
+    faults.addAll(application.faults);
+    Optional.ofNullable(proposal.fault()).ifPresent(faults::add);
+    if (proposal.plan() != null) {
+      noteViolations(proposal.plan(), machines);
+    }
+    for (Limit limit : Limit.values()) {
+      limit.breaches(layout).stream().limit(MOST_OF_A_KIND).forEach(faults::add);
+    }
+    noteKryo();
+    notePreferences();
+  }
+
+  private void noteViolations(Plan plan, Machines machines) {
+    plan.violations().stream()
+        .limit(2 * MOST_OF_A_KIND)
+        .forEach(one -> faults.add("it does not fit: " + one));
+    List<String> capped =
+        plan.violations().stream()
+            .filter(violation -> violation.resource().equals("mips"))
+            .flatMap(violation -> violation.node().stream())
+            .filter(name -> machines.host(name).statedCores == 0)
+            .toList();
+    if (!capped.isEmpty()) {
+      faults.add(
+          "the cores of "
+              + Values.some(capped)
+              + " are taken from supervisor.cpu.capacity, at 100 for each");
+    }
+  }
+
+  private void noteKryo() {
+    Set<String> confined = new LinkedHashSet<>();
+    Set<String> unproven = new LinkedHashSet<>();
+    for (Application.Stream stream : application.streams) {
+      if (stream.mayCross() && !stream.isUnsendable()) {
+        continue;
+      }
+      Object name = stream.keys().get("unregistered");
+      String advice =
+          "register " + (name == null ? "the class of its tuples" : name) + " with Kryo";
+      long workers =
+          application.ends(stream).stream()
+              .map(layout::workerOf)
+              .filter(Objects::nonNull)
+              .distinct()
+              .count();
+      if (stream.isUnsendable() && workers > 1) {
+        faults.add(stream + " crosses workers, which may end them: " + advice);
+      } else if (stream.isUnsendable()) {
+        confined.add(stream + " stays in one worker until you " + advice);
+      } else if (name != null) {
+        remarks.add("metrics cannot cross workers until you " + advice);
+      } else if (workers == 1 && application.isDescribed) {
+        unproven.add(stream.toString());
+      }
+    }
+    confined.stream().limit(2 * MOST_OF_A_KIND).forEach(remarks::add);
+    if (!unproven.isEmpty()) {
+      remarks.add(
+          "nothing shows that Kryo can send " + Values.some(unproven) + " to another worker");
+    }
+  }
+
+  private void notePreferences() {
+    Rules rules = layout.rules;
+    List<String> disliked =
+        layout.hosts().stream()
+            .filter(host -> rules.dislike(host) > 0)
+            .map(host -> host.name)
+            .toList();
+    if (!disliked.isEmpty()) {
+      remarks.add(
+          "it uses "
+              + Values.some(disliked)
+              + " against topology.scheduler.favored.nodes or topology.scheduler.unfavored.nodes");
+    }
+    if (layout.workers.stream().anyMatch(worker -> worker.bundle.heapMb() > rules.heapCapMb)) {
+      remarks.add("a worker's heap is over topology.worker.max.heap.size.mb");
+    }
+  }
+
+  void remark(String remark) {
+    remarks.add(remark);
+  }
+
+  /** The headlines, then the prediction if there is one, and then the notes. */
+  String text(String headline, List<String> news) {
+    List<String> parts = new ArrayList<>();
+    if (proposal.plan() != null) {
+      parts.add(prediction(proposal.plan()));
+      assumptions().ifPresent(parts::add);
+    }
+    parts.addAll(news);
+    return join(headline, parts);
+  }
+
+  /** The headline and the notes, for a proposal that is not deployed. */
+  String refusal(String headline) {
+    return join(headline, List.of());
+  }
+
+  private String join(String headline, List<String> first) {
+    List<String> notes = new ArrayList<>(first);
+    notes.addAll(faults);
+    notes.addAll(remarks);
+    StringBuilder text = new StringBuilder(headline);
+    notes.stream()
+        .limit(MOST_NOTES)
+        .map(note -> note.length() > LONGEST_NOTE ? note.substring(0, LONGEST_NOTE) + "..." : note)
+        .forEach(note -> text.append("; ").append(note));
+    return text
+        + (notes.size() > MOST_NOTES ? "; and " + (notes.size() - MOST_NOTES) + " more" : "");
+  }
+
+  private Optional<String> assumptions() {
+    List<String> guessed = new ArrayList<>();
+    application.components.forEach(
+        (name, component) -> guessed.addAll(component.assumed() ? List.of(name) : List.of()));
+    List<String> hosts =
+        layout.hosts().stream().filter(host -> host.isSpeedAssumed).map(host -> host.name).toList();
+    List<String> parts = new ArrayList<>();
+    if (!guessed.isEmpty()) {
+      parts.add("the figures of " + Values.some(guessed));
+    }
+    if (!hosts.isEmpty()) {
+      parts.add("the speed of " + Values.some(hosts));
+    }
+    return parts.isEmpty()
+        ? Optional.empty()
+        : Optional.of("assumed: " + String.join(", and ", parts));
+  }
+
+  static String prediction(Plan plan) {
+    return plan.latency()
+        .map(
+            latency ->
+                String.format(
+                    Locale.ROOT,
+                    "predicted mean latency %.1f ms, p95 %.1f ms",
+                    latency.mean(),
+                    latency.p95()))
+        .orElse(
+            plan.feasible()
+                ? String.format(Locale.ROOT, "predicted %.1f ms outside windows", plan.costMs())
+                : "it cannot keep up");
+  }
+}
