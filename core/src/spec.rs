@@ -225,7 +225,7 @@ numbered! {
         Shuffle = 0,
         /// A key picks the replica. Keys are evenly spread, but for [`Stream::skew`].
         Fields = 1,
-        /// Each replica gets a copy, or one for each of its [tasks](Stream::tasks).
+        /// Each replica gets a copy, or one for each of its [tasks](Operator::tasks).
         All = 2,
         /// The first replica gets everything.
         Global = 3,
@@ -268,9 +268,14 @@ pub struct Operator {
     pub join: bool,
     /// Whether it is a fixed endpoint that takes no place among `max_operators`.
     pub external: bool,
+    /// Its tasks, of which each gets a copy under [`Grouping::All`]. Zero is one in each replica.
+    pub tasks: u32,
 }
 
 impl Operator {
+    /// No more than this many [`Self::tasks`] are counted.
+    pub const MAX_TASKS: u32 = crate::problem::graph::MAX_PARAMETER as u32;
+
     /// A one-to-one transform with one replica.
     pub const fn new(instructions_m: f64, message_bytes: f64) -> Self {
         Self {
@@ -289,6 +294,7 @@ impl Operator {
             routing: Routing::Split,
             join: false,
             external: false,
+            tasks: 0,
         }
     }
 
@@ -332,15 +338,9 @@ pub struct Stream {
     pub grouping: Grouping,
     /// Under [`Grouping::Fields`], the fraction of its messages that have the hottest key.
     pub skew: f64,
-    /// Under [`Grouping::All`], the receiver's tasks, of which each gets a copy. Zero stands for one
-    /// task in each replica.
-    pub tasks: u32,
 }
 
 impl Stream {
-    /// No more than this many [`Self::tasks`] are counted.
-    pub const MAX_TASKS: u32 = crate::problem::graph::MAX_PARAMETER as u32;
-
     /// A shuffled data stream of weight 1.
     pub const fn new(from: OperatorId, to: OperatorId) -> Self {
         Self {
@@ -351,7 +351,6 @@ impl Stream {
             control_rate_per_s: None,
             grouping: Grouping::Shuffle,
             skew: 0.0,
-            tasks: 0,
         }
     }
 

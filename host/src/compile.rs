@@ -260,7 +260,7 @@ impl Compiler<'_> {
         let (id, place) = (OperatorId(index as u32), || self.document.operator_place(index));
         let mut spec = spec::Operator::new(0.0, 0.0);
         given!(operator => spec; rate_per_s, arrivals, instructions_m, instructions_per_input_m, blocking_ms);
-        given!(operator => spec; inputs, outputs, window_ms, join, message_bytes, routing, memory_mb, external);
+        given!(operator => spec; inputs, outputs, window_ms, join, message_bytes, routing, memory_mb, external, tasks);
         let [min, max] = operator.replicas.map_or([1; 2], document::Replicas::bounds);
         spec.replicas = max.min(operator.tasks.unwrap_or(max).max(min));
         spec.tags = self.names.tag_bits(operator.tags.as_deref());
@@ -289,8 +289,6 @@ impl Compiler<'_> {
         let mut spec = spec::Stream::new(end("from", &stream.from), end("to", &stream.to));
         given!(stream => spec; weight, message_bytes, grouping, skew);
         spec.control_rate_per_s = stream.rate_per_s;
-        let receiver = self.document.operators.get(spec.to.index());
-        spec.tasks = receiver.and_then(|receiver| receiver.tasks).unwrap_or(0);
         match (stream.is_control(), stream.rate_per_s) {
             (true, None) => {
                 self.faults.add(|| place().fault("a control stream needs a `rate_per_s`"))

@@ -3,7 +3,7 @@
 use crate::compile::Specs;
 use crate::diagnostic::{Diagnostic, Place, quoted, suggestion};
 use crate::document::Document;
-use edgedag_core::spec::{Grouping, Routing, Stream};
+use edgedag_core::spec::{Grouping, Operator, Routing};
 use std::collections::HashSet;
 
 const MOST_WARNINGS: usize = 10;
@@ -86,8 +86,11 @@ fn unused_keys(
                     .fault("`skew` counts only under `fields` grouping"),
             );
         }
-        if stream.grouping == Grouping::All && stream.tasks > Stream::MAX_TASKS {
-            let cause = format!("only {} of its receiver's `tasks` are counted", Stream::MAX_TASKS);
+        if stream.grouping == Grouping::All
+            && specs.operators[stream.to.index()].tasks > Operator::MAX_TASKS
+        {
+            let cause =
+                format!("only {} of its receiver's `tasks` are counted", Operator::MAX_TASKS);
             return Some(document.stream_place(index).key("grouping").fault(cause));
         }
         let weighted = matches!(

@@ -74,16 +74,20 @@ impl Ledger<'_> {
         }
     }
 
-    /// The part of the cost that is the way back of acks. No simulated latency has it.
-    pub fn ack_cost_ms(&self) -> f64 {
-        let (graph, mut cost_ms) = (&self.problem.graph, 0.0);
+    /// The picoseconds of the cost that acks spend in transfer. No simulated latency has them.
+    pub(crate) fn ack_transfers(&self) -> u64 {
+        let (graph, mut total) = (&self.problem.graph, 0u64);
         for edge in graph.edges.iter().filter(|edge| edge.is_control() && edge.share > 0) {
+            let targets = edge.targets(graph.receiver(edge));
             for sender in graph.sender(edge).replicas() {
-                self.each_delivery(edge, sender, |_, share, delay| {
-                    cost_ms += share * delay.total_ms
-                });
+                for receiver in targets.clone() {
+                    let portion = self.portion(edge, [sender, receiver], targets.len());
+                    let (from, to) = (self.at[sender], self.at[receiver]);
+                    let transfer = self.problem.network.transfer(edge.size, from, to);
+                    total = total.saturating_add(scale(transfer, scale(edge.share, portion.share)));
+                }
             }
         }
-        cost_ms
+        total
     }
 }

@@ -61,7 +61,7 @@ pub(crate) struct Op {
     pub first_replica: u16,
     pub replica_count: u16,
     pub pin_count: u16,
-    /// How many nodes admit it.
+    /// How many nodes admit it. Until the problem is finished, this holds its tasks instead.
     pub choices: u16,
     /// Not about this operator: the `n`th record holds the `n`th operator in topological order.
     ordered: u16,
@@ -148,10 +148,10 @@ const PARAMETER_SHIFT: u32 = 4;
 pub(crate) const MAX_PARAMETER: u16 = u16::MAX >> PARAMETER_SHIFT;
 
 impl Edge {
-    pub(super) fn form_of(stream: &crate::spec::Stream) -> u16 {
+    pub(super) fn form_of(stream: &crate::spec::Stream, tasks: u16) -> u16 {
         let parameter = match stream.grouping {
             Grouping::Fields => (stream.skew as f32 * f32::from(MAX_PARAMETER) + 0.5) as u16,
-            Grouping::All => stream.tasks.min(MAX_PARAMETER.into()) as u16,
+            Grouping::All => tasks,
             _ => 0,
         };
         let control = if stream.control_rate_per_s.is_some() { CONTROL } else { 0 };

@@ -342,7 +342,10 @@ impl<'a> Simulation<'a> {
     /// noisiest part and are the same for all, so they are left out; waits in joins are not. The
     /// way back of acks is added from the closed form, or a trial would overrule what that says of them.
     pub(crate) fn trial_result(&self) -> Option<f64> {
-        Some(self.recorder.mean_outside_windows()? + 1e6 * self.ledger.ack_cost_ms())
+        Some(
+            self.recorder.mean_outside_windows()?
+                + crate::fixed::nanos(self.ledger.ack_transfers()) as f64,
+        )
     }
 
     pub(crate) fn effort(&self) -> u64 {

@@ -52,15 +52,8 @@ impl Blob<'_> {
                 pins.list()?.try_for_each(|node| builder.add_pin(id, NodeId(node)))?;
             }
         }
-        for record in self.records(streams::SECTION) {
-            let mut stream = stream(record)?;
-            if stream.grouping == Grouping::All {
-                let receiver = self.records(operators::SECTION).nth(stream.to.index());
-                let tasks = receiver.and_then(|receiver| receiver.get(operators::TASKS));
-                stream.tasks = tasks.map_or(Ok(0), Value::whole)?;
-            }
-            builder.add_stream(&stream)?;
-        }
+        self.records(streams::SECTION)
+            .try_for_each(|record| builder.add_stream(&stream(record)?).map(drop))?;
         if let Some(record) = self.records(runtime::SECTION).next() {
             builder.set_runtime(&overheads(record)?)?;
         }
@@ -143,7 +136,10 @@ fn operator(record: Record) -> Result<spec::Operator, Error> {
             operators::MESSAGE_BYTES => operator.message_bytes = value.real()?,
             operators::ROUTING => operator.routing = choice(value, Routing::from_code)?,
             operators::REPLICAS => operator.replicas = value.whole()?,
-            operators::TASKS => operator.replicas = operator.replicas.min(value.whole()?),
+            operators::TASKS => {
+                operator.tasks = value.whole()?;
+                operator.replicas = operator.replicas.min(operator.tasks);
+            }
             operators::MEMORY => operator.memory_mb = value.real()?,
             operators::EXTERNAL => operator.external = value.flag()?,
             operators::TAGS => {

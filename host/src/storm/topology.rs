@@ -12,6 +12,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use std::collections::HashSet;
 
+const CHECKPOINTS: &str = "$checkpoint";
+/// Storm puts one into every checkpoint, and does not register it with Kryo.
+const CHECKPOINT_CLASS: &str = "org.apache.storm.spout.CheckPointState$Action";
+
 pub(super) type Keys = Map<String, Value>;
 
 pub(super) fn number(keys: &Keys, key: &str) -> Option<f64> {
@@ -149,9 +153,12 @@ impl Model {
         }
         let has_figures = |name: &String| self.components[name].has_figures;
         for stream in &mut self.streams {
-            let is_vouched_for = stream.id != "$checkpoint"
-                && (has_figures(&stream.from) || has_figures(&stream.to));
+            let is_vouched_for =
+                stream.id != CHECKPOINTS && (has_figures(&stream.from) || has_figures(&stream.to));
             stream.may_cross = stream.sized.unwrap_or(is_vouched_for);
+            if stream.id == CHECKPOINTS && !stream.may_cross {
+                stream.keys.entry("unregistered").or_insert(CHECKPOINT_CLASS.into());
+            }
         }
     }
 

@@ -72,9 +72,9 @@ final class Status {
       if (stream.isUnsendable() && workers > 1) {
         faults.add(stream + " crosses workers, which may end them: " + advice);
       } else if (stream.isUnsendable()) {
-        confined.add(stream + " stays in one worker until you " + advice);
+        confined.add(stream + " stays in one worker until you " + advice + " and profile it again");
       } else if (name != null) {
-        remarks.add("metrics cannot cross workers until you " + advice);
+        remarks.add("to let Storm's upkeep cross workers, " + advice);
       } else if (workers == 1 && application.isDescribed) {
         unproven.add(stream.toString());
       }
