@@ -11,6 +11,8 @@ export PATH=$ROOT/target/tools/bin:$PATH
 VERSION=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 FIRMWARE_TARGET=thumbv7em-none-eabihf
 # shellcheck disable=SC2034 # for the scripts that source this
+OLDEST_STORM=2.3.0
+# shellcheck disable=SC2034 # for the scripts that source this
 C_WARNINGS=(-Wall -Wextra -Wpedantic -Werror)
 
 fail() {

@@ -4,7 +4,7 @@ import java.util.Map;
 import org.apache.storm.Config;
 import org.apache.storm.generated.Grouping;
 
-/** Internal: the scheduler's jar has a copy of this class, so that both read a topology alike. */
+/** Internal: the names that records give to groupings. */
 public final class Groupings {
   private Groupings() {}
 

@@ -10,6 +10,14 @@ final class Engine {
   /** A plan, and the file of its problem if plans are saved. */
   record Answer(Plan plan, byte[] problem) {}
 
+  /** Each of these takes up to a millisecond on a small topology. */
+  private static final long MOVES_EACH = 400;
+
+  private static final long EVENTS_EACH = 8_000;
+
+  /** Every topology is given the work of this many executors more than it has. */
+  private static final int SMALLEST = 15;
+
   private final Framing framing;
   private final Application application;
   private final Settings aims;
@@ -40,13 +48,18 @@ final class Engine {
     return aims;
   }
 
-  /** Small topologies get little time, however much there is. */
+  /**
+   * Small topologies get little work, however much time there is. It is counted in moves and
+   * events, so that a busy Nimbus finds the same plan as an idle one for as long as the round has
+   * time.
+   */
   private Settings limits() {
-    double leftMs = Math.max(1, (deadline - System.nanoTime()) / 1e6);
-    double executors = application.topology.getExecutors().size();
-    return aims.timeLimit(Duration.ofNanos((long) (1e6 * Math.min(0.55 * leftMs, 15 + executors))))
-        .simulationTimeLimit(
-            Duration.ofNanos((long) (1e6 * Math.min(0.15 * leftMs, 15 + executors / 10))));
+    double leftNs = Math.max(1e6, deadline - System.nanoTime());
+    int executors = application.topology.getExecutors().size();
+    return aims.evaluations(MOVES_EACH * (SMALLEST + executors))
+        .events(EVENTS_EACH * (SMALLEST + executors / 10))
+        .timeLimit(Duration.ofNanos((long) (0.55 * leftNs)))
+        .simulationTimeLimit(Duration.ofNanos((long) (0.15 * leftNs)));
   }
 
   /**
@@ -83,7 +96,7 @@ final class Engine {
       return new Proposal(layout, null, null, null);
     }
     try (Problem problem = framing.toPrice(layout)) {
-      Plan plan = problem.simulate("the workers", layout.toPlan(), limits().events(100_000));
+      Plan plan = problem.simulate("the workers", layout.toPlan(), limits());
       return new Proposal(layout, plan, file(problem), null);
     } catch (EdgeDagException | IllegalStateException | UnsatisfiedLinkError fault) {
       return new Proposal(layout, null, null, fault.getMessage());

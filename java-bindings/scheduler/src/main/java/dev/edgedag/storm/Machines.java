@@ -155,6 +155,10 @@ final class Machines {
     return ofSupervisors.find(name).map(hosts::get).orElseGet(() -> unseen(name));
   }
 
+  boolean hasSeen(String host) {
+    return ofSupervisors.find(host).isPresent();
+  }
+
   private Host unseen(String given) {
     return unseen.computeIfAbsent(
         ofFile.find(given).orElse(given),

@@ -1,10 +1,6 @@
 package dev.edgedag.storm;
 
-import dev.edgedag.EdgeDagException;
 import dev.edgedag.Plan;
-import java.io.IOException;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.*;
 import java.util.*;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -120,7 +116,7 @@ final class Planner {
     Map<Boolean, List<ExecutorDetails>> placeable =
         start.unplaced().stream().collect(Collectors.partitioningBy(one -> canPlace(start, one)));
     if (placeable.get(true).isEmpty() || !placeable.get(false).isEmpty() && !watch.hasRun) {
-      return waiting(new Status(engine.price(start.without(Set.of())), machines), start);
+      return waiting(new Status(engine.price(start), machines), start);
     }
     Proposal proposal = propose(start);
     Status status = new Status(proposal, machines);
@@ -163,7 +159,7 @@ final class Planner {
     watch.hasRun = true;
     watch.isSqueezed =
         layout.workers.size() < application.wantedWorkers() && layout.freeSlots() == 0;
-    save(proposal, status);
+    proposal.save(settings.saveFolder).ifPresent(status::remark);
     if (!layout.isComplete()) {
       return waiting(status, layout);
     }
@@ -232,6 +228,7 @@ final class Planner {
   Outcome review() {
     watch.hasRun = true;
     Proposal now = engine.price(running());
+    int replacements = watch.replacements;
     List<String> news = new ArrayList<>();
     if (now.plan() != null && application.isDescribed) {
       if (settings.adapt == NimbusSettings.Adapt.OFF) {
@@ -240,90 +237,18 @@ final class Planner {
           news.add("after `storm rebalance`: " + Status.prediction(fresh.plan()));
         }
       } else if (given.hosts.isEmpty()) {
-        now = adapt(now, news);
+        now = new Adaptation(framing, engine, given, watch, cluster).adapt(now, news);
       }
     }
     Status status = new Status(now, machines);
     stale.ifPresent(status::remark);
-    if (!news.isEmpty() && now.layout().staying.size() < now.layout().workers.size()) {
-      save(now, status);
+    if (watch.replacements > replacements) {
+      now.save(settings.saveFolder).ifPresent(status::remark);
     }
     String headline =
         watch.replacements == 0
             ? "running"
             : "running, re-placed " + watch.replacements + " time(s)";
     return new Outcome(Kind.PLANNED, status.text(headline, news), now.plan());
-  }
-
-  /**
-   * Re-places the topology if that pays for the restarts and is allowed. Returns what then runs.
-   */
-  private Proposal adapt(Proposal now, List<String> news) {
-    Layout running = now.layout();
-    Layout empty = running.without(application.topology.getExecutors());
-    Designer designer = new Designer(framing, engine, given, empty, running);
-    Engine.Answer better;
-    try {
-      better =
-          engine.search(
-              empty,
-              running,
-              designer.ties,
-              limits ->
-                  limits
-                      .startingFrom(running.placement(), false)
-                      .minGain(settings.minGain)
-                      .restart(settings.restart)
-                      .horizon(settings.horizon));
-    } catch (EdgeDagException fault) {
-      news.add(fault.getMessage());
-      return now;
-    }
-    List<Plan.Move> moves = better.plan().moves();
-    Set<Host> touched =
-        moves.stream()
-            .flatMap(move -> Stream.concat(move.from().stream(), move.to().stream()))
-            .map(machines::host)
-            .collect(Collectors.toSet());
-    Layout rest = running.without(Designer.executorsOn(running, touched));
-    Optional<Proposal> next = moves.isEmpty() ? Optional.empty() : designer.follow(rest, better);
-    if (next.isEmpty()) {
-      return now;
-    }
-    String listed = String.join(", ", moves.stream().map(Plan.Move::toString).toList());
-    if (settings.adapt == NimbusSettings.Adapt.ADVISE || watch.isCoolingDown()) {
-      String when = settings.adapt == NimbusSettings.Adapt.ADVISE ? "" : "after the cool-down ";
-      news.add(
-          when + "it would move " + listed + ", for a " + Status.prediction(next.get().plan()));
-      return now;
-    }
-    next.get().layout().deploy(cluster);
-    int restarts = running.workers.size() - rest.workers.size();
-    news.add("moved " + listed + ", which restarts " + restarts + " worker(s)");
-    watch.noteMove();
-    watch.replacements++;
-    return next.get();
-  }
-
-  private void save(Proposal proposal, Status status) {
-    if (proposal.problem() == null) {
-      return;
-    }
-    Map<String, byte[]> files =
-        Map.of(
-            ".problem.json",
-            proposal.problem(),
-            ".plan.json",
-            proposal.plan().toJson().getBytes(StandardCharsets.UTF_8));
-    try {
-      Files.createDirectories(settings.saveFolder);
-      for (var file : files.entrySet()) {
-        String name = Values.fileName(application.topology.getName()) + file.getKey();
-        Path partial = Files.write(settings.saveFolder.resolve("." + name), file.getValue());
-        Files.move(partial, settings.saveFolder.resolve(name), StandardCopyOption.ATOMIC_MOVE);
-      }
-    } catch (IOException fault) {
-      status.remark("the plan could not be saved: " + fault);
-    }
   }
 }

@@ -1,6 +1,10 @@
 package dev.edgedag.storm;
 
 import dev.edgedag.Plan;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.*;
+import java.util.Optional;
 
 /**
  * A layout, with what is predicted of exactly these workers.
@@ -19,5 +23,26 @@ record Proposal(Layout layout, Plan plan, byte[] problem, String fault) {
     return fits()
         ? plan.latency().map(Plan.Latency::mean).orElse(plan.costMs())
         : Double.POSITIVE_INFINITY;
+  }
+
+  /** Writes the plan and its problem into a folder, if plans are saved. Returns what went wrong. */
+  Optional<String> save(Path folder) {
+    if (problem == null) {
+      return Optional.empty();
+    }
+    String name = Values.fileName(layout.rules.application.topology.getName());
+    try {
+      Files.createDirectories(folder);
+      write(folder, name + ".problem.json", problem);
+      write(folder, name + ".plan.json", plan.toJson().getBytes(StandardCharsets.UTF_8));
+      return Optional.empty();
+    } catch (IOException fault) {
+      return Optional.of("the plan could not be saved: " + fault);
+    }
+  }
+
+  private static void write(Path folder, String name, byte[] bytes) throws IOException {
+    Path partial = Files.write(folder.resolve("." + name), bytes);
+    Files.move(partial, folder.resolve(name), StandardCopyOption.ATOMIC_MOVE);
   }
 }

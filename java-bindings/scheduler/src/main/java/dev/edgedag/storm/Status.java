@@ -33,6 +33,7 @@ final class Status {
     }
     noteKryo();
     notePreferences();
+    noteUnknownPins(machines);
   }
 
   private void noteViolations(Plan plan, Machines machines) {
@@ -101,6 +102,19 @@ final class Status {
     }
     if (layout.workers.stream().anyMatch(worker -> worker.bundle.heapMb() > rules.heapCapMb)) {
       remarks.add("a worker's heap is over topology.worker.max.heap.size.mb");
+    }
+  }
+
+  /** A pin with several hosts hides a misspelt one, since the topology runs on the others. */
+  private void noteUnknownPins(Machines machines) {
+    List<String> unknown =
+        application.components.values().stream()
+            .flatMap(component -> component.names("nodes").stream())
+            .distinct()
+            .filter(name -> !machines.hasSeen(name))
+            .toList();
+    if (!unknown.isEmpty()) {
+      remarks.add("no supervisor matches the pin " + Values.some(unknown));
     }
   }
 

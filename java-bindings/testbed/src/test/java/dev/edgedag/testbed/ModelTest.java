@@ -276,6 +276,7 @@ class ModelTest extends OnPaper {
         List.of(hosts("t", "in"), hosts("t", "work")));
     assertEquals(1, problem("t", "links").size());
     omits(status, "assumed");
+    says(run("u", pipeline("pi, pie", 1, 1), Map.of()), "no supervisor matches the pin pie");
   }
 
   @Test
