@@ -20,6 +20,14 @@ fn read_plan(problem: &Problem, plan: Option<&Path>) -> Result<Option<Placement>
     plan.map(|plan| problem.read_placement(&Source::open(plan)?)).transpose()
 }
 
+fn warn_of_workers(placement: Option<&Placement>) {
+    if placement.is_some_and(Placement::has_workers) {
+        console::note(format_args!(
+            "warning: the plan's `workers` is left out, since a search takes each node to be one process"
+        ));
+    }
+}
+
 fn warn(problem: &Problem) {
     problem.warnings().iter().for_each(|warning| console::note(format_args!("warning: {warning}")));
 }
@@ -111,6 +119,7 @@ pub fn place(args: &args::Place) -> Result<bool, Error> {
     let mut settings = args.search.settings(common, args.algorithm);
     settings.start =
         args.from.as_deref().map(|plan| problem.read_running(&Source::open(plan)?)).transpose()?;
+    warn_of_workers(settings.start.as_ref());
     settings.min_gain = args.min_gain.map_or(settings.min_gain, |percent| percent / 100.0);
     args.moving.apply(&mut settings);
     let console = begin(&problem);
@@ -173,6 +182,7 @@ pub fn simulate(args: &args::Simulate) -> Result<bool, Error> {
 pub fn what_if(args: &args::WhatIf) -> Result<bool, Error> {
     let problem = read(&args.common, "the answers", &[Form::Json])?;
     let given = read_plan(&problem, args.plan.as_deref())?;
+    warn_of_workers(given.as_ref());
     let (console, mut settings) =
         (begin(&problem), args.search.settings(&args.common, Algorithm::Auto));
     let placement =

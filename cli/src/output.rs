@@ -126,7 +126,13 @@ impl Output {
         plan: &StoredPlan,
         problem: Option<&Problem>,
     ) -> Result<(), Error> {
-        match self.form("a plan", OF_PLANS)? {
+        let form = self.form("a plan", OF_PLANS)?;
+        if plan.has_workers() && matches!(form, Form::Txt | Form::Kubernetes) {
+            crate::console::note(format_args!(
+                "warning: the plan's `workers` is left out, since this format names only nodes"
+            ));
+        }
+        match form {
             Form::Txt => self.write(plan.to_deployment(problem)?),
             Form::Kubernetes => self.write(plan.to_kubernetes(problem)?),
             form => self.write(plan.to_bytes(form.stored(), problem)),

@@ -86,6 +86,11 @@ fn unused_keys(
                     .fault("`skew` counts only under `fields` grouping"),
             );
         }
+        let stated = &document.streams[index];
+        if stated.unregistered.is_some() && stated.same_worker != Some(true) {
+            let place = document.stream_place(index).key("unregistered");
+            return Some(place.fault("`unregistered` has no effect without `same_worker: true`"));
+        }
         if stream.grouping == Grouping::All
             && specs.operators[stream.to.index()].tasks > Operator::MAX_TASKS
         {

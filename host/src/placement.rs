@@ -19,6 +19,12 @@ pub struct Placement {
 }
 
 impl Placement {
+    /// Whether it divides nodes into processes, which only a simulation counts.
+    #[doc(hidden)]
+    pub fn has_workers(&self) -> bool {
+        self.workers.is_some()
+    }
+
     /// Lends `work` the engine's form of its workers.
     pub(crate) fn with_workers<T>(
         &self,
@@ -57,7 +63,8 @@ impl Problem {
         let entries = plan.placement.iter().map(|(operator, nodes)| {
             (operator.as_str(), nodes.iter().map(|node| Some(node.as_str())).collect())
         });
-        self.running_placement(entries).map_err(|error| source.blame(error))
+        let running = self.running_placement(entries).map_err(|error| source.blame(error))?;
+        Ok(Placement { workers: plan.workers.clone(), ..running })
     }
 
     /// What runs now, from each operator's name and the names of its replicas' nodes. It may have
@@ -127,6 +134,10 @@ impl Problem {
                 self.names.nodes.resolve(node, || place().index(nth), &mut faults)
             });
             placed[operator as usize] = Some(nodes.map(NodeId).collect());
+        }
+        for name in plan.workers.iter().flat_map(|workers| workers.numbers.keys()) {
+            let place = || Place::default().key("workers").key("numbers").key(name);
+            self.names.operators.resolve(name, place, &mut faults);
         }
         for (name, _) in
             self.names.operators.iter().zip(&placed).filter(|(_, nodes)| nodes.is_none())

@@ -247,12 +247,12 @@ fn shortage(usage: &core::Usage, named: &plan::Usage, headroom: f64) -> String {
         }
         Resource::SameWorker => {
             return format!(
-                "its stream to {other} has `same_worker`, and {needed} replica(s) are on another node"
+                "its stream to {other} has `same_worker`, and {needed} replica(s) are in another process"
             );
         }
         Resource::Pending => {
             return format!(
-                "its rate takes {needed} messages that await their ack, and its `max_pending` is {available}"
+                "its rate takes {needed:.1} messages that await their ack, and its `max_pending` is {available}"
             );
         }
         Resource::Sites => return format!("it must be at {needed} sites, and is at {available}"),

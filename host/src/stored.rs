@@ -51,6 +51,12 @@ impl StoredPlan {
         &self.placement
     }
 
+    /// Whether it divides nodes into processes, which a deployment file cannot say.
+    #[doc(hidden)]
+    pub fn has_workers(&self) -> bool {
+        self.workers.is_some()
+    }
+
     /// The plan as a file. Give the problem that it was read with, if any.
     pub fn to_bytes(&self, format: Format, problem: Option<&Problem>) -> Vec<u8> {
         match format {

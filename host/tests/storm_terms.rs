@@ -83,6 +83,18 @@ fn both_ends_of_an_unsendable_stream_are_on_one_node() {
 }
 
 #[test]
+fn workers_that_part_an_unsendable_stream_break_its_rule() {
+    let problem =
+        problem(&["a"], &["in, rate_per_s: 20", "out"], &["in, to: out, same_worker: true"], "");
+    let feasible = |number: u32| {
+        let workers = format!("{{numbers: {{in: [0], out: [{number}]}}, prefer_node: }}");
+        let plan = format!("placement: {{in: [a], out: [a]}}\nworkers: {workers}");
+        simulate_file(&problem, &plan).unwrap().feasible
+    };
+    assert!(feasible(0) && !feasible(1));
+}
+
+#[test]
 fn pins_that_part_an_unsendable_stream_are_refused() {
     let operators = ["in, rate_per_s: 20, nodes: [a]", "out, nodes: [b]"];
     let error = read(&text(&["a", "b"], &operators, &["in, to: out, same_worker: true"], ""));

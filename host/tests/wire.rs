@@ -28,6 +28,17 @@ fn the_golden_demands_open_and_are_written_the_same() {
 }
 
 #[test]
+fn the_golden_keys_for_storm_open_and_are_written_the_same() {
+    let problem = Problem::read(&golden("storm-v1.yaml")).unwrap();
+    assert_eq!(&Document::read(&golden("storm-v1.postcard")).unwrap(), problem.document());
+    assert_eq!(problem.to_bytes(Format::Postcard), bytes_of("storm-v1.postcard"));
+    let [text, binary] = ["storm-plan-v1.yaml", "storm-plan-v1.postcard"]
+        .map(|name| StoredPlan::read(&golden(name), Some(&problem)).unwrap());
+    assert_eq!(text, binary);
+    assert_eq!(text.to_bytes(Format::Postcard, Some(&problem)), bytes_of("storm-plan-v1.postcard"));
+}
+
+#[test]
 fn the_golden_problem_is_read_and_written_whole() {
     let problem = golden_problem();
     assert_eq!(&Document::read(&golden("problem-v1.postcard")).unwrap(), problem.document());

@@ -327,6 +327,32 @@ static void test_loading_demands(void) {
   EXPECT(outcome.feasible && fabs(outcome.value - 0.2824) < 1e-5);
 }
 
+static void test_acks_and_unsendable_streams(void) {
+  static EDGEDAG_WORKSPACE(memory, 1 << 17);
+  static uint8_t problem[2048];
+  const edgedag_search_options options = {.size = sizeof options, .compact = 1};
+  edgedag_outcome outcome = {.size = sizeof outcome};
+  edgedag_usage limit = {.size = sizeof limit};
+  uint32_t counts[4], placement[5];
+  size_t total;
+  const size_t length = read_file("storm-v1.postcard", problem, sizeof problem);
+
+  OK(edgedag_init(workspace, sizeof workspace, &engine));
+  FAILS(edgedag_load(engine, problem, length, EDGEDAG_MODEL_QUEUED), NEEDS_PLANNER);
+  OK(edgedag_start_planner(engine, &options, NULL, memory, sizeof memory));
+  OK(edgedag_load_demands(engine, problem, length));
+  OK(edgedag_add_rule(engine, EDGEDAG_RULE_SAME_WORKER, 0, 1));
+  OK(edgedag_add_rule(engine, EDGEDAG_RULE_APART, 0, 3));
+  OK(edgedag_run_planner(engine, NULL, NULL, &outcome));
+  OK(edgedag_read_layout(engine, counts, 4, placement, 5));
+  EXPECT(outcome.feasible && placement[1] == 0 && placement[2] == 0 && placement[4] == 1);
+
+  OK(edgedag_set_wish(engine, 0, SIZED(edgedag_wish, .max_pending = 2)));
+  OK(edgedag_run_planner(engine, NULL, NULL, &outcome));
+  OK(edgedag_read_violations(engine, 0, &limit, 1, &total));
+  EXPECT(total == 1 && limit.resource == EDGEDAG_RESOURCE_PENDING);
+}
+
 int main(void) {
   EXPECT(strchr(edgedag_version(), '.') != NULL);
   EXPECT(strcmp(edgedag_message(EDGEDAG_ERROR_CYCLE), edgedag_message(-5)) != 0);
@@ -338,6 +364,7 @@ int main(void) {
   test_golden_files();
   test_the_planner();
   test_loading_demands();
+  test_acks_and_unsendable_streams();
   printf("%d passed, %d failed\n", passed, failed);
   return failed > 0;
 }

@@ -129,14 +129,17 @@ pub(super) fn stored_plan(node: &Node) -> Result<StoredPlan, Vec<Fault>> {
         )]);
     };
     let placement = by_operator(placement);
-    let workers = entries.iter().find(|(key, _)| *key == "workers").and_then(|&(_, value)| {
-        let keys = value.entries(Some(&["numbers", "prefer_node"]))?;
-        let get = |wanted| keys.iter().find(|(key, _)| *key == wanted).map(|&(_, value)| value);
-        Some(Workers {
-            numbers: get("numbers").map(by_operator).unwrap_or_default(),
-            prefer_node: get("prefer_node").and_then(record).unwrap_or(true),
-        })
-    });
+    let workers = entries
+        .iter()
+        .find(|(key, value)| *key == "workers" && !matches!(value.node.value, Value::Null))
+        .and_then(|&(_, value)| {
+            let keys = value.entries(Some(&["numbers", "prefer_node"]))?;
+            let get = |wanted| keys.iter().find(|(key, _)| *key == wanted).map(|&(_, value)| value);
+            Some(Workers {
+                numbers: get("numbers").map(by_operator).unwrap_or_default(),
+                prefer_node: get("prefer_node").and_then(record).flatten().unwrap_or(true),
+            })
+        });
     let flag = |key| node.get(key)?.text()?.parse().ok();
     let figure = |of: &Node, key| {
         of.get(key)?.text()?.parse().ok().filter(|figure: &f64| figure.is_finite())

@@ -26,9 +26,12 @@ fn breach(ledger: &Ledger, rule: &RuleRecord) -> Option<Usage> {
     let (resource, astray) = if rule.is(Resource::Apart) {
         (Resource::Apart, accompanied(ledger, one, other))
     } else if rule.is(Resource::SameWorker) {
-        let home = ledger.at[one.replicas().start];
+        let first = one.replicas().start;
+        let is_astray = |&replica: &usize| {
+            ledger.at[replica] != ledger.at[first] || !ledger.problem.share_worker(replica, first)
+        };
         let replicas = one.replicas().chain(other.replicas());
-        (Resource::SameWorker, replicas.filter(|&replica| ledger.at[replica] != home).count())
+        (Resource::SameWorker, replicas.filter(is_astray).count())
     } else {
         let all = one.replicas().len() + other.replicas().len();
         let astray = all - accompanied(ledger, one, other) - accompanied(ledger, other, one);

@@ -2,6 +2,7 @@ package dev.edgedag.storm;
 
 import dev.edgedag.Description;
 import dev.edgedag.EdgeDagException;
+import dev.edgedag.Settings;
 import java.util.*;
 import org.apache.storm.scheduler.ExecutorDetails;
 import org.apache.storm.scheduler.TopologyDetails;
@@ -55,6 +56,7 @@ final class Application {
   final Map<String, Object> runtime;
   final boolean acked;
   final boolean loadAware;
+  final Optional<Settings.Goal> goal;
 
   /** Whether the user has said anything that the engine could plan by. */
   final boolean isDescribed;
@@ -75,9 +77,11 @@ final class Application {
     acked = model.acked;
     loadAware = facts.loadAware();
     faults.addAll(model.faults);
+    goal = readGoal();
+    Values.checkFlag(topology.getConf(), "edgedag.serializable", faults);
     isDescribed =
         facts.serializable()
-            || topology.getConf().get("edgedag.goal") != null
+            || goal.isPresent()
             || components.values().stream().anyMatch(Application::isDescribed);
     topology.getExecutors().stream()
         .sorted(Comparator.comparingInt(ExecutorDetails::getStartTask))
@@ -86,6 +90,18 @@ final class Application {
 
   private static boolean isDescribed(Component component) {
     return component.hasFigures || DEMANDS.stream().anyMatch(component.keys::containsKey);
+  }
+
+  private Optional<Settings.Goal> readGoal() {
+    Optional<String> given =
+        Optional.ofNullable(topology.getConf().get("edgedag.goal")).map(Object::toString);
+    try {
+      return given.map(
+          name -> Settings.Goal.valueOf(name.toUpperCase(Locale.ROOT).replace('-', '_')));
+    } catch (IllegalArgumentException unknown) {
+      faults.add("edgedag.goal is ignored: there is no goal " + given.get());
+      return Optional.empty();
+    }
   }
 
   private Description givenProfile() {

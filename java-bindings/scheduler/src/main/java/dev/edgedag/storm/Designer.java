@@ -3,6 +3,7 @@ package dev.edgedag.storm;
 import dev.edgedag.EdgeDagException;
 import dev.edgedag.Plan;
 import java.util.*;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.storm.scheduler.ExecutorDetails;
 
@@ -10,13 +11,6 @@ import org.apache.storm.scheduler.ExecutorDetails;
  * Completes a layout: by the engine's plan if the topology is described, and otherwise by a deal.
  */
 final class Designer {
-  /**
-   * Dividing workers to keep the heap cap may cost this factor of the latency, and this much more.
-   */
-  private static final double HEAP_FACTOR = 1.25;
-
-  private static final double HEAP_MS = 3;
-
   private final Framing framing;
   private final Engine engine;
   private final Application application;
@@ -38,7 +32,10 @@ final class Designer {
     deal = new Deal(start, framing.pins());
     ties =
         new Ties(
-            framing.rules(), framing.pins(), running == null ? deal::handOf : running::workerOf);
+            framing.rules(),
+            framing.pins(),
+            given,
+            running == null ? deal::handOf : running::workerOf);
     packer = new Packer(framing.rules(), framing.pins(), ties, distances);
   }
 
@@ -47,12 +44,24 @@ final class Designer {
       return engine.price(dealt());
     }
     try {
-      Proposal planned = planned();
-      if (planned.fits() || !planned.layout().isComplete() || !given.hosts.isEmpty()) {
+      Map<String, List<String>> fixed = start.placement();
+      application.components.keySet().forEach(name -> fix(name, fixed.get(name)));
+      Engine.Answer answer =
+          engine.search(start, start, ties, limits -> limits.startingFrom(fixed, true));
+      Proposal planned = planned(answer);
+      boolean isAsPlanned =
+          planned.fits() && planned.layout().placement().equals(answer.plan().placement());
+      if (isAsPlanned || !planned.layout().isComplete() || !given.hosts.isEmpty()) {
         return planned;
       }
+      // The engine knows neither all ties nor all of Storm's rules, so the deal may be better.
       Proposal plain = engine.price(dealt());
-      return plain.fits() ? plain : planned;
+      boolean isBetter =
+          plain.latencyMs() < planned.latencyMs()
+              && (!planned.fits()
+                  || application.goal.isEmpty()
+                      && Limit.broken(planned.layout()).containsAll(Limit.broken(plain.layout())));
+      return isBetter ? plain : planned;
     } catch (EdgeDagException | IllegalStateException | UnsatisfiedLinkError fault) {
       return new Proposal(dealt(), null, null, fault.getMessage());
     }
@@ -62,14 +71,10 @@ final class Designer {
     return deal.lay(start, ties, packer, distances);
   }
 
-  private Proposal planned() {
-    Map<String, List<String>> fixed = start.placement();
-    application.components.keySet().forEach(name -> fix(name, fixed.get(name)));
-    Engine.Answer answer =
-        engine.search(start, start, ties, limits -> limits.startingFrom(fixed, true));
+  private Proposal planned(Engine.Answer answer) {
     Map<ExecutorDetails, Packer.Wish> wishes = wishesOf(answer.plan());
-    gatherUpkeep(wishes);
-    Layout layout = packer.pack(start, wishes::get);
+    Layout first = packer.pack(start, wishes::get);
+    Layout layout = gatherUpkeep(first, wishes) ? packer.pack(start, wishes::get) : first;
     Proposal proposal = priced(layout, answer);
     if (!proposal.fits() && answer.plan().feasible() && !start.workers.isEmpty()) {
       // The plan counts on one worker for each host, which takes a restart of those that run there.
@@ -79,7 +84,9 @@ final class Designer {
           engine.price(packer.pack(start.without(executorsOn(start, gaining)), wishes::get));
       return merged.fits() ? merged : proposal;
     }
-    return given.workers.isEmpty() ? withinHeapCap(proposal) : proposal;
+    return given.workers.isEmpty()
+        ? new Divider(start, ties, packer, engine).divide(proposal)
+        : proposal;
   }
 
   /** Adds what a given plan demands to the hosts of a component's running executors. */
@@ -103,6 +110,7 @@ final class Designer {
   private Proposal priced(Layout layout, Engine.Answer answer) {
     Plan plan = answer.plan();
     return plan.feasible()
+            && answer.isTrueToMemory()
             && layout.hasOneWorkerPerHost()
             && layout.placement().equals(plan.placement())
         ? new Proposal(layout, plan, answer.problem(), null)
@@ -133,75 +141,27 @@ final class Designer {
   /**
    * Upkeep that costs nothing may be planned anywhere. It goes to the sources instead of taking a
    * slot of its own, and so does an acker of which no acks are known, in case there are some.
+   * Returns whether any wish was changed.
    */
-  private void gatherUpkeep(Map<ExecutorDetails, Packer.Wish> wishes) {
-    List<ExecutorDetails> executors = application.executors();
+  private boolean gatherUpkeep(Layout layout, Map<ExecutorDetails, Packer.Wish> wishes) {
+    List<ExecutorDetails> placed =
+        application.executors().stream().filter(one -> layout.workerOf(one) != null).toList();
+    Function<ExecutorDetails, Host> hostOf = one -> layout.workerOf(one).supervisor.host;
+    List<ExecutorDetails> data =
+        placed.stream().filter(one -> !application.componentOf(one).upkeep()).toList();
     List<ExecutorDetails> sources =
-        executors.stream().filter(one -> application.componentOf(one).isSource()).toList();
-    Set<Host> working =
-        executors.stream()
-            .filter(one -> !application.componentOf(one).upkeep())
-            .map(one -> wishes.get(one).host())
-            .collect(Collectors.toSet());
-    int turn = 0;
-    for (ExecutorDetails executor : executors) {
+        data.stream().filter(one -> application.componentOf(one).isSource()).toList();
+    Set<Host> working = data.stream().map(hostOf).collect(Collectors.toSet());
+    Set<Host> sending = sources.stream().map(hostOf).collect(Collectors.toSet());
+    int moved = 0;
+    for (ExecutorDetails executor : placed) {
       boolean isIdleAcker = !application.acked && application.nameOf(executor).equals("__acker");
-      if (!framing.pins().isPinned(executor)
-          && (isIdleAcker || !working.contains(wishes.get(executor).host()))) {
-        wishes.put(executor, wishes.get(sources.get(turn++ % sources.size())));
+      boolean isAstray = !(isIdleAcker ? sending : working).contains(hostOf.apply(executor));
+      if (isAstray && !sources.isEmpty() && !framing.pins().isPinned(executor)) {
+        ExecutorDetails source = sources.get(moved++ % sources.size());
+        wishes.put(executor, new Packer.Wish(hostOf.apply(source), wishes.get(source).worker()));
       }
     }
-  }
-
-  /**
-   * Divides new workers that pass the heap cap, if that costs little. Under the stock cap, it takes
-   * no more slots than the default scheduler would.
-   */
-  private Proposal withinHeapCap(Proposal whole) {
-    Rules rules = framing.rules();
-    Map<ExecutorDetails, Packer.Wish> wishes = new HashMap<>();
-    int workers = 0;
-    for (Layout.Worker worker : whole.layout().workers) {
-      List<Bundle> parts = worker.slot == null ? divide(worker.bundle) : List.of(worker.bundle);
-      for (Bundle part : parts) {
-        part.executors.forEach(
-            one -> wishes.put(one, new Packer.Wish(worker.supervisor.host, part)));
-      }
-      workers += parts.size();
-    }
-    if (!whole.fits()
-        || workers == whole.layout().workers.size()
-        || !rules.setsHeapCap && workers > application.wantedWorkers()) {
-      return whole;
-    }
-    Proposal divided = engine.price(packer.pack(start, wishes::get));
-    boolean isAsGood =
-        divided.latencyMs() <= HEAP_FACTOR * whole.latencyMs() + HEAP_MS
-            && Limit.broken(whole.layout()).containsAll(Limit.broken(divided.layout()));
-    return isAsGood ? divided : whole;
-  }
-
-  /**
-   * Takes one replica of each component after another, so that a pipeline stays within a worker.
-   */
-  private List<Bundle> divide(Bundle whole) {
-    Map<String, Integer> seen = new HashMap<>();
-    Map<ExecutorDetails, Integer> round = new HashMap<>();
-    whole.executors.forEach(
-        one -> round.put(one, seen.merge(application.nameOf(one), 1, Integer::sum)));
-    List<Bundle> parts = new ArrayList<>();
-    for (List<ExecutorDetails> knot :
-        Packer.grouped(
-            whole.executors.stream().sorted(Comparator.comparing(round::get)).toList(),
-            ties::knotOf)) {
-      Bundle next = new Bundle(framing.rules(), knot);
-      Bundle last = parts.isEmpty() ? null : parts.get(parts.size() - 1);
-      if (last != null && last.heapMb() + next.heapMb() <= framing.rules().heapCapMb) {
-        last.add(knot);
-      } else {
-        parts.add(next);
-      }
-    }
-    return parts;
+    return moved > 0;
   }
 }

@@ -7,13 +7,18 @@ import java.util.function.UnaryOperator;
 
 /** Runs the engine on one topology, within its share of a round. */
 final class Engine {
-  /** A plan, and the file of its problem if plans are saved. */
-  record Answer(Plan plan, byte[] problem) {}
+  /**
+   * A plan, the file of its problem if plans are saved, and whether the memory in both is memory.
+   */
+  record Answer(Plan plan, byte[] problem, boolean isTrueToMemory) {}
 
   /** Each of these takes up to a millisecond on a small topology. */
   private static final long MOVES_EACH = 400;
 
   private static final long EVENTS_EACH = 8_000;
+
+  /** With hundreds of executors, more moves than these gain little over the greedy start. */
+  private static final long MOST_MOVES = 30_000;
 
   /** Every topology is given the work of this many executors more than it has. */
   private static final int SMALLEST = 15;
@@ -33,14 +38,8 @@ final class Engine {
   /** The goal and the headroom that the topology asks for. */
   private Settings aims() {
     Map<String, Object> given = Values.ours(application.topology.getConf());
-    String goal = String.valueOf(given.getOrDefault("goal", "mean"));
     double headroom = Values.number(given.getOrDefault("headroom.percent", 0), Double.NaN);
-    Settings aims = Settings.DEFAULT;
-    try {
-      aims = aims.goal(Settings.Goal.valueOf(goal.toUpperCase(Locale.ROOT).replace('-', '_')));
-    } catch (IllegalArgumentException unknown) {
-      application.faults.add("edgedag.goal is ignored: there is no goal " + goal);
-    }
+    Settings aims = Settings.DEFAULT.goal(application.goal.orElse(Settings.Goal.MEAN));
     if (headroom >= 0 && headroom <= 99) {
       return aims.headroom(headroom / 100);
     }
@@ -56,7 +55,7 @@ final class Engine {
   private Settings limits() {
     double leftNs = Math.max(1e6, deadline - System.nanoTime());
     int executors = application.topology.getExecutors().size();
-    return aims.evaluations(MOVES_EACH * (SMALLEST + executors))
+    return aims.evaluations(Math.min(MOST_MOVES, MOVES_EACH * (SMALLEST + executors)))
         .events(EVENTS_EACH * (SMALLEST + executors / 10))
         .timeLimit(Duration.ofNanos((long) (0.55 * leftNs)))
         .simulationTimeLimit(Duration.ofNanos((long) (0.15 * leftNs)));
@@ -69,16 +68,18 @@ final class Engine {
     Answer first = null;
     for (Framing.Memory memory : Framing.Memory.values()) {
       for (boolean favourites : new boolean[] {true, false}) {
-        if (favourites && !framing.rules().hasFavourites()) {
+        boolean countsCpu = memory == Framing.Memory.CPU_INSTEAD;
+        if (favourites && !framing.rules().hasFavourites()
+            || countsCpu && !framing.rules().asksForCpu) {
           continue;
         }
         Framing.Scope scope = new Framing.Scope(favourites, memory);
         try (Problem problem = framing.toSearch(start, running, ties, scope)) {
-          Answer answer = new Answer(problem.place(how.apply(limits())), file(problem));
+          Answer answer = new Answer(problem.place(how.apply(limits())), file(problem), !countsCpu);
           if (answer.plan.feasible()) {
             return answer;
           }
-          first = first == null ? answer : first;
+          first = first == null && !countsCpu ? answer : first;
         } catch (EdgeDagException fault) {
           // Rules may contradict each other only because the favoured hosts are so few.
           if (!favourites) {

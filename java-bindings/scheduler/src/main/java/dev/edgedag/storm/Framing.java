@@ -13,10 +13,15 @@ record Framing(Rules rules, Pins pins, Machines machines, NimbusSettings setting
   /** With more pairs of executors than this for each millisecond, pricing alone would overrun. */
   private static final double PAIRS_PER_MS = 2_000;
 
+  /** Large enough that the buffers which the engine adds to memory hardly count as CPU. */
+  private static final double MB_PER_CPU_PERCENT = 1_000;
+
   /**
    * How a search counts the supervisors' memory. Each is tried only if nothing fits the one before.
    */
   enum Memory {
+    /** Requests for CPU stand in for memory, since the engine adds up only that one resource. */
+    CPU_INSTEAD,
     KEPT,
     /** All hosts may be overdrawn alike, by what the topology lacks on the roomiest. */
     OVERDRAWN,
@@ -43,8 +48,14 @@ record Framing(Rules rules, Pins pins, Machines machines, NimbusSettings setting
                   .toList();
           operator(description, name).set("nodes", pinned.isEmpty() ? null : names(pinned));
         });
-    application.streams.forEach(
-        stream -> description.stream(stream.from(), stream.to()).setAll(stream.keys()));
+    for (Application.Stream stream : application.streams) {
+      // The engine would demand one worker for all ends. The status names a stream that does cross.
+      boolean isInOne =
+          application.ends(stream).stream().map(layout::workerOf).distinct().count() == 1;
+      description.stream(stream.from(), stream.to())
+          .setAll(stream.keys())
+          .set("same_worker", stream.isUnsendable() && isInOne ? true : null);
+    }
     return description.build("the topology's figures");
   }
 
@@ -74,15 +85,17 @@ record Framing(Rules rules, Pins pins, Machines machines, NimbusSettings setting
     Description description =
         describe(
             hosts, node -> node.set("memory_mb", memory.get((String) node.keys().get("name"))));
-    description.runtime().set("worker_memory_mb", settings.workerOverheadMb);
+    boolean countsCpu = scope.memory == Memory.CPU_INSTEAD;
+    description.runtime().set("worker_memory_mb", countsCpu ? null : settings.workerOverheadMb);
     choices.forEach(
         (name, own) -> {
           Description.Part operator = operator(description, name);
           operator.set("nodes", own.size() == hosts.size() ? null : names(own));
-          operator.set("memory_mb", rules.needs(name).get(Supervisor.MEMORY));
+          operator.set("memory_mb", amount(rules.needs(name), scope.memory));
+          long knots = application.executors(name).stream().map(ties::knotOf).distinct().count();
           if (rules.mostOnOneHost(name) == 1
               && rules.isSpread(name)
-              && own.size() >= application.executors(name).size()) {
+              && Math.min(own.size(), knots) >= application.executors(name).size()) {
             Set<String> apart = new TreeSet<>(application.components.get(name).names("apart"));
             apart.add(name);
             operator.set("apart", apart);
@@ -124,7 +137,7 @@ record Framing(Rules rules, Pins pins, Machines machines, NimbusSettings setting
     Set<Supervisor> best = Pins.narrowed(choices, start::hasRoomOn);
     best = Pins.narrowed(best, one -> !rules.intrudes(one.host));
     best = Pins.narrowed(best, one -> rules.isolatedHosts == 0 || reserved.contains(one.host));
-    best = Pins.narrowed(best, one -> !one.host.isBlacklisted);
+    best = Pins.narrowed(best, one -> !one.host.isBlacklisted || pins.dependsOn(one.host));
     if (scope.favourites) {
       best = Pins.narrowed(best, one -> rules.dislike(one.host) < 2);
       best = Pins.narrowed(best, one -> rules.dislike(one.host) < 1);
@@ -132,12 +145,18 @@ record Framing(Rules rules, Pins pins, Machines machines, NimbusSettings setting
     return best.stream().map(one -> one.host).collect(Collectors.toSet());
   }
 
+  private static double amount(Map<String, Double> resources, Memory counted) {
+    return counted == Memory.CPU_INSTEAD
+        ? MB_PER_CPU_PERCENT * resources.get(Supervisor.CPU)
+        : resources.get(Supervisor.MEMORY);
+  }
+
   private Map<String, Double> memoryMb(Set<Host> hosts, Memory counted) {
     Application application = rules.application;
     Map<String, Double> left = new HashMap<>();
     for (Host host : counted == Memory.IGNORED ? Set.<Host>of() : hosts) {
       host.supervisors.stream()
-          .map(zone -> zone.leftFor(application.topology.getId()).get(Supervisor.MEMORY))
+          .map(zone -> amount(zone.leftFor(application.topology.getId()), counted))
           .forEach(mb -> left.merge(host.name, mb, Double::sum));
     }
     double needed =

@@ -58,7 +58,11 @@ final class Machines {
     this.cluster = cluster;
     this.file = file;
     this.settings = settings;
-    recall(history).forEach(details -> add(details, history, faults));
+    Map<String, SupervisorDetails> before = new HashMap<>(history.lastSeen);
+    for (SupervisorDetails details : recall(history)) {
+      Set<Integer> earlier = before.getOrDefault(details.getId(), details).getAllPorts();
+      add(details, history, faults).hidesPort = !details.getAllPorts().containsAll(earlier);
+    }
     file.parts("nodes")
         .forEach(node -> described.put((String) node.keys().get("name"), node.keys()));
     ofSupervisors = new HostNames(hosts.keySet());
@@ -104,7 +108,7 @@ final class Machines {
     return new SupervisorDetails(name, name, null, List.<Integer>of(), STOCK_CAPACITY);
   }
 
-  private void add(SupervisorDetails details, History history, List<String> faults) {
+  private Supervisor add(SupervisorDetails details, History history, List<String> faults) {
     Host host = hosts.computeIfAbsent(details.getHost(), Host::new);
     boolean isPresent = cluster.getSupervisors().containsKey(details.getId());
     Supervisor supervisor = new Supervisor(details, host, isPresent);
@@ -118,6 +122,7 @@ final class Machines {
     } else if (isPresent) {
       faults.add("the figures of " + host.name + " are ignored: " + fault);
     }
+    return supervisor;
   }
 
   private static String faultOf(Map<String, Object> meta) {

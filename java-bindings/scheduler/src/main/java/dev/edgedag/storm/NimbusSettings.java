@@ -16,6 +16,13 @@ final class NimbusSettings {
     ON
   }
 
+  /** The keys of a topology's settings, and those that the profiler and the library read. */
+  private static final String NOT_OF_NIMBUS =
+      "profile|plan|goal|headroom\\.percent|serializable|(profiler|native)\\..*";
+
+  private final Set<String> keys =
+      new HashSet<>(Set.of("edgedag.strict", "edgedag.adapt", "edgedag.adapt.collector.host"));
+
   /** What was wrong with them, for every status to repeat. */
   final List<String> faults = new ArrayList<>();
 
@@ -44,6 +51,7 @@ final class NimbusSettings {
     settleSeconds = number(conf, "edgedag.settle.secs", 0);
     workerOverheadMb = number(conf, "edgedag.worker.overhead.mb", 128);
     strict = Values.isTrue(conf.get("edgedag.strict"));
+    Values.checkFlag(conf, "edgedag.strict", faults);
     adapt = adapt(conf.get("edgedag.adapt"));
     logFolder = path(conf, "edgedag.adapt.logs.dir");
     collectorHost = Objects.toString(conf.get("edgedag.adapt.collector.host"), "");
@@ -60,6 +68,15 @@ final class NimbusSettings {
     Object granted = isolated instanceof Map<?, ?> all ? all.get(topology.getName()) : null;
     Object asked = topology.getConf().get(Config.TOPOLOGY_ISOLATED_MACHINES);
     return (int) Math.max(0, Values.number(granted, Values.number(asked, 0)));
+  }
+
+  /** The keys of ours that nothing reads. A topology's settings include those of Nimbus. */
+  List<String> unknownKeys(TopologyDetails topology) {
+    return Values.ours(topology.getConf()).keySet().stream()
+        .filter(key -> !key.matches(NOT_OF_NIMBUS))
+        .map(key -> "edgedag." + key)
+        .filter(key -> !keys.contains(key))
+        .toList();
   }
 
   /** YAML reads a bare on or off as a boolean. */
@@ -80,6 +97,7 @@ final class NimbusSettings {
   }
 
   private Path path(Map<String, Object> conf, String key) {
+    keys.add(key);
     try {
       return conf.get(key) == null ? null : Path.of(conf.get(key).toString());
     } catch (IllegalArgumentException invalid) {
@@ -89,6 +107,7 @@ final class NimbusSettings {
   }
 
   private double number(Map<String, Object> conf, String key, double usual) {
+    keys.add(key);
     double value = conf.get(key) == null ? usual : Values.number(conf.get(key), Double.NaN);
     if (value >= 0 && value <= 1e7) {
       return value;

@@ -198,11 +198,13 @@ final class Packer {
         level == Level.WHOLE ? (worker == null ? 0 : 1) : strangeness(bundle, worker, wish),
         rules.hasFavourites() ? lacksMemory : 0,
         rules.dislike(host),
+        // Parts of one worker talk to each other, so for them nearness comes before an even spread.
+        level == Level.WHOLE ? 0 : distance(wish, host),
         // The default scheduler takes one slot of each supervisor in turn, the emptiest first.
         worker == null ? room.workers.size() : worker.bundle.executors.size(),
         lacksMemory,
         -room.freeSlots(),
-        wish.host == host ? 0 : distance(host),
+        distance(wish, host),
         -host.strength
       };
       double[] rank = new double[LIMITS + preferences.length];
@@ -235,10 +237,13 @@ final class Packer {
     }
 
     /**
-     * From the topology's first host, or for that one, from the hosts that its other workers could
-     * take.
+     * From the host that was wished for, or else from the topology's first host. For that first
+     * one, it is from the hosts that the other workers could take.
      */
-    private double distance(Host host) {
+    private double distance(Wish wish, Host host) {
+      if (wish.host != null) {
+        return distances.ms(wish.host, host);
+      }
       if (!layout.workers.isEmpty()) {
         return distances.ms(layout.workers.get(0).supervisor.host, host);
       }

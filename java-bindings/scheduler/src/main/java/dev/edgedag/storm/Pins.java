@@ -74,6 +74,19 @@ final class Pins {
     return of(executor) != anywhere;
   }
 
+  /**
+   * Whether some executor must be on this host or another blacklisted one, so that shunning it
+   * gains nothing.
+   */
+  boolean dependsOn(Host host) {
+    return java.util.stream.Stream.concat(
+            ofComponent.values().stream(), ofExecutor.values().stream())
+        .filter(
+            choices -> choices != anywhere && host.supervisors.stream().anyMatch(choices::contains))
+        .anyMatch(
+            choices -> choices.stream().allMatch(one -> one.host.isBlacklisted || !one.isOpen));
+  }
+
   /** The supervisors that are among both choices. */
   Set<Supervisor> both(Set<Supervisor> one, Set<Supervisor> other) {
     if (one == other || one == anywhere || other == anywhere) {
@@ -96,8 +109,12 @@ final class Pins {
       return "no host that " + name + " may use has a free slot";
     }
     List<String> hosts = of(executor).stream().map(one -> one.host.name).distinct().toList();
+    boolean isNamed =
+        ofExecutor.containsKey(executor)
+            || !application.componentOf(executor).names("nodes").isEmpty();
+    String bond = isNamed ? " is pinned to " : " needs the resources of ";
     return isPinned(executor)
-        ? name + " is pinned to " + Values.some(hosts) + ", which is absent or drained"
+        ? name + bond + Values.some(hosts) + ", which is absent or drained"
         : "no supervisor is usable";
   }
 }

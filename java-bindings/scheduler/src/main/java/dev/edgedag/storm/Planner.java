@@ -3,7 +3,6 @@ package dev.edgedag.storm;
 import dev.edgedag.Plan;
 import java.util.*;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.storm.scheduler.*;
 
 /** Decides what becomes of one topology's workers, within its share of a round. */
@@ -99,10 +98,26 @@ final class Planner {
     return new Designer(framing, engine, given, start, null);
   }
 
-  /** What it would do with the slots that are free now. */
+  /**
+   * What it would do with the slots that are free now. When pinned executors return, what was
+   * placed without them is placed again, and so is a worker that has nothing but upkeep.
+   */
   Proposal propose(Layout start) {
     Designer designer = designer(start);
-    Layout gathered = start.without(designer.ties.matesOf(start.unplaced()));
+    List<ExecutorDetails> arriving = start.unplaced();
+    Set<ExecutorDetails> mates = new HashSet<>(designer.ties.matesOf(arriving));
+    if (arriving.stream().anyMatch(pins::isPinned)) {
+      mates.addAll(watch.parked);
+      start.workers.stream()
+          .map(worker -> worker.bundle.executors)
+          .filter(
+              all ->
+                  all.stream()
+                      .allMatch(
+                          one -> application.componentOf(one).upkeep() && !pins.isPinned(one)))
+          .forEach(mates::addAll);
+    }
+    Layout gathered = start.without(mates);
     if (gathered.workers.size() < start.workers.size()
         && gathered.unplaced().stream().allMatch(one -> canPlace(gathered, one))) {
       return designer(gathered).propose();
@@ -115,6 +130,9 @@ final class Planner {
     Layout start = staying();
     Map<Boolean, List<ExecutorDetails>> placeable =
         start.unplaced().stream().collect(Collectors.partitioningBy(one -> canPlace(start, one)));
+    if (start.isComplete()) {
+      return stuckOnDrained(start);
+    }
     if (placeable.get(true).isEmpty() || !placeable.get(false).isEmpty() && !watch.hasRun) {
       return waiting(new Status(engine.price(start), machines), start);
     }
@@ -127,13 +145,22 @@ final class Planner {
     return deploy(proposal, status, List.of());
   }
 
-  private Outcome waiting(Status status, Layout layout) {
-    Stream<ExecutorDetails> drained =
-        layout.workers.stream()
+  private Outcome stuckOnDrained(Layout running) {
+    Proposal now = engine.price(running);
+    List<String> news =
+        running.workers.stream()
             .filter(worker -> worker.supervisor.host.isDrained())
-            .flatMap(worker -> worker.bundle.executors.stream());
+            .flatMap(worker -> worker.bundle.executors.stream())
+            .filter(one -> !canPlace(running, one))
+            .map(one -> "a worker stays on a drained host, since " + pins.obstacle(one))
+            .limit(1)
+            .toList();
+    return new Outcome(Kind.PLANNED, new Status(now, machines).text("running", news), now.plan());
+  }
+
+  private Outcome waiting(Status status, Layout layout) {
     List<ExecutorDetails> stuck =
-        Stream.concat(layout.unplaced().stream(), drained)
+        layout.unplaced().stream()
             .filter(one -> !canPlace(layout, one))
             .sorted(Comparator.comparing(one -> !pins.isStranded(one)))
             .toList();
@@ -157,8 +184,15 @@ final class Planner {
     layout.deploy(cluster);
     watch.noteMove();
     watch.hasRun = true;
-    watch.isSqueezed =
-        layout.workers.size() < application.wantedWorkers() && layout.freeSlots() == 0;
+    watch.isSqueezed = isSqueezed(proposal);
+    watch.hasFaults = !status.faults.isEmpty();
+    if (layout.isComplete()) {
+      watch.parked.clear();
+    } else {
+      layout.workers.stream()
+          .filter(worker -> worker.slot == null)
+          .forEach(worker -> watch.parked.addAll(worker.bundle.executors));
+    }
     proposal.save(settings.saveFolder).ifPresent(status::remark);
     if (!layout.isComplete()) {
       return waiting(status, layout);
@@ -166,6 +200,33 @@ final class Planner {
     return proposal.plan() == null
         ? new Outcome(Kind.FALLBACK, status.text("placed by round robin", news), null)
         : new Outcome(Kind.PLANNED, status.text("placed", news), proposal.plan());
+  }
+
+  /**
+   * Whether more slots or hosts could give it the workers that it asks for, or mend a broken rule.
+   */
+  private boolean isSqueezed(Proposal proposal) {
+    Layout layout = proposal.layout();
+    boolean wasConfined = layout.freeSlots() == 0 || !layout.staying.isEmpty();
+    boolean wantsMore =
+        application.isDescribed
+            ? !proposal.fits()
+            : layout.workers.size() < application.wantedWorkers();
+    return wasConfined && wantsMore || !brokenRules(layout).isEmpty();
+  }
+
+  /** Memory is not among them, since it gives way to all else. */
+  private static Set<Limit> brokenRules(Layout layout) {
+    Set<Limit> broken = Limit.broken(layout);
+    broken.remove(Limit.MEMORY);
+    return broken;
+  }
+
+  private static boolean mendsRules(Layout now, Layout next) {
+    Set<Limit> left = brokenRules(next);
+    return next.isComplete()
+        && brokenRules(now).containsAll(left)
+        && !left.containsAll(brokenRules(now));
   }
 
   /**
@@ -181,10 +242,9 @@ final class Planner {
     }
     Proposal proposal = designer(start).propose();
     Layout after = proposal.layout();
-    Set<Limit> broken = Limit.broken(after);
-    broken.removeAll(Limit.broken(before));
-    broken.removeIf(
-        limit -> limit == Limit.MEMORY || terms.brokenRules() && limit != Limit.GENERIC);
+    Set<Limit> broken = brokenRules(after);
+    broken.removeAll(brokenRules(before));
+    broken.removeIf(limit -> terms.brokenRules() && limit != Limit.GENERIC);
     boolean fallsShort =
         after.workers.size() < Math.min(before.workers.size(), application.wantedWorkers());
     if (after.unplaced().size() > before.unplaced().size()
@@ -201,23 +261,26 @@ final class Planner {
     return Optional.of(outcome);
   }
 
-  /** Takes more slots, now that there are some, as the default scheduler would. */
+  /**
+   * Places a squeezed topology afresh if that now gives it what it lacked, as the default scheduler
+   * would.
+   */
   Optional<Outcome> expand() {
     Layout running = running();
-    if (running.freeSlots() == 0) {
-      return Optional.empty();
-    }
-    watch.isSqueezed = false;
+    Proposal now = engine.price(running);
     Proposal fresh = afresh(running);
     Status status = new Status(fresh, machines);
-    boolean gains =
+    boolean grows =
         fresh.layout().isComplete()
             && fresh.layout().workers.size() > running.workers.size()
-            && (!application.isDescribed
-                || fresh.latencyMs() <= MUCH_BETTER * engine.price(running).latencyMs());
-    return gains && (!settings.strict || status.faults.isEmpty())
-        ? Optional.of(deploy(fresh, status, List.of()))
-        : Optional.empty();
+            && brokenRules(running).containsAll(brokenRules(fresh.layout()))
+            && (!application.isDescribed || fresh.latencyMs() <= MUCH_BETTER * now.latencyMs());
+    if ((grows || mendsRules(running, fresh.layout()))
+        && (!settings.strict || status.faults.isEmpty())) {
+      return Optional.of(deploy(fresh, status, List.of()));
+    }
+    watch.isSqueezed = isSqueezed(now);
+    return Optional.empty();
   }
 
   private Proposal afresh(Layout running) {
@@ -226,22 +289,27 @@ final class Planner {
 
   /** Predicts the latency of a healthy topology, and looks for a better plan. */
   Outcome review() {
-    watch.hasRun = true;
     Proposal now = engine.price(running());
+    if (!watch.hasRun && !application.isDescribed && now.layout().freeSlots() == 0) {
+      watch.isSqueezed = now.layout().workers.size() < application.wantedWorkers();
+    }
+    watch.hasRun = true;
     int replacements = watch.replacements;
     List<String> news = new ArrayList<>();
-    if (now.plan() != null && application.isDescribed) {
-      if (settings.adapt == NimbusSettings.Adapt.OFF) {
-        Proposal fresh = afresh(now.layout());
-        if (fresh.latencyMs() < MUCH_BETTER * now.latencyMs()) {
-          news.add("after `storm rebalance`: " + Status.prediction(fresh.plan()));
-        }
-      } else if (given.hosts.isEmpty()) {
-        now = new Adaptation(framing, engine, given, watch, cluster).adapt(now, news);
+    boolean isPlanned = now.plan() != null && application.isDescribed;
+    if (isPlanned && settings.adapt != NimbusSettings.Adapt.OFF && given.hosts.isEmpty()) {
+      now = new Adaptation(framing, engine, given, watch, cluster).adapt(now, news);
+    } else if (isPlanned || !brokenRules(now.layout()).isEmpty()) {
+      Proposal fresh = afresh(now.layout());
+      if (isPlanned && fresh.latencyMs() < MUCH_BETTER * now.latencyMs()) {
+        news.add("after `storm rebalance`: " + Status.prediction(fresh.plan()));
+      } else if (mendsRules(now.layout(), fresh.layout())) {
+        news.add("`storm rebalance` would keep more of its rules");
       }
     }
     Status status = new Status(now, machines);
     stale.ifPresent(status::remark);
+    watch.hasFaults = !status.faults.isEmpty();
     if (watch.replacements > replacements) {
       now.save(settings.saveFolder).ifPresent(status::remark);
     }

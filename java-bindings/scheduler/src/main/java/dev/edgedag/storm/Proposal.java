@@ -4,7 +4,7 @@ import dev.edgedag.Plan;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.*;
-import java.util.Optional;
+import java.util.*;
 
 /**
  * A layout, with what is predicted of exactly these workers.
@@ -23,6 +23,34 @@ record Proposal(Layout layout, Plan plan, byte[] problem, String fault) {
     return fits()
         ? plan.latency().map(Plan.Latency::mean).orElse(plan.costMs())
         : Double.POSITIVE_INFINITY;
+  }
+
+  /**
+   * The engine sees a host's cores as one pool, but a worker can use only those of its NUMA zone.
+   */
+  Set<Host> hostsWithOverloadedZones() {
+    Set<Host> overloaded = new LinkedHashSet<>();
+    for (Host host : layout.hosts()) {
+      List<Supervisor> used =
+          host.supervisors.stream()
+              .filter(zone -> zone.isNumaZone() && !layout.room(zone).workers.isEmpty())
+              .toList();
+      double mips =
+          host.number("mips", 0)
+              * used.stream().mapToDouble(zone -> zone.offers(Supervisor.CPU)).sum()
+              / 100;
+      if (!used.isEmpty()
+          && used.size() < host.supervisors.size()
+          && plan.utilisation().stream()
+              .anyMatch(
+                  one ->
+                      one.resource().equals("mips")
+                          && one.node().equals(Optional.of(host.name))
+                          && one.needed() > mips)) {
+        overloaded.add(host);
+      }
+    }
+    return overloaded;
   }
 
   /** Writes the plan and its problem into a folder, if plans are saved. Returns what went wrong. */

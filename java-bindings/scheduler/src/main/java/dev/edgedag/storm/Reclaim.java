@@ -96,6 +96,11 @@ record Reclaim(
     Set<WorkerSlot> idle = idleSlots();
     Set<WorkerSlot> needed = needed(claimant, idle);
     List<Holder> holders = holders(claimant);
+    // A dead worker's port is back in the next round. The default scheduler would wait for it, so
+    // only workers that it would not have started are disturbed, and no crash spreads to others.
+    if (choices.stream().anyMatch(supervisor -> supervisor.hidesPort)) {
+      holders.removeIf(holder -> holder.spare <= 0);
+    }
     holders.removeIf(holder -> !choices.contains(machines.supervisorOf(holder.slot)));
     if (idle.isEmpty()) {
       holders.removeIf(

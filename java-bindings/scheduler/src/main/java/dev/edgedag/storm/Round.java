@@ -97,7 +97,13 @@ final class Round {
     return watch.outcome == null
         || watch.machines != fingerprint
         || watch.isDue()
+        || watch.occupancy != occupancy()
+            && (watch.hasFaults || settings.isolatedHosts(topology) > 0)
         || watch.outcome.kind() == Planner.Kind.WAITING;
+  }
+
+  private int occupancy() {
+    return Objects.hash(new HashSet<>(cluster.getUsedSlots()), machines.slots());
   }
 
   private boolean waitsForSlot(TopologyDetails topology) {
@@ -145,8 +151,14 @@ final class Round {
     }
   }
 
+  /** It is tried only when slots or machines have changed, and never in the round of a crash. */
   private void expand(TopologyDetails topology) {
-    if (!cluster.getAvailableSlots().isEmpty()) {
+    Watch watch = watch(topology);
+    int chance = Objects.hash(fingerprint, occupancy());
+    if (watch.lastChance != chance
+        && !cluster.getAvailableSlots().isEmpty()
+        && machines.supervisors().stream().noneMatch(supervisor -> supervisor.hidesPort)) {
+      watch.lastChance = chance;
       settle(topology, () -> planner(topology).expand().orElseGet(planner(topology)::review));
     }
   }
@@ -165,6 +177,7 @@ final class Round {
   private void record(TopologyDetails topology, Planner.Outcome outcome) {
     watch(topology).outcome = outcome;
     watch(topology).machines = fingerprint;
+    watch(topology).occupancy = occupancy();
     machines.setLoad(topology.getId(), outcome.plan());
   }
 }

@@ -1,5 +1,6 @@
 package dev.edgedag.storm;
 
+import java.nio.file.Files;
 import java.util.*;
 import java.util.stream.Collectors;
 import org.apache.storm.Config;
@@ -27,6 +28,9 @@ final class Rules {
   final boolean sharesMemory;
   final double heapCapMb;
   final boolean setsHeapCap;
+
+  /** Settings that have no effect, though nothing is wrong for it. */
+  final List<String> remarks = new ArrayList<>();
 
   private final Map<String, Map<String, Double>> needs = new HashMap<>();
   private final Set<Host> favoured;
@@ -56,6 +60,13 @@ final class Rules {
         || conf.get("topology.spread.components") != null) {
       readConstraints();
     }
+    List<String> unknown = settings.unknownKeys(topology);
+    if (!unknown.isEmpty()) {
+      remarks.add("neither Nimbus nor a topology has the setting " + Values.some(unknown));
+    }
+    if (settings.planFolder != null && !Files.isDirectory(settings.planFolder)) {
+      remarks.add("edgedag.plan.dir is no folder");
+    }
   }
 
   private static Set<Host> hosts(Machines machines, Object names) {
@@ -78,8 +89,37 @@ final class Rules {
       ConstraintSolverConfig constraints = new ConstraintSolverConfig(application.topology);
       incompatible = constraints.getIncompatibleComponentSets();
       mostOnOneHost = constraints.getMaxNodeCoLocationCnts();
+      Map<String, Object> conf = application.topology.getConf();
+      Set<String> absent = new TreeSet<>();
+      collectNames(conf.get(Config.TOPOLOGY_RAS_CONSTRAINTS), absent);
+      collectNames(conf.get("topology.spread.components"), absent);
+      absent.removeAll(application.components.keySet());
+      if (!absent.isEmpty()) {
+        remarks.add(
+            "topology.ras.constraints or topology.spread.components names "
+                + Values.some(absent)
+                + ", which the topology does not have");
+      }
     } catch (ClassCastException | IndexOutOfBoundsException | NullPointerException malformed) {
       application.faults.add("topology.ras.constraints is ignored: Storm cannot read it");
+    }
+  }
+
+  /** Constraints are a list of names, a list of pairs, or a map from a name to its rules. */
+  private static void collectNames(Object constraints, Set<String> names) {
+    if (constraints instanceof Map<?, ?> byName) {
+      byName.forEach(
+          (name, rules) -> {
+            names.add(name.toString());
+            collectNames(
+                ((Map<?, ?>) rules)
+                    .get(ConstraintSolverConfig.CONSTRAINT_TYPE_INCOMPATIBLE_COMPONENTS),
+                names);
+          });
+    } else if (constraints instanceof Collection<?> items) {
+      items.forEach(item -> collectNames(item, names));
+    } else if (constraints != null) {
+      names.add(constraints.toString());
     }
   }
 

@@ -34,12 +34,16 @@ final class Status {
     noteKryo();
     notePreferences();
     noteUnknownPins(machines);
+    remarks.addAll(layout.rules.remarks);
   }
 
   private void noteViolations(Plan plan, Machines machines) {
     plan.violations().stream()
         .limit(2 * MOST_OF_A_KIND)
         .forEach(one -> faults.add("it does not fit: " + one));
+    for (Host host : proposal.hostsWithOverloadedZones()) {
+      faults.add("it does not fit: its NUMA zones on " + host.name + " have too few cores");
+    }
     List<String> capped =
         plan.violations().stream()
             .filter(violation -> violation.resource().equals("mips"))
@@ -64,19 +68,16 @@ final class Status {
       Object name = stream.keys().get("unregistered");
       String advice =
           "register " + (name == null ? "the class of its tuples" : name) + " with Kryo";
-      long workers =
-          application.ends(stream).stream()
-              .map(layout::workerOf)
-              .filter(Objects::nonNull)
-              .distinct()
-              .count();
-      if (stream.isUnsendable() && workers > 1) {
+      boolean isWhole =
+          application.ends(stream).stream().allMatch(one -> layout.workerOf(one) != null);
+      boolean crosses = isWhole && Ties.crosses(application, stream, layout::workerOf);
+      if (stream.isUnsendable() && crosses) {
         faults.add(stream + " crosses workers, which may end them: " + advice);
       } else if (stream.isUnsendable()) {
         confined.add(stream + " stays in one worker until you " + advice + " and profile it again");
       } else if (name != null) {
         remarks.add("to let Storm's upkeep cross workers, " + advice);
-      } else if (workers == 1 && application.isDescribed) {
+      } else if (isWhole && !crosses && application.isDescribed) {
         unproven.add(stream.toString());
       }
     }
@@ -101,7 +102,8 @@ final class Status {
               + " against topology.scheduler.favored.nodes or topology.scheduler.unfavored.nodes");
     }
     if (layout.workers.stream().anyMatch(worker -> worker.bundle.heapMb() > rules.heapCapMb)) {
-      remarks.add("a worker's heap is over topology.worker.max.heap.size.mb");
+      remarks.add(
+          "a worker's heap is over topology.worker.max.heap.size.mb, which more topology.workers may mend");
     }
   }
 
@@ -114,7 +116,7 @@ final class Status {
             .filter(name -> !machines.hasSeen(name))
             .toList();
     if (!unknown.isEmpty()) {
-      remarks.add("no supervisor matches the pin " + Values.some(unknown));
+      remarks.add("no supervisor, or more than one, matches the pin " + Values.some(unknown));
     }
   }
 

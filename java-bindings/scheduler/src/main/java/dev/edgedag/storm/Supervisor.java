@@ -2,6 +2,7 @@ package dev.edgedag.storm;
 
 import java.util.*;
 import org.apache.storm.Constants;
+import org.apache.storm.ServerConstants;
 import org.apache.storm.scheduler.SupervisorDetails;
 
 /** A supervisor or one of its NUMA zones, with what each topology has booked there. */
@@ -25,6 +26,11 @@ final class Supervisor {
   /** Whether a worker may be started here. */
   boolean isOpen;
 
+  /**
+   * Whether a port is missing that it had in the last round. Nimbus hides a dead worker's for one.
+   */
+  boolean hidesPort;
+
   private final SortedSet<Integer> ports;
 
   Supervisor(SupervisorDetails details, Host host, boolean isPresent) {
@@ -34,6 +40,10 @@ final class Supervisor {
     ports = new TreeSet<>(details.getAllPorts());
     capacity = new HashMap<>(details.getTotalGenericResources());
     capacity.putAll(Map.of(CPU, details.getTotalCpu(), MEMORY, details.getTotalMemory()));
+  }
+
+  boolean isNumaZone() {
+    return id.contains(ServerConstants.NUMA_ID_SEPARATOR);
   }
 
   double offers(String resource) {

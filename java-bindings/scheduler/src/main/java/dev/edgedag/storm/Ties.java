@@ -15,6 +15,9 @@ final class Ties {
   static final class Knot {
     final List<ExecutorDetails> executors = new ArrayList<>();
     Set<Supervisor> choices;
+
+    /** The number of their worker in a given plan, or null. */
+    private Integer number;
   }
 
   private final Application application;
@@ -23,23 +26,29 @@ final class Ties {
   private final Map<ExecutorDetails, ExecutorDetails> unsendable = new HashMap<>();
 
   /** {@code usual} names each executor's worker in a layout that is known to be safe. */
-  Ties(Rules rules, Pins pins, Function<ExecutorDetails, Object> usual) {
+  Ties(Rules rules, Pins pins, GivenPlan given, Function<ExecutorDetails, Object> usual) {
     this.application = rules.application;
     this.pins = pins;
     for (ExecutorDetails executor : application.executors()) {
       Knot alone = new Knot();
       alone.executors.add(executor);
       alone.choices = pins.of(executor);
+      alone.number = given.workers.get(executor);
       knots.put(executor, alone);
     }
-    application.streams.stream()
-        .filter(Application.Stream::isUnsendable)
-        .forEach(stream -> tie(application.ends(stream)));
+    for (Application.Stream stream : application.streams) {
+      if (stream.isUnsendable()) {
+        // A local stream needs only a receiver in each sender's worker.
+        boolean isLocal = stream.has("local_or_shuffle") && !crosses(application, stream, usual);
+        (isLocal ? uncrossed(application, stream, usual) : List.of(application.ends(stream)))
+            .forEach(this::tie);
+      }
+    }
     knots.forEach((executor, knot) -> unsendable.put(executor, knot.executors.get(0)));
     Set<String> parted = parted(rules);
     for (Application.Stream stream : application.streams) {
       if (!stream.mayCross() && !parted.contains(stream.from()) && !parted.contains(stream.to())) {
-        uncrossed(stream, usual).forEach(this::tie);
+        uncrossed(application, stream, usual).forEach(this::tie);
       }
     }
   }
@@ -60,9 +69,20 @@ final class Ties {
     return parted;
   }
 
+  /**
+   * Whether a stream's tuples go from one worker to another. {@code workerOf} names each
+   * executor's.
+   */
+  static boolean crosses(
+      Application application,
+      Application.Stream stream,
+      Function<ExecutorDetails, Object> workerOf) {
+    return uncrossed(application, stream, workerOf).isEmpty();
+  }
+
   /** The ends of a stream in each usual worker, or nothing if a tuple goes from one to another. */
-  private Collection<List<ExecutorDetails>> uncrossed(
-      Application.Stream stream, Function<ExecutorDetails, Object> usual) {
+  private static Collection<List<ExecutorDetails>> uncrossed(
+      Application application, Application.Stream stream, Function<ExecutorDetails, Object> usual) {
     List<ExecutorDetails> senders = application.executors(stream.from());
     List<ExecutorDetails> receivers = application.executors(stream.to());
     receivers = stream.has("global") ? receivers.subList(0, 1) : receivers;
@@ -77,16 +97,19 @@ final class Ties {
     return stays ? ends.values() : List.of();
   }
 
-  /** Pins win: executors that have no supervisor in common are not tied. */
+  /** Pins and a given plan win: executors that they keep apart are not tied. */
   private void tie(List<ExecutorDetails> executors) {
     for (ExecutorDetails executor : executors) {
       Knot one = knots.get(executors.get(0));
       Knot other = knots.get(executor);
       Set<Supervisor> choices = one == other ? Set.of() : pins.both(one.choices, other.choices);
-      if (!choices.isEmpty()) {
+      boolean isPlannedApart =
+          one.number != null && other.number != null && !one.number.equals(other.number);
+      if (!choices.isEmpty() && !isPlannedApart) {
         Knot larger = one.executors.size() >= other.executors.size() ? one : other;
         Knot smaller = larger == one ? other : one;
         larger.choices = choices;
+        larger.number = one.number != null ? one.number : other.number;
         larger.executors.addAll(smaller.executors);
         smaller.executors.forEach(member -> knots.put(member, larger));
       }

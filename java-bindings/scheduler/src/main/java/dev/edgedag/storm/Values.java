@@ -22,7 +22,15 @@ final class Values {
   }
 
   static boolean isTrue(Object value) {
-    return Boolean.parseBoolean(String.valueOf(value));
+    return String.valueOf(value).matches("(?i)true|yes|on");
+  }
+
+  /** Adds a fault if a setting is neither true nor false. */
+  static void checkFlag(Map<String, Object> conf, String key, List<String> faults) {
+    Object value = conf.get(key);
+    if (value != null && !isTrue(value) && !value.toString().matches("(?i)false|no|off")) {
+      faults.add(key + " must be true or false, so it is false");
+    }
   }
 
   /** The first few of many names, and how many more there are. */

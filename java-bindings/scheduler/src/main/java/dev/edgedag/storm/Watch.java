@@ -10,6 +10,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.*;
+import org.apache.storm.scheduler.ExecutorDetails;
 import org.apache.storm.scheduler.TopologyDetails;
 
 /**
@@ -42,8 +43,20 @@ final class Watch {
   /** Whether it has had workers. Part of such a topology is placed even while the rest waits. */
   boolean hasRun;
 
-  /** Whether it has fewer workers than it asks for, for lack of slots. */
+  /** Executors that were placed while others had to wait, and so perhaps far from those. */
+  final Set<ExecutorDetails> parked = new HashSet<>();
+
+  /** Whether its status names a fault, which another topology's leaving may end. */
+  boolean hasFaults;
+
+  /** A hash of the slots that all topologies held when the last word was said. */
+  int occupancy;
+
+  /** Whether it was placed with too few slots for its workers or its rules. */
   boolean isSqueezed;
+
+  /** A hash of the machines and slots with which a squeezed topology was last tried. */
+  int lastChance;
 
   /** Whether workers have been lost since there were last enough slots for all topologies. */
   boolean isContested;

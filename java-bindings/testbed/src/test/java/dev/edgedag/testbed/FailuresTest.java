@@ -45,6 +45,45 @@ class FailuresTest extends OnPaper {
   }
 
   @Test
+  void whatWasPlacedWithoutAPinnedHostRejoinsIt() {
+    run(
+        "pinned",
+        chain(1, 2),
+        profile("operators: [{name: in, nodes: [gate]}, {name: b1, nodes: [gate]}]"));
+    run("light", pipeline("gate", 0.01, 1), Map.of());
+    powerOff("gate");
+    machine("gate", 1000);
+    round("none");
+    assertEquals(List.of(Set.of("gate"), Set.of("gate")), List.of(hosts("pinned"), hosts("light")));
+  }
+
+  @Test
+  void onAFullClusterOneTopologysCrashRestartsNoOther() {
+    cluster.supervisors.keySet().retainAll(Set.of("gate"));
+    run("good", chain(3, 3), 3, Map.of());
+    run("bad", chain(1, 1), Map.of());
+    var before = cluster.workers("good");
+    for (int crashes = 0; crashes < 2; crashes++) {
+      cluster.timeOut(cluster.workers("bad")::containsKey);
+      for (int rounds = 0; rounds < 2; rounds++) {
+        round("bad");
+        assertEquals(before, cluster.workers("good"));
+      }
+      assertTrue(cluster.runs("bad"));
+    }
+  }
+
+  @Test
+  void aRuleThatAnOutageBrokeIsMendedAfterIt() {
+    run("a", chain(1, 3), Map.of("topology.spread.components", List.of("b1")));
+    powerOff("fast");
+    says(cluster.status("a"), "cannot be kept");
+    machine("spare", 2000);
+    omits(round("a"), "cannot be kept");
+    assertEquals(Set.of("gate", "middling", "spare"), hosts("a", "b1"));
+  }
+
+  @Test
   void whileAPinnedHostIsAbsentTheRestIsMended() {
     run("a", pipeline("gate", 60, 1), Map.of());
     powerOff("gate");
@@ -104,6 +143,7 @@ class FailuresTest extends OnPaper {
     run("free", chain(2, 2), 3, Map.of());
     cluster.supervisor("gate", Map.of("edgedag.tags", "drain"), Map.of());
     says(round("pinned"), "in is pinned to gate, which is absent or drained");
+    says(cluster.status("pinned"), "running; predicted");
     assertTrue(cluster.runs("pinned") && cluster.runs("free"));
     assertFalse(hosts("free").contains("gate"));
   }

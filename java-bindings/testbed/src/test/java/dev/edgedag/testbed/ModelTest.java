@@ -141,6 +141,44 @@ class ModelTest extends OnPaper {
   }
 
   @Test
+  void requestsForCpuDoNotLeaveTheSenderTooFewReceivers() {
+    stock("a", "b", "c");
+    String status = run("t", blocking(), Map.of(Config.TOPOLOGY_COMPONENT_CPU_PCORE_PERCENT, 50.0));
+    omits(status, "not fit");
+    omits(status, "setCPULoad");
+  }
+
+  @Test
+  void aLoadBeyondOneNumaZoneTakesTwoOrIsNamed() {
+    for (int zone = 0; zone < 2; zone++) {
+      cluster.supervisor("id-numa-" + zone, "host", 4, Map.of(), Map.of());
+    }
+    String figures = "operators: [{name: in, rate_per_s: 500}, {name: b1, instructions_m: 20}]";
+    omits(run("a", chain(1, 8), profile(figures)), "not fit");
+    assertEquals(Set.of("id-numa-0", "id-numa-1"), hosts("a", "b1"));
+    cluster.topologies.clear();
+    String tied = figures + "\nstreams: [{from: in, to: b1, same_worker: true}]";
+    says(run("b", chain(1, 8), profile(tied)), "its NUMA zones on host have too few cores");
+  }
+
+  @Test
+  void settingsThatHaveNoEffectAreNamed() {
+    stock("a");
+    Map<String, Object> conf =
+        Map.of(
+            "edgedag.profil",
+            "",
+            "edgedag.serializable",
+            1,
+            "topology.spread.components",
+            List.of("gone"));
+    String status = run("t", chain(1, 1), conf);
+    says(status, "has the setting edgedag.profil");
+    says(status, "edgedag.serializable must be true or false");
+    says(status, "names gone, which the topology does not have");
+  }
+
+  @Test
   void theWorkersOfAGivenPlanAreDeployedAndPriced() throws IOException {
     stock("a");
     List<Integer> numbers = new ArrayList<>(Collections.nCopies(16, 1));
@@ -276,7 +314,7 @@ class ModelTest extends OnPaper {
         List.of(hosts("t", "in"), hosts("t", "work")));
     assertEquals(1, problem("t", "links").size());
     omits(status, "assumed");
-    says(run("u", pipeline("pi, pie", 1, 1), Map.of()), "no supervisor matches the pin pie");
+    says(run("u", pipeline("pi, pie", 1, 1), Map.of()), "matches the pin pie");
   }
 
   @Test

@@ -87,6 +87,29 @@ class SerializationTest extends OnPaper {
   }
 
   @Test
+  void anUnsendableLocalStreamKeepsItsLanes() {
+    cluster.supervisors.clear();
+    stock("a", "b", "c");
+    TopologyBuilder builder = chain(3);
+    bolt(builder, "b1", 12).localOrShuffleGrouping("in");
+    String heavy =
+        "{operators: [{name: in, rate_per_s: 300}, {name: b1, instructions_m: 40}],"
+            + " streams: [{from: in, to: b1, same_worker: true}]}";
+    String status = run("t", builder, 3, profile(heavy));
+    omits(status, "not fit");
+    omits(status, "crosses");
+    assertEquals(3, workersOf("t", "in").stream().filter(all -> all.contains("b1")).count());
+  }
+
+  @Test
+  void aGivenPlansWorkersNeedNoOtherEvidence() {
+    String plan =
+        "{placement: {in: [gate], b1: [gate]}, workers: {numbers: {in: [0], b1: [1, 2]}}}";
+    run("t", chain(1, 2), Map.of("edgedag.plan", plan));
+    assertEquals(3, workers("t"));
+  }
+
+  @Test
   void aStreamThatTheProfileNeverSawIsNoEvidence() {
     run("seen", chain(1, 1, 1), profile(HEAVY.formatted("nodes: [middling]", "message_bytes: 9")));
     assertEquals(Set.of("fast"), hosts("seen", "b1"));

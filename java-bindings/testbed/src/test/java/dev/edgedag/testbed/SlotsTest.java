@@ -82,6 +82,15 @@ class SlotsTest extends OnPaper {
   }
 
   @Test
+  void aShortageIsNoLongerNamedOnceTheNeighbourHasGone() {
+    stock("one");
+    run("a", chain(3, 16), Map.of());
+    says(run("b", chain(3, 16), Map.of()), "of memory");
+    cluster.topologies.remove("a");
+    omits(round("b"), "of memory");
+  }
+
+  @Test
   void aHeapCapThatTheUserSetsDividesAProfiledTopology() {
     stock("gate");
     TopologyBuilder builder = chain(1, 6);
