@@ -9,6 +9,8 @@ from . import cases, changes, checks, grid, latency, overhead, sandbox, shaping
 from .cluster import PROFILING, Cluster
 from .common import ROOT, Failure, as_json, read, write
 from .experiment import SCHEDULERS, Trial
+from .foreign import jars, suite
+from .foreign.catalogue import TOPOLOGIES
 from .network import Network, unshaped
 
 HOME = ROOT / "target/testbed"
@@ -40,6 +42,21 @@ def check(_: argparse.Namespace) -> None:
     """Profile, place and redeploy once, and then break things."""
     sandbox.enter()
     checks.run_all(HOME / "check")
+
+
+def accuracy(_: argparse.Namespace) -> None:
+    """Check the figures of a profile that hold only on a quiet machine. It takes a minute."""
+    sandbox.enter()
+    checks.accuracy(HOME / "accuracy")
+
+
+def foreign(args: argparse.Namespace) -> None:
+    """Compare other people's topologies under Storm's scheduler and ours. It takes 20 minutes."""
+    parts = args.only or suite.PARTS
+    if any(TOPOLOGIES[name].jar != "starter" for name in parts if name in TOPOLOGIES):
+        jars.fetch()
+    sandbox.enter()
+    suite.run_all(args.folder.resolve(), parts)
 
 
 def replicas(_: argparse.Namespace) -> None:
@@ -99,7 +116,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="testbed/run", description=__doc__)
     commands = parser.add_subparsers(required=True)
     made = {}
-    for command in up, links, check, replicas, adapt, experiment, trial, simulated, cost:
+    measurements = accuracy, foreign, replicas, adapt, experiment, trial, simulated, cost
+    for command in up, links, check, *measurements:
         made[command] = commands.add_parser(command.__name__, help=command.__doc__)
         made[command].set_defaults(command=command)
     for command in up, links:
@@ -108,6 +126,17 @@ def main() -> None:
         made[command].add_argument("--folder", type=Path, default=HOME / "results")
     made[up].add_argument("--seconds", type=int, default=10**9, help="end by itself")
     made[up].add_argument("--folder", type=Path, default=HOME / "up", help="for files and logs")
+    made[foreign].add_argument(
+        "--only",
+        nargs="+",
+        action="extend",
+        choices=suite.PARTS,
+        metavar="NAME",
+        help=f"some of: {', '.join(suite.PARTS)}",
+    )
+    made[foreign].add_argument(
+        "--folder", type=Path, default=HOME / "foreign", help="for results and logs"
+    )
     made[trial].add_argument("name")
     made[experiment].add_argument("--only", default="", help="cases whose name has this in it")
     args = parser.parse_args()

@@ -6,9 +6,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from . import latency
-from .checks import STOCK_METRICS, check
+from .checks import STOCK_METRICS
 from .cluster import PROFILING, Cluster
-from .common import Json, eventually, place, read, write
+from .common import Json, check, eventually, place, read, write
 from .experiment import probed
 
 QUIET_SECONDS = 300

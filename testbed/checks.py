@@ -1,14 +1,16 @@
-"""The profiler, the analyzer and the scheduler on real Storm. Nothing here depends on speed."""
+"""The profiler, the analyzer and the scheduler on real Storm. Only `accuracy` depends on speed."""
 
 import json
-import subprocess
+import time
 from pathlib import Path
 
 from . import latency
 from .cases import Case
-from .cluster import JARS, PROFILING, Cluster
-from .common import EDGEDAG, ROOT, Failure, Json, eventually, read, run
+from .cluster import PROFILING_BY_HOOK, Cluster, host_of
+from .common import EDGEDAG, ROOT, Json, check, eventually, read, run
 from .experiment import analyse, baseline_settings, known_beforehand, probed
+from .foreign.catalogue import TOPOLOGIES, Topology
+from .foreign.deployment import Deployment, require_honest_status
 
 STOCK_METRICS: Json = {
     "topology.metrics.consumer.register": [
@@ -22,12 +24,6 @@ STOCK_METRICS: Json = {
     "topology.stats.sample.rate": 1.0,
     "topology.serialized.message.size.metrics": True,
 }
-
-
-def check(claim: str, holds: object) -> None:
-    if not holds:
-        raise Failure(f"not so: {claim}")
-    print(f"ok: {claim}")
 
 
 def near(name: str, found: float, true: float, tolerance: float) -> None:
@@ -61,7 +57,9 @@ def check_profile(truth: Json, profile: Json) -> None:
     check("twice to each", found["detect -> count"]["weight"] == 2)
     check("lookup has 2 replicas", found["lookup"]["replicas"] == 2)
     check("they are keyed", found["detect -> lookup"]["grouping"] == "fields")
-    near("the rate of acks to the source", found["__acker -> sensor"]["rate_per_s"], 400, 0.05)
+    # Acks lag when the machine cannot keep up, so only `accuracy` asks for all of them.
+    acks = found["__acker -> sensor"]["rate_per_s"]
+    check(f"{acks:.4g} acks a second reach the source", 0 < acks <= 1.05 * 400)
 
 
 def profile(cluster: Cluster) -> Json:
@@ -70,21 +68,31 @@ def profile(cluster: Cluster) -> Json:
     check("the probe finds the delay", gate["latency_out_ms"] >= 2 and gate["latency_in_ms"] >= 1)
     check("and the speed", gate["bandwidth_out_mbps"] < 33 and gate["bandwidth_in_mbps"] < 44)
     default = baseline_settings(Case("loop", truth), "default") | {"testbed.held": True}
-    cluster.activate("first", cluster.submit("first", default | PROFILING | STOCK_METRICS))
-    eventually("enough has passed", lambda: len(latency.deliveries(cluster, "first")) > 5000)
+    placement = cluster.submit("first", default | PROFILING_BY_HOOK | STOCK_METRICS)
+    placed_s = time.time()
+    cluster.activate("first", placement)
+    latency.await_flow(cluster, "first")
+    # The analyzer counts the warm-up from each worker's own start, which was at some time between
+    # the placement and now. So the warm-up covers all the start-up, and is over by `warm_s`.
+    warm_up_s = round(time.time() - placed_s) + 2
+    warm_s = time.time() + warm_up_s
+    eventually(
+        "enough has passed", lambda: len(latency.deliveries(cluster, "first", warm_s)) > 3000
+    )
     cluster.remove("first")
 
     (collected,) = cluster.logs("first", "worker.log.metrics")
-    found = analyse(cluster, [collected], known_beforehand(truth), 7)
+    found = analyse(cluster, [collected], known_beforehand(truth), warm_up_s)
     check_profile(truth, found)
-    check_flows(by_name(analyse(cluster, [cluster.home / "logs"], known_beforehand(truth), 7)))
+    logs = [cluster.home / "logs"]
+    check_flows(by_name(analyse(cluster, logs, known_beforehand(truth), warm_up_s)))
 
     stock = cluster.home / "stock.log"
     lines = collected.read_text().splitlines(keepends=True)
     stock.write_text("".join(line for line in lines if "edgedag-profile" not in line))
     given = known_beforehand(truth)
     by_name(given)["batch"]["in"], by_name(given)["count"]["window_ms"] = 8, 200
-    check_flows(by_name(analyse(cluster, [stock], given, 14)))
+    check_flows(by_name(analyse(cluster, [stock], given, warm_up_s)))
     return found
 
 
@@ -104,10 +112,9 @@ def redeploy(cluster: Cluster, found: Json) -> None:
 
 
 def survive_faults(cluster: Cluster) -> None:
+    eventually("all workers are up", lambda: cluster.runs_as_assigned("app"))
     components = cluster.assignment("app").keys()
-    survivors = {
-        at: pid for at, pid in cluster.workers("app").items() if "server" not in at.parts[-4:]
-    }
+    survivors = {at: pid for at, pid in cluster.workers("app").items() if host_of(at) != "server"}
     cluster.kill("server")
 
     def moved() -> bool:
@@ -115,13 +122,12 @@ def survive_faults(cluster: Cluster) -> None:
         return now.keys() == components and all("server" not in hosts for hosts in now.values())
 
     check("what a dead supervisor held is moved", eventually("it is moved", moved))
-    before = len(cluster.workers("app"))
-    eventually("its new worker is up", lambda: len(cluster.workers("app")) > min(2, before))
+    eventually("its new worker is up", lambda: cluster.runs_as_assigned("app"))
     latency.await_flow(cluster, "app")
     workers = cluster.workers("app")
     check(
         "no other worker has restarted",
-        len(survivors) == 2 and survivors.items() <= workers.items(),
+        set(map(host_of, survivors)) == {"gate", "office"} and survivors.items() <= workers.items(),
     )
 
     assigned = cluster.assignment("app")
@@ -136,26 +142,41 @@ def survive_faults(cluster: Cluster) -> None:
     cluster.remove("app")
 
 
-def run_foreign_topology(cluster: Cluster) -> None:
-    jar = cluster.home / "starter.jar"
-    run("jar", "cf", jar, "-C", JARS / "testbed/target/starter", "org")
-    *java, path = cluster.java("starter", {})
-    main = ["org.apache.storm.starter.ExclamationTopology", "starter"]
-    subprocess.run(
-        [*java, f"{path}:{jar}", f"-Dstorm.jar={jar}", *main], check=True, capture_output=True
+def await_records(deployment: Deployment) -> None:
+    """Waits until each executor has written a few more records, and the last bolt has had work."""
+    executors = sum(map(len, deployment.cluster.assignment(deployment.name).values()))
+    enough = deployment.logged("edgedag-profile ") + 4 * executors
+    deployment.wait_until(
+        "enough is recorded", lambda: deployment.logged("edgedag-profile ") >= enough
     )
-    eventually(
-        "storm-starter's topology is placed", lambda: "predicted" in cluster.status("starter")
-    )
+    deployment.await_flow()
 
-    def emitted() -> bool:
-        return any("!!!!!!" in log.read_text() for log in cluster.logs("starter"))
 
-    check("its last bolt emits", eventually("it emits", emitted))
+def run_foreign(cluster: Cluster, topology: Topology) -> None:
+    """Runs it with no figures, and then with the profile that the first run gave."""
+    found = None
+    for given in "no figures", "its profile":
+        with Deployment(cluster, topology, ours=True, profile=found) as deployment:
+            deployment.await_flow()
+            await_records(deployment)
+            require_honest_status(deployment, profiled=bool(found))
+            if not found:
+                check("one worker stays one", len(cluster.workers(deployment.name)) == 1)
+                found = deployment.profile(warm_up_s=2)
+            print(f"ok: {topology.name} flows with {given}: {deployment.status()}")
 
 
 def run_all(home: Path) -> None:
     cluster = Cluster(ROOT / "testbed/loop.yaml", home)
-    redeploy(cluster, profile(cluster))
+    found = profile(cluster)
+    for name in "rolling-top-words", "stateful":
+        run_foreign(cluster, TOPOLOGIES[name])
+    redeploy(cluster, found)
     survive_faults(cluster)
-    run_foreign_topology(cluster)
+
+
+def accuracy(home: Path) -> None:
+    """The figures that are true only if the machine keeps up with the topology."""
+    found = profile(Cluster(ROOT / "testbed/loop.yaml", home))
+    acks = by_name(found)["__acker -> sensor"]["rate_per_s"]
+    near("the rate of acks to the source", acks, 400, 0.05)

@@ -1,13 +1,16 @@
 """ZooKeeper, Nimbus and a supervisor on each node, as real processes."""
 
+import contextlib
 import json
 import os
 import shutil
 import signal
 import socket
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from .common import ROOT, Failure, Json, Placement, as_json, eventually, write
 from .network import Network
@@ -22,25 +25,26 @@ MARK = "testbed-folder"
 # A core of this speed is 100 of Storm's CPU points.
 USUAL_MIPS = 2451
 
+# Storm's limits are left as they are: the slots, the heap cap and the blacklist.
 SETTINGS: Json = {
     "storm.scheduler": "dev.edgedag.testbed.Contest",
     "nimbus.seeds": ["nimbus"],
     "storm.zookeeper.servers": ["nimbus"],
     "storm.metricstore.class": "org.apache.storm.metricstore.NoOpMetricStore",
-    "edgedag.settle.secs": 15,
-    "topology.worker.max.heap.size.mb": 8192,
     # Quick to notice a change.
     "storm.zookeeper.session.timeout": 10_000,
     "nimbus.monitor.freq.secs": 1,
     "supervisor.monitor.frequency.secs": 1,
     "supervisor.worker.shutdown.sleep.secs": 1,
     "task.refresh.poll.secs": 2,
-    "blacklist.scheduler.tolerance.count": 1000,
+    # On a busy machine a worker can take half a minute to start, and must not be given up.
+    "nimbus.task.launch.secs": 60,
+    "nimbus.task.timeout.secs": 20,
     "storm.messaging.netty.max_wait_ms": 200,
     # Light on a small machine.
     "nimbus.thrift.threads": 8,
     "supervisor.thrift.threads": 2,
-    "worker.heartbeat.frequency.secs": 5,
+    "worker.heartbeat.frequency.secs": 3,
     "task.heartbeat.frequency.secs": 30,
     "worker.childopts": f"-Xmx%HEAP-MEM%m -Xms64m {LIGHT}",
     "topology.worker.logwriter.childopts": f"-Xmx32m {LIGHT}",
@@ -50,6 +54,12 @@ SETTINGS: Json = {
 }
 
 PROFILING: Json = {
+    "storm.messaging.transport": "dev.edgedag.profiler.Transport",
+    "edgedag.profiler.interval.secs": 2,
+}
+
+# The older way to attach the profiler, which must go on working.
+PROFILING_BY_HOOK: Json = {
     "topology.auto.task.hooks": ["dev.edgedag.profiler.Hook"],
     "topology.spout.wait.strategy": "dev.edgedag.profiler.Wait",
     "topology.bolt.wait.strategy": "dev.edgedag.profiler.Wait",
@@ -58,16 +68,26 @@ PROFILING: Json = {
 }
 
 
-class Cluster:
-    """Needs the sandbox, and ends with it. Its files and logs are under `home`."""
+def host_of(folder: Path) -> str:
+    """The node of the worker whose logs are in this folder."""
+    return folder.parts[-4]
 
-    def __init__(self, problem: Path, home: Path, settings: Json | None = None) -> None:
+
+class Cluster:
+    """Needs the sandbox, and ends with it. Its files and logs are under `home`. A supervisor offers
+    what the problem says of its node, or with `stock_capacity` Storm's default CPU and memory."""
+
+    def __init__(
+        self, problem: Path, home: Path, settings: Json | None = None, stock_capacity: bool = False
+    ) -> None:
         is_ours = (home / MARK).exists() and not problem.resolve().is_relative_to(home)
         if home.exists() and any(home.iterdir()) and not is_ours:
             raise Failure(f"{home} would be emptied, but it holds files of yours")
         shutil.rmtree(home, ignore_errors=True)
         write(home / MARK, "This folder is emptied whenever the testbed starts in it.")
-        self.home = home
+        self.home, self.stock_capacity = home, stock_capacity
+        # For each name, the id of the latest topology that was submitted under it.
+        self.ids: dict[str, str] = {}
         self.problem = as_json(problem, home / "problem.json")
         self.network = Network(self.problem, home)
         self.daemons: dict[str, subprocess.Popen[str]] = {}
@@ -83,12 +103,16 @@ class Cluster:
     def install(self, settings: Json) -> None:
         for folder, files in {
             "lib": [JARS / "scheduler/target/edgedag-storm.jar", TOPOLOGY_JAR],
-            "extlib": [JARS / "profiler/target/edgedag-profiler.jar"],
+            "extlib": [JARS / "profiler/target/edgedag-profiler.jar", TOPOLOGY_JAR],
         }.items():
             (self.home / folder).mkdir()
             for file in files:
                 shutil.copy(file, self.home / folder)
         (self.home / "lib-worker").symlink_to(JARS / "testbed/target/storm-lib")
+        # Shell bolts call `python`, which many systems have only as `python3`.
+        (self.home / "bin").mkdir()
+        (self.home / "bin/python").symlink_to(Path(sys.executable).resolve())
+        os.environ["PATH"] = f"{self.home}/bin:{os.environ['PATH']}"
         (self.home / "log4j2").mkdir()
         shutil.copy(ROOT / "testbed/log4j2.xml", self.home / "log4j2/worker.xml")
         self.settings = SETTINGS | {
@@ -113,13 +137,13 @@ class Cluster:
         return ["java", *LIGHT.split(), "-Xmx512m", *defined, "-cp", path]
 
     def start(self, name: str, *main: object, own: Json | None = None) -> subprocess.Popen[str]:
-        where = self.network.on(name) if own else []
+        where = self.network.on(name) if own is not None else []
         java = [*self.java(name, own or {}), f"-Dstorm.jar={self.home}/lib/{TOPOLOGY_JAR.name}"]
         with (self.home / "logs" / name / "daemon.log").open("a") as log:
             self.daemons[name] = subprocess.Popen(
                 [*where, *java, *map(str, main)],
                 stdin=subprocess.PIPE,
-                stdout=log if own or name != "control" else subprocess.PIPE,
+                stdout=subprocess.PIPE if own is None and name == "control" else log,
                 stderr=log,
                 text=True,
             )
@@ -141,28 +165,32 @@ class Cluster:
         self.await_port("nimbus", 6627)
 
     def start_supervisor(self, node: Json) -> None:
+        own = {} if self.stock_capacity else self.capacity(node)
+        self.start(node["name"], "org.apache.storm.daemon.supervisor.Supervisor", own=own)
+
+    def capacity(self, node: Json) -> Json:
         """The named resources are how the resource-aware scheduler learns of pins and places."""
         offered = {"places": node.get("max_operators", 1000)} | {
             f"pin.{operator['name']}": 1000
             for operator in self.problem["operators"]
             if node["name"] in operator.get("nodes", [])
         }
-        own = {
+        return {
             "supervisor.cpu.capacity": 100
             * node.get("cores", 1)
             * max(1, node["mips"] / USUAL_MIPS),
             "supervisor.memory.capacity.mb": node.get("memory_mb", 8192),
             "supervisor.resources.map": offered,
         }
-        self.start(node["name"], "org.apache.storm.daemon.supervisor.Supervisor", own=own)
 
     def kill(self, name: str) -> None:
-        """Ends Nimbus, or a supervisor and its workers, with no warning."""
+        """Ends Nimbus, or all that runs on a node, with no warning."""
         self.daemons[name].kill()
         self.daemons[name].wait()
-        for folder, pid in self.workers().items():
-            if folder.is_relative_to(self.home / "logs" / name):
-                os.kill(pid, signal.SIGKILL)
+        while name != "nimbus" and (left := self.network.processes(name)):
+            for pid in left:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
 
     def ask(self, what: str, **request: object) -> Any:
         if self.control.stdin and self.control.stdout:
@@ -181,6 +209,7 @@ class Cluster:
         """Runs a problem, by default the cluster's own, as a synthetic topology."""
         file = str(problem or self.home / "problem.json")
         self.ask("submit", name=name, problem=file, settings=settings, components=components or {})
+        self.ids[name] = self.ask("describe", name=name)["id"]
 
         def placed() -> Placement:
             if assignment := self.assignment(name):
@@ -188,6 +217,29 @@ class Cluster:
             raise Failure(self.status(name))
 
         return eventually(f"{name} is placed", placed)
+
+    def submit_jar(self, name: str, jar: Path, main: list[str], settings: Json) -> None:
+        """Does what `storm jar` does, with a `-c` for each setting. The main class must submit a
+        topology of this name."""
+        options = ",".join(quote(f"{key}={json.dumps(value)}") for key, value in settings.items())
+        *java, path = self.java("submitter", {})
+        java += [f"{path}:{jar}", f"-Dstorm.jar={jar}", f"-Dstorm.options={options}"]
+        log = self.home / f"logs/submitter/{name}.log"
+        with (
+            log.open("w") as output,
+            subprocess.Popen([*java, *main], stdout=output, stderr=output) as submitter,
+        ):
+            try:
+                eventually(
+                    f"{name} is submitted",
+                    lambda: submitter.poll() is not None or name in self.ask("topologies"),
+                )
+            finally:
+                # Some main classes stay to watch their topology, and end it later.
+                submitter.kill()
+        if name not in self.ask("topologies"):
+            raise Failure(f"{name} was not submitted: see {log}")
+        self.ids[name] = self.ask("describe", name=name)["id"]
 
     def activate(self, name: str, placement: Placement) -> None:
         """Starts the sources of a topology with `testbed.held`, once all its workers are ready.
@@ -205,6 +257,7 @@ class Cluster:
     def remove(self, name: str) -> None:
         self.ask("kill", name=name)
         eventually(f"the workers of {name} have ended", lambda: not self.workers(name))
+        eventually(f"Nimbus has dropped {name}", lambda: name not in self.ask("topologies"))
 
     def status(self, name: str) -> str:
         return str(self.ask("describe", name=name)["status"])
@@ -212,10 +265,22 @@ class Cluster:
     def assignment(self, name: str) -> Placement:
         return dict(self.ask("describe", name=name)["assignment"])
 
-    def logs(self, topology: str, name: str = "worker.log") -> list[Path]:
-        return sorted(self.home.glob(f"logs/*/workers-artifacts/{topology}-*/*/{name}"))
+    def slots(self, name: str) -> list[str]:
+        """The host and port of each worker that Nimbus has assigned."""
+        return list(self.ask("describe", name=name)["slots"])
 
-    def workers(self, topology: str = "*") -> dict[Path, int]:
+    def runs_as_assigned(self, name: str) -> bool:
+        """Whether the live workers are in just those slots that Nimbus has assigned."""
+        live = sorted(f"{host_of(folder)}:{folder.name}" for folder in self.workers(name))
+        return bool(live) and live == self.slots(name)
+
+    def daemon_log(self, name: str) -> str:
+        return (self.home / "logs" / name / "daemon.log").read_text(errors="replace")
+
+    def logs(self, topology: str, name: str = "worker.log") -> list[Path]:
+        return sorted(self.home.glob(f"logs/*/workers-artifacts/{self.ids[topology]}/*/{name}"))
+
+    def workers(self, topology: str) -> dict[Path, int]:
         """The process id of each live worker, by its log folder."""
         pids = {file.parent: file.read_text() for file in self.logs(topology, "worker.pid")}
         return {at: int(pid) for at, pid in pids.items() if pid and Path("/proc", pid).exists()}

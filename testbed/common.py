@@ -19,6 +19,12 @@ class Failure(Exception):
     """Ends the testbed with a message and no traceback."""
 
 
+def check(claim: str, holds: object) -> None:
+    if not holds:
+        raise Failure(f"not so: {claim}")
+    print(f"ok: {claim}")
+
+
 def run(*command: object, accept: tuple[int, ...] = (0,), given: str = "") -> str:
     words = [str(word) for word in command]
     done = subprocess.run(words, capture_output=True, text=True, input=given, check=False)
@@ -61,7 +67,7 @@ def simulate(problem: Json, placement: Placement, scratch: Path, *flags: object)
 
 def eventually(what: str, attempt: Callable[[], T | None]) -> T:
     """Retries until `attempt` gives something true. The limit only ends what would hang."""
-    deadline, last = time.monotonic() + 180, ""
+    deadline, last = time.monotonic() + 300, ""
     while time.monotonic() < deadline:
         try:
             if result := attempt():

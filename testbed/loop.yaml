@@ -1,7 +1,7 @@
 # What the checks run: one operator of each kind that a profile has to recognise.
 nodes:
-  - &small {name: gate, mips: 2000, cores: 4, bandwidth_in_mbps: 40, bandwidth_out_mbps: 30,
-            latency_in_ms: 1, latency_out_ms: 2}
+  - &small {name: gate, mips: 2000, cores: 4, memory_mb: 4096,
+            bandwidth_in_mbps: 40, bandwidth_out_mbps: 30, latency_in_ms: 1, latency_out_ms: 2}
   - {<<: *small, name: office}
   - {<<: *small, name: server, mips: 6000}
 operators:

@@ -108,6 +108,10 @@ class Network:
         """What to put before a command to run it on a node."""
         return inside(self.uplink[node].namespace)
 
+    def processes(self, node: str) -> list[int]:
+        """The id of each process that runs on a node."""
+        return [int(pid) for pid in run("ip", "netns", "pids", self.uplink[node].namespace).split()]
+
     def at_router_of(self, node: str) -> list[str]:
         return inside(self.downlink[node].namespace)
 

@@ -38,7 +38,7 @@
               <outputDirectory>target/storm-lib</outputDirectory>
             </configuration>
           </execution>
-          <!-- Apache's own example, unchanged, from the newest storm-starter that Maven has. -->
+          <!-- Apache's own examples, unchanged, from the newest storm-starter that Maven has. -->
           <execution>
             <id>starter</id>
             <phase>package</phase>
@@ -49,10 +49,14 @@
                   <groupId>org.apache.storm</groupId>
                   <artifactId>storm-starter</artifactId>
                   <version>1.2.2</version>
-                  <includes>org/apache/storm/starter/ExclamationTopology*</includes>
+                  <includes>
+                    org/apache/storm/starter/**,storm/starter/**,resources/*.py,
+                    com/google/common/**,org/apache/commons/collections/**
+                  </includes>
                 </artifactItem>
               </artifactItems>
-              <outputDirectory>target/starter</outputDirectory>
+              <outputDirectory>target/storm-starter/files</outputDirectory>
+              <markersDirectory>target/storm-starter</markersDirectory>
             </configuration>
           </execution>
         </executions>

@@ -8,7 +8,8 @@ import org.apache.storm.scheduler.resource.ResourceAwareScheduler;
 
 /**
  * Lets a topology name its scheduler in {@code testbed.scheduler}, so that several can be compared
- * without restarting Nimbus. Storm's own take one topology at a time, on {@code testbed.hosts}.
+ * without restarting Nimbus. Storm's own take one topology at a time. They run untouched, unless
+ * the topology gives {@code testbed.hosts} and {@code testbed.pins} for them to keep to.
  */
 public final class Contest implements IScheduler {
   private final Map<String, IScheduler> schedulers =
@@ -37,7 +38,9 @@ public final class Contest implements IScheduler {
   public void schedule(Topologies topologies, Cluster cluster) {
     for (TopologyDetails topology : topologies) {
       if (topology.getConf().get("testbed.scheduler") instanceof String name) {
-        if (!cluster.getUnassignedExecutors(topology).isEmpty()) {
+        if (!topology.getConf().containsKey("testbed.hosts")) {
+          schedulers.get(name).schedule(topologies, cluster);
+        } else if (!cluster.getUnassignedExecutors(topology).isEmpty()) {
           runBaseline(name, topology, topologies, cluster);
         }
         return;

@@ -10,6 +10,7 @@ import org.apache.storm.generated.KillOptions;
 import org.apache.storm.generated.Nimbus;
 import org.apache.storm.generated.RebalanceOptions;
 import org.apache.storm.generated.TopologyInfo;
+import org.apache.storm.generated.TopologySummary;
 import org.apache.storm.shade.net.minidev.json.JSONValue;
 import org.apache.storm.utils.NimbusClient;
 import org.apache.storm.utils.Utils;
@@ -37,6 +38,15 @@ public final class Control {
     return hosts;
   }
 
+  /** The host and port of each worker. */
+  private static List<String> slots(TopologyInfo topology) {
+    return topology.get_executors().stream()
+        .map(executor -> executor.get_host() + ":" + executor.get_port())
+        .distinct()
+        .sorted()
+        .toList();
+  }
+
   @SuppressWarnings("unchecked") // The testbed's own requests have these shapes.
   private static <T> T part(Object request, String key) {
     return (T) ((Map<String, Object>) request).get(key);
@@ -47,6 +57,9 @@ public final class Control {
     switch (Control.<String>part(request, "do")) {
       case "supervisors" -> {
         return nimbus.getClusterInfo().get_supervisors_size();
+      }
+      case "topologies" -> {
+        return nimbus.getTopologySummaries().stream().map(TopologySummary::get_name).toList();
       }
       case "submit" ->
           SyntheticTopology.submit(
@@ -68,6 +81,10 @@ public final class Control {
       default -> {
         TopologyInfo topology = nimbus.getTopologyInfoByName(name);
         return Map.of(
+            "id",
+            topology.get_id(),
+            "slots",
+            slots(topology),
             "status",
             Objects.toString(topology.get_sched_status(), ""),
             "assignment",

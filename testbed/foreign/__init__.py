@@ -1,0 +1,1 @@
+"""Other people's topologies, unchanged, under Storm's default scheduler and under EdgeDAG."""
