@@ -47,7 +47,13 @@ TOPOLOGIES = {
             last="finalRanker",
             unsendable=f"{STARTER}.tools.Rankings",
         ),
-        Topology("stateful", ["storm.starter.StatefulTopology", "stateful"], "total", "total"),
+        Topology(
+            "stateful",
+            ["storm.starter.StatefulTopology", "stateful"],
+            counted="total",
+            last="total",
+            unsendable="org.apache.storm.spout.CheckPointState$Action",
+        ),
         Topology(
             "sliding-window",
             [f"{STARTER}.SlidingWindowTopology", "sliding-window"],

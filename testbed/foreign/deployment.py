@@ -131,8 +131,13 @@ def throughputs(deployments: list[Deployment], seconds: float) -> list[float]:
 
 
 def require_honest_status(deployment: Deployment, profiled: bool) -> None:
-    """The status must own up to assumed figures, and name a class that Kryo cannot send."""
-    status = deployment.status()
-    wanted = deployment.topology.unsendable if profiled else "assumed"
-    if not is_planned(status) or wanted not in status:
-        raise Failure(f"{deployment.topology.name}: the status lacks {wanted!r}: {status}")
+    """The status must own up to assumed figures. With a profile it must assume none, and must name
+    a class that Kryo cannot send."""
+    status, topology = deployment.status(), deployment.topology
+    if not is_planned(status):
+        raise Failure(f"{topology.name} has no plan: {status}")
+    if ("assumed" in status) == profiled:
+        fault = "assumes figures that the profile gives" if profiled else "owns to no assumption"
+        raise Failure(f"the status of {topology.name} {fault}: {status}")
+    if profiled and topology.unsendable not in status:
+        raise Failure(f"the status of {topology.name} lacks {topology.unsendable}: {status}")
