@@ -8,7 +8,7 @@ from ..cluster import Cluster, host_of
 from ..common import Json, check, eventually
 from .catalogue import TOPOLOGIES
 from .comparison import LEAST_SHARE, MOST_ROUNDS, PACED
-from .deployment import Deployment, is_planned, throughputs
+from .deployment import Deployment, throughputs
 
 HOST = "gate"
 # The topologies in the order of their submission, each with the spout that is pinned, if any.
@@ -31,10 +31,10 @@ def check_pins(cluster: Cluster) -> None:
             check(f"{name}'s spout is on {HOST}", set(cluster.assignment(name)[spout]) == {HOST})
 
 
-def executors(cluster: Cluster, deployments: list[Deployment]) -> list[dict[str, int]]:
-    """For each topology, how many executors of each component are placed."""
-    assignments = (cluster.assignment(one.name) for one in deployments)
-    return [{part: len(hosts) for part, hosts in placed.items()} for placed in assignments]
+def executors(deployment: Deployment) -> dict[str, int]:
+    """How many executors of each component are placed."""
+    placed = deployment.cluster.assignment(deployment.name)
+    return {component: len(hosts) for component, hosts in placed.items()}
 
 
 def check_no_crashes(cluster: Cluster, deployments: list[Deployment]) -> None:
@@ -59,15 +59,14 @@ def take_down(cluster: Cluster, deployments: list[Deployment]) -> None:
     )
 
 
-def await_recovery(cluster: Cluster, deployment: Deployment) -> None:
-    name = deployment.name
+def await_recovery(deployment: Deployment, whole: dict[str, int]) -> None:
+    """Workers come and go meanwhile, since the supervisor first restarts those that it had."""
+    name, since = deployment.name, time.time()
+    eventually(f"every executor of {name} is placed", lambda: executors(deployment) == whole)
     eventually(
-        f"{name} runs again",
-        lambda: is_planned(deployment.status()) and cluster.runs_as_assigned(name),
+        f"{name} flows again",
+        lambda: deployment.cluster.runs_as_assigned(name) and deployment.flows_since(since),
     )
-    # The reboot has ended some workers, and making room for their executors may have ended more.
-    deployment.forgive_deaths()
-    deployment.await_flow()
 
 
 def survive(cluster: Cluster) -> Json:
@@ -80,7 +79,7 @@ def survive(cluster: Cluster) -> Json:
             one = stack.enter_context(Deployment(cluster, TOPOLOGIES[name], True, pin, DROWSY))
             one.await_flow()
             deployments.append(one)
-        placed = executors(cluster, deployments)
+        placed = {one.name: executors(one) for one in deployments}
         check_pins(cluster)
         time.sleep(warm_up_s)
         before = throughputs(deployments, measured_s)
@@ -94,9 +93,10 @@ def survive(cluster: Cluster) -> Json:
             f"{HOST} is back", lambda: cluster.ask("supervisors") == len(cluster.problem["nodes"])
         )
         for one in deployments:
-            await_recovery(cluster, one)
+            await_recovery(one, placed[one.name])
         recovered = time.monotonic()
-        check("every executor is placed again", executors(cluster, deployments) == placed)
+        for one in deployments:
+            one.forgive_deaths()
         check_pins(cluster)
 
         # Tuples that were lost with the host are replayed only after they have timed out.
