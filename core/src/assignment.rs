@@ -7,7 +7,7 @@ const NOBODY: u16 = u16::MAX;
 
 pub(crate) struct Assignment<'a> {
     /// How many rows each column takes.
-    pub room: &'a mut [u32],
+    pub capacity: &'a mut [u32],
     /// What a place in each column is worth. It is zero where one is left.
     pub prices: &'a mut [f64],
     columns: &'a mut [u16],
@@ -23,7 +23,7 @@ pub(crate) struct Assignment<'a> {
 impl<'a> Assignment<'a> {
     pub fn carve(arena: &mut Arena<'a>, rows: usize, columns: usize) -> Self {
         Self {
-            room: arena.take_dirty(columns),
+            capacity: arena.take_dirty(columns),
             prices: arena.take_dirty(columns),
             columns: arena.take_dirty(rows),
             taken: arena.take_dirty(columns),
@@ -47,7 +47,7 @@ impl<'a> Assignment<'a> {
     /// Adds a row, moving others as needed. `costs` has one line for each row, with infinity where
     /// it may not go. Returns false if there is no room for it.
     pub fn add(&mut self, costs: &[f64], row: usize) -> bool {
-        let width = self.room.len();
+        let width = self.capacity.len();
         self.distances.fill(f64::INFINITY);
         self.order.iter_mut().zip(0..).for_each(|(column, index)| *column = index);
         let (mut passed, mut nearest) =
@@ -58,7 +58,7 @@ impl<'a> Assignment<'a> {
             if distance == f64::INFINITY {
                 return false;
             }
-            if self.taken[column] < self.room[column] {
+            if self.taken[column] < self.capacity[column] {
                 for earlier in self.order[..passed].iter().map(|&earlier| usize::from(earlier)) {
                     self.prices[earlier] += distance - self.distances[earlier];
                 }

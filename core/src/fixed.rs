@@ -32,7 +32,7 @@ pub(crate) fn real(fraction: u64) -> f32 {
 
 /// Rounds down, so that a replica that exactly fills a core fits. Zero for no limit.
 #[inline(never)]
-pub(crate) fn pace(speed: f64) -> u64 {
+pub(crate) fn inverse_speed(speed: f64) -> u64 {
     (ONE as f64 / speed) as u64
 }
 
@@ -44,7 +44,7 @@ pub(crate) fn load(units: f64) -> u64 {
 
 /// What is left of a capacity. An infinite one saturates to [`UNLIMITED`].
 #[inline(never)]
-pub(crate) fn room(capacity: f64, used: f64) -> i64 {
+pub(crate) fn capacity(capacity: f64, used: f64) -> i64 {
     ((capacity - used).max(0.0) * (UNIT as f64 * (1.0 + 1e-13)) + 0.5) as i64
 }
 

@@ -46,12 +46,12 @@
 
 mod arena;
 mod assignment;
+mod compat;
 mod error;
+mod eval;
 mod fixed;
 mod ids;
-mod ledger;
-mod problem;
-
+mod model;
 mod rng;
 mod search;
 mod sim;
@@ -59,14 +59,15 @@ pub mod spec;
 pub mod wire;
 mod worklist;
 
+pub use compat::{Ledger, Simulation};
 pub use error::{Error, Item};
+pub use eval::{Resource, Subject, Usage};
 pub use ids::{NodeId, OperatorId, SiteId, StreamId};
-pub use ledger::{Ledger, Resource, Subject, Usage};
-pub use problem::{Builder, Model, Problem, Sizes, Workers};
+pub use model::{Builder, Model, Problem, Sizes, Workers};
 
 pub use search::planner;
 pub use search::{Algorithm, Best, Options, Part, Search, Solver, Verdict};
-pub use sim::{Breakdown, Buffer, Latency, Simulation, SimulationOptions, Summary};
+pub use sim::{Breakdown, Buffer, Latency, SimulationOptions, Summary};
 
 /// Whether a stepped job needs more steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,16 +3,16 @@
 use super::options::Options;
 use super::space::Space;
 
-/// With tables, a wolf offers each replica each node this many times.
+/// With tables, a run offers each replica each node this many times.
 const SWEEPS: u64 = 30;
 
 #[derive(Default)]
 pub(super) struct Budget {
     pub evaluations: u64,
-    pub packs: u64,
-    /// The moves for one wolf.
-    pub wolf: u64,
-    /// The effort for one pack. It binds by default only, where many replicas make moves dear.
+    pub islands: u64,
+    /// The moves for one run.
+    pub run: u64,
+    /// The effort for one island. It binds by default only, where many replicas make moves dear.
     pub effort: u64,
     /// The fraction of the time that has passed.
     pub clock: f32,
@@ -27,29 +27,29 @@ impl Budget {
             .unwrap_or((movable * (movable * 100).max(4_000)).min(200_000 + movable * 2_000))
     }
 
-    pub fn new(space: &Space, options: &Options, seated: bool, clock: f32) -> Self {
+    pub fn new(space: &Space, options: &Options, on_matrix: bool, clock: f32) -> Self {
         let movable = space.movable().len().max(1) as u64;
-        let (wolf, evaluations, wolves) = if seated {
-            let wolf = SWEEPS * movable * space.problem().node_count() as u64;
-            (wolf, options.evaluations.unwrap_or(64 * wolf), 128)
+        let (run, evaluations, runs) = if on_matrix {
+            let run = SWEEPS * movable * space.problem().node_count() as u64;
+            (run, options.evaluations.unwrap_or(64 * run), 128)
         } else {
             (movable * (200 + 16 * movable).min(4_000), Self::moves(space, options), 8)
         };
-        let packs = match evaluations {
+        let islands = match evaluations {
             // One for each start, at least.
             u64::MAX => {
                 options.lanes.max(1 + u32::from(space.problem().network.has_site_links)).into()
             }
-            _ => (evaluations / (wolves * wolf)).clamp(2, 64),
+            _ => (evaluations / (runs * run)).clamp(2, 64),
         };
         let effort = match options.evaluations {
             Some(_) => u64::MAX,
-            None => (evaluations * 100).min(400_000_000) / packs,
+            None => (evaluations * 100).min(400_000_000) / islands,
         };
-        Self { evaluations, packs, wolf, effort, clock }
+        Self { evaluations, islands, run, effort, clock }
     }
 
-    pub fn per_pack(&self) -> u64 {
-        self.evaluations / self.packs
+    pub fn per_island(&self) -> u64 {
+        self.evaluations / self.islands
     }
 }

@@ -7,11 +7,12 @@
 use super::options::Options;
 use super::space::Space;
 use crate::arena::Arena;
+use crate::eval::Score;
 use crate::fixed::UNIT;
-use crate::ledger::Rank;
-use crate::problem::network::{PER_NODE, SLOTS};
+use crate::model::network::{PER_NODE, SLOTS};
 use crate::rng::Rng;
-use crate::{Error, NodeId, Simulation, Step};
+use crate::sim::Simulator;
+use crate::{Error, NodeId, Step};
 
 const LEADERS: usize = 3;
 const TRIAL_EVENTS_PER_REPLICA: u64 = 100;
@@ -20,10 +21,10 @@ pub(super) struct Gwo<'a> {
     /// One row a wolf.
     wolves: &'a mut [f32],
     leaders: &'a mut [f32],
-    scores: [Rank; LEADERS],
+    scores: [Score; LEADERS],
     alpha: &'a mut [NodeId],
-    /// The alpha's closed-form rank, which simulated scores are not.
-    alpha_rank: Rank,
+    /// The alpha's closed-form score, which simulated scores are not.
+    alpha_score: Score,
     rng: Rng,
     scored: u64,
     total: u64,
@@ -37,9 +38,9 @@ impl<'a> Gwo<'a> {
         Self {
             wolves: arena.take(replicas.saturating_mul(options.wolves as usize)),
             leaders: arena.take(replicas * LEADERS),
-            scores: [Rank::WORST; LEADERS],
+            scores: [Score::WORST; LEADERS],
             alpha: arena.take(replicas),
-            alpha_rank: Rank::WORST,
+            alpha_score: Score::WORST,
             rng: Rng::new(options.seed, 0),
             scored: 0,
             total: 0,
@@ -53,8 +54,8 @@ impl<'a> Gwo<'a> {
         self.total = if space.movable().is_empty() { 1 } else { total.max(1) };
     }
 
-    pub fn alpha(&self) -> Option<(Rank, &[NodeId])> {
-        (self.alpha_rank != Rank::WORST).then_some((self.alpha_rank, self.alpha))
+    pub fn alpha(&self) -> Option<(Score, &[NodeId])> {
+        (self.alpha_score != Score::WORST).then_some((self.alpha_score, self.alpha))
     }
 
     pub fn evaluations(&self) -> u64 {
@@ -71,7 +72,7 @@ impl<'a> Gwo<'a> {
     pub fn step(
         &mut self,
         space: &mut Space,
-        simulation: Option<&mut Simulation>,
+        simulation: Option<&mut Simulator>,
         options: &Options,
         clock: f32,
         budget: u64,
@@ -84,7 +85,7 @@ impl<'a> Gwo<'a> {
             self.roam(space, wolf, options, clock);
             self.decode(space, wolf);
         }
-        let mut score = space.ledger.rank();
+        let mut score = space.evaluator.score();
         if let Some(simulation) = simulation.filter(|_| score.is_feasible()) {
             match self.simulate(space, simulation, options, budget)? {
                 Some(mean) => score.cost = mean,
@@ -120,10 +121,10 @@ impl<'a> Gwo<'a> {
         let slots = |node: NodeId| node.index() * PER_NODE + SLOTS;
         let place =
             |replica: usize| if problem.graph.op_of(replica).is_external() { 0 } else { UNIT };
-        space.ledger.accounts.load.fill(0);
+        space.evaluator.loads.load.fill(0);
         for replica in 0..self.alpha.len() {
             if space.is_fixed(replica) {
-                space.ledger.accounts.load[slots(space.ledger.at[replica])] += place(replica);
+                space.evaluator.loads.load[slots(space.evaluator.at[replica])] += place(replica);
             }
         }
         for at in 0..space.movable().len() {
@@ -133,23 +134,23 @@ impl<'a> Gwo<'a> {
                 .min(usize::from(op.choices) - 1);
             let skipped = if op.sought_tags() == 0 { 0 } else { nth };
             let choices = || problem.choices_from(op, nth - skipped);
-            let load = &mut *space.ledger.accounts.load;
+            let load = &mut *space.evaluator.loads.load;
             let has_place = |&node: &NodeId| {
-                load[slots(node)] + place(replica) <= problem.network.room[slots(node)]
+                load[slots(node)] + place(replica) <= problem.network.capacity[slots(node)]
             };
             let in_order = || choices().skip(skipped).chain(choices().take(skipped));
             let node = in_order().find(has_place).or_else(|| in_order().next()).unwrap_or_default();
             load[slots(node)] += place(replica);
-            space.ledger.at[replica] = node;
+            space.evaluator.at[replica] = node;
         }
-        space.ledger.recount();
+        space.evaluator.recount();
     }
 
     /// The mean over all runs in picoseconds, once they have ended.
     fn simulate(
         &mut self,
         space: &Space,
-        simulation: &mut Simulation,
+        simulation: &mut Simulator,
         options: &Options,
         budget: u64,
     ) -> Result<Option<i64>, Error> {
@@ -160,7 +161,7 @@ impl<'a> Gwo<'a> {
                 runs + 1,
                 sum + simulation
                     .trial_result()
-                    .map_or(space.ledger.rank().cost as f64, |nanos| nanos * 1e3),
+                    .map_or(space.evaluator.score().cost as f64, |nanos| nanos * 1e3),
             ),
         };
         if runs == options.simulations {
@@ -169,14 +170,18 @@ impl<'a> Gwo<'a> {
         }
         self.trials = Some((runs, sum));
         let events = TRIAL_EVENTS_PER_REPLICA * self.alpha.len() as u64;
-        simulation.start_trial(space.ledger.at, options.seed.wrapping_add(runs.into()), events)?;
+        simulation.start_trial(
+            space.evaluator.at,
+            options.seed.wrapping_add(runs.into()),
+            events,
+        )?;
         Ok(None)
     }
 
-    fn lead(&mut self, space: &Space, wolf: usize, score: Rank) {
+    fn lead(&mut self, space: &Space, wolf: usize, score: Score) {
         let length = self.alpha.len();
         let Some(place) = self.scores.iter().position(|&leader| score <= leader) else { return };
-        let first = self.scores[0] == Rank::WORST;
+        let first = self.scores[0] == Score::WORST;
         if score == self.scores[place] {
             return;
         }
@@ -188,8 +193,8 @@ impl<'a> Gwo<'a> {
                 .copy_from_slice(&self.wolves[wolf * length..][..length]);
         }
         if place == 0 {
-            self.alpha.copy_from_slice(space.ledger.at);
-            self.alpha_rank = space.ledger.rank();
+            self.alpha.copy_from_slice(space.evaluator.at);
+            self.alpha_score = space.evaluator.score();
         }
     }
 }

@@ -1,44 +1,43 @@
 //! The search for a placement, as one stepped job.
 //!
-//! `auto` works out a bound, runs several independent packs, and then simulates the best plans that they found. Packs
+//! `auto` works out a bound, runs several independent islands, and then simulates the best plans that they found. Islands
 //! depend on nothing but the seed and their number, so any number of threads may share them out.
 
-mod anneal;
-mod bounds;
+mod annealing;
 mod budget;
-mod exhaustive;
-mod fuse;
-mod greedy;
+mod construction;
+mod crossover;
+mod elite;
+mod exact;
 mod gwo;
-mod judge;
+mod island;
 mod moves;
 mod options;
-mod pack;
 pub mod planner;
-mod proof;
 mod proving;
-mod seating;
-mod shortlist;
+mod qap;
+mod reranking;
 mod solver;
 mod space;
-mod trial;
 
 pub use options::{Algorithm, Options, Part};
 pub use solver::Solver;
 
 use crate::arena::Arena;
-use crate::problem::network::{CPU, PER_NODE};
-use crate::{Error, Ledger, NodeId, Problem, Simulation, SiteId, Step, fixed};
+use crate::eval::Evaluator;
+use crate::model::network::{CPU, PER_NODE};
+use crate::sim::Simulator;
+use crate::{Error, NodeId, Problem, SiteId, Step, fixed};
 use budget::Budget;
+use construction::greedy::Greedy;
 use core::mem::MaybeUninit;
-use exhaustive::Exhaustive;
-use greedy::Greedy;
+use elite::ElitePool;
+use exact::BranchAndBound;
+use exact::exhaustive::Exhaustive;
 use gwo::Gwo;
-use judge::Judge;
+use island::Island;
 use options::HAS_TABLES;
-use pack::Pack;
-use proof::Proof;
-use shortlist::Shortlist;
+use reranking::Reranking;
 use space::Space;
 
 const FINALISTS: usize = 4;
@@ -70,7 +69,7 @@ impl Verdict {
 pub struct Best<'a> {
     /// The node of each replica.
     pub placement: &'a [NodeId],
-    /// As [`Ledger::cost_ms`].
+    /// As [`Ledger::cost_ms`](crate::Ledger::cost_ms).
     pub cost_ms: f64,
     /// No feasible plan costs less.
     pub lower_bound_ms: f64,
@@ -88,13 +87,13 @@ enum Phase {
     Scout,
     /// Works out a bound, and branches while that looks like closing the gap.
     Bound,
-    Hunt,
+    Anneal,
     Wolves,
     /// The search is over. A host gathers the results of other lanes here.
     Searched,
     /// Branches on, under `Exact` or for want of any feasible plan.
     Prove,
-    Judge,
+    Reranking,
     Done,
 }
 
@@ -102,13 +101,13 @@ enum Phase {
 /// no room to simulate.
 pub struct Search<'a> {
     options: Options,
-    space: Space<'a>,
-    finalists: Shortlist<'a>,
+    space: Space<'a, 'a>,
+    finalists: ElitePool<'a>,
     greedy: Greedy,
     exhaustive: Option<Exhaustive>,
-    pack: Pack<'a>,
+    island: Island<'a>,
     gwo: Gwo<'a>,
-    judge: Judge,
+    reranking: Reranking,
     budget: Budget,
     phase: Phase,
     lower_bound: i64,
@@ -141,18 +140,23 @@ impl<'a> Search<'a> {
         let replicas_if = |wanted: bool| if wanted { replicas } else { 0 };
         Self {
             options: *options,
-            space: Space::new(Ledger::carve(arena, problem), arena),
-            finalists: Shortlist::carve(
+            space: Space::new(Evaluator::carve(arena, problem), arena),
+            finalists: ElitePool::carve(
                 arena,
-                if options.judges(problem) || options.has_tables() { FINALISTS } else { 1 },
+                if options.reranks(problem) || options.has_tables() { FINALISTS } else { 1 },
                 replicas,
             ),
             greedy: Greedy::new(options.cloud.filter(|_| options.algorithm == Algorithm::Cloud)),
             exhaustive: None,
-            pack: Pack::carve(arena, problem, replicas_if(options.hunts()), options.has_tables()),
+            island: Island::carve(
+                arena,
+                problem,
+                replicas_if(options.anneals()),
+                options.has_tables(),
+            ),
             gwo: Gwo::carve(arena, replicas_if(options.algorithm == Algorithm::Gwo), options),
 
-            judge: Judge::default(),
+            reranking: Reranking::default(),
             budget: Budget::default(),
             phase: Phase::Build,
             lower_bound: 0,
@@ -183,12 +187,12 @@ impl<'a> Search<'a> {
 
     fn step_with(
         &mut self,
-        mut simulation: Option<&mut Simulation>,
-        mut proof: Option<&mut Proof>,
+        mut simulation: Option<&mut Simulator>,
+        mut proof: Option<&mut BranchAndBound>,
         budget: u64,
     ) -> Result<Step, Error> {
-        let effort = |search: &Self, simulation: Option<&Simulation>| {
-            search.space.ledger.effort + simulation.map_or(0, Simulation::effort)
+        let effort = |search: &Self, simulation: Option<&Simulator>| {
+            search.space.evaluator.effort + simulation.map_or(0, Simulator::effort)
         };
         let stop = effort(self, simulation.as_deref()).saturating_add(budget.max(1));
         while self.phase != Phase::Done {
@@ -208,8 +212,8 @@ impl<'a> Search<'a> {
         Ok(if self.phase == Phase::Done { Step::Done } else { Step::Running })
     }
 
-    fn advance(&mut self, simulation: Option<&mut Simulation>, budget: u64) -> Result<(), Error> {
-        let stop = self.space.ledger.effort.saturating_add(budget);
+    fn advance(&mut self, simulation: Option<&mut Simulator>, budget: u64) -> Result<(), Error> {
+        let stop = self.space.evaluator.effort.saturating_add(budget);
         let step = match (self.phase, &mut self.exhaustive, simulation) {
             (Phase::Build, ..) if !self.started => {
                 self.begin();
@@ -221,9 +225,9 @@ impl<'a> Search<'a> {
             (Phase::Enumerate, Some(exhaustive), _) => {
                 exhaustive.step(&mut self.space, &mut self.finalists, stop)
             }
-            (Phase::Scout | Phase::Hunt, ..) => {
+            (Phase::Scout | Phase::Anneal, ..) => {
                 let scouting = self.phase == Phase::Scout;
-                self.pack.step(&mut self.space, &mut self.finalists, &self.budget, scouting, stop)
+                self.island.step(&mut self.space, &mut self.finalists, &self.budget, scouting, stop)
             }
             (Phase::Wolves, _, simulation) => self.gwo.step(
                 &mut self.space,
@@ -232,9 +236,13 @@ impl<'a> Search<'a> {
                 self.budget.clock,
                 budget,
             )?,
-            (Phase::Judge, _, Some(simulation)) => {
-                self.judge.step(simulation, &self.finalists, &self.pack, &self.options, budget)?
-            }
+            (Phase::Reranking, _, Some(simulation)) => self.reranking.step(
+                simulation,
+                &self.finalists,
+                &self.island,
+                &self.options,
+                budget,
+            )?,
             _ => Step::Done,
         };
         if step == Step::Done {
@@ -248,8 +256,8 @@ impl<'a> Search<'a> {
         self.started = true;
         self.space.find_movable();
         self.budget = Budget::new(&self.space, &self.options, false, self.budget.clock);
-        self.lower_bound = bounds::lower_bound(&mut self.space);
-        self.hopeless = bounds::is_hopeless(&mut self.space);
+        self.lower_bound = exact::quick_bounds::lower_bound(&mut self.space);
+        self.hopeless = exact::quick_bounds::is_hopeless(&mut self.space);
     }
 
     #[inline(never)]
@@ -260,47 +268,47 @@ impl<'a> Search<'a> {
                 Phase::Wolves
             }
             (Phase::Build, Algorithm::Auto | Algorithm::Exact) => {
-                self.finalists.offer(self.space.ledger.rank(), self.space.ledger.at);
+                self.finalists.offer(self.space.evaluator.score(), self.space.evaluator.at);
                 // Branch and bound is the quicker way to be sure, and tests hold it to the plain one.
                 self.exhaustive = Exhaustive::if_small(&self.space, self.budget.evaluations)
                     .filter(|_| self.options.algorithm == Algorithm::Auto);
-                self.pack.prepare(&self.space, &self.options);
-                if self.pack.has_tables() {
+                self.island.prepare(&self.space, &self.options);
+                if self.island.has_tables() {
                     self.budget = Budget::new(&self.space, &self.options, true, self.budget.clock);
                 }
                 if self.exhaustive.is_some() { Phase::Enumerate } else { self.centralise() }
             }
             (Phase::Centralise, _) => {
-                self.finalists.offer(self.space.ledger.rank(), self.space.ledger.at);
-                self.pack.add_origin(&self.space);
+                self.finalists.offer(self.space.evaluator.score(), self.space.evaluator.at);
+                self.island.add_origin(&self.space);
                 Phase::Bound
             }
             (Phase::Scout, _) => Phase::Bound,
-            (Phase::Bound, _) if !self.is_solved() => Phase::Hunt,
+            (Phase::Bound, _) if !self.is_solved() => Phase::Anneal,
             (Phase::Bound, _) => Phase::Searched,
             (Phase::Build, _) => {
-                self.finalists.offer(self.space.ledger.rank(), self.space.ledger.at);
+                self.finalists.offer(self.space.evaluator.score(), self.space.evaluator.at);
                 Phase::Searched
             }
-            (Phase::Enumerate | Phase::Hunt | Phase::Wolves, _) => {
+            (Phase::Enumerate | Phase::Anneal | Phase::Wolves, _) => {
                 self.exhausted |= self.phase == Phase::Enumerate;
                 self.close_search();
                 Phase::Searched
             }
-            (Phase::Searched, _) if self.options.hunts() && !self.exhausted => {
-                self.pack.fuse_finalists(&mut self.space, &mut self.finalists);
+            (Phase::Searched, _) if self.options.anneals() && !self.exhausted => {
+                self.island.recombine_finalists(&mut self.space, &mut self.finalists);
                 Phase::Prove
             }
-            (Phase::Searched | Phase::Prove, Algorithm::Auto) => Phase::Judge,
+            (Phase::Searched | Phase::Prove, Algorithm::Auto) => Phase::Reranking,
             _ => Phase::Done,
         }
     }
 
     /// Small moves seldom carry a whole application to the strongest site, even where it belongs
-    /// there, so half of the packs start from there.
+    /// there, so half of the islands start from there.
     fn centralise(&mut self) -> Phase {
         let network = &self.space.problem().network;
-        if network.has_node_links && self.pack.has_tables() {
+        if network.has_node_links && self.island.has_tables() {
             return Phase::Scout;
         }
         if !network.has_site_links
@@ -310,7 +318,7 @@ impl<'a> Search<'a> {
             return Phase::Bound;
         }
         let strongest =
-            (0..network.nodes.len()).max_by_key(|node| network.room[node * PER_NODE + CPU]);
+            (0..network.nodes.len()).max_by_key(|node| network.capacity[node * PER_NODE + CPU]);
         let hub = strongest.map(|node| SiteId(network.nodes[node].site.into()));
         self.space.lift_movable();
         self.greedy = Greedy::new(hub);
@@ -318,19 +326,19 @@ impl<'a> Search<'a> {
     }
 
     fn close_search(&mut self) {
-        if let Some((rank, placement)) = in_hand(self.phase, &self.pack, &self.gwo) {
-            self.finalists.offer(rank, placement);
+        if let Some((score, placement)) = in_hand(self.phase, &self.island, &self.gwo) {
+            self.finalists.offer(score, placement);
         }
     }
 
     /// Whether it is still looking for plans. A step never goes on past the end of that, so that a
     /// host can [`absorb`](Self::absorb) the other lanes before the finalists are simulated.
     pub fn is_searching(&self) -> bool {
-        !matches!(self.phase, Phase::Searched | Phase::Prove | Phase::Judge | Phase::Done)
+        !matches!(self.phase, Phase::Searched | Phase::Prove | Phase::Reranking | Phase::Done)
     }
 
     fn has_feasible_plan(&self) -> bool {
-        self.finalists.get(0).is_some_and(|(rank, _)| rank.is_feasible())
+        self.finalists.get(0).is_some_and(|(score, _)| score.is_feasible())
     }
 
     /// Whether it has the best plan and knows it, so that other lanes can stop.
@@ -342,12 +350,12 @@ impl<'a> Search<'a> {
     pub fn absorb(&mut self, lane: &Search) {
         if self.phase == Phase::Searched
             && !self.is_solved()
-            && lane.space.ledger.at.len() == self.space.ledger.at.len()
+            && lane.space.evaluator.at.len() == self.space.evaluator.at.len()
         {
             lane.finalists
                 .iter()
-                .for_each(|(rank, placement)| self.finalists.offer(rank, placement));
-            self.pack.evaluations += lane.pack.evaluations;
+                .for_each(|(score, placement)| self.finalists.offer(score, placement));
+            self.island.evaluations += lane.island.evaluations;
         }
     }
 
@@ -366,7 +374,7 @@ impl<'a> Search<'a> {
             }
         }
         if self.best().is_none() {
-            self.finalists.offer(self.space.ledger.rank(), self.space.ledger.at);
+            self.finalists.offer(self.space.evaluator.score(), self.space.evaluator.at);
         }
         if self.is_searching() {
             self.close_search();
@@ -374,27 +382,28 @@ impl<'a> Search<'a> {
         } else {
             self.phase = Phase::Done;
         }
-        self.judge.dismiss();
+        self.reranking.dismiss();
     }
 
     /// The best plan so far. There is none during the first steps.
     pub fn best(&self) -> Option<Best<'_>> {
-        let chosen = self.judge.winner(&self.finalists, &self.pack);
-        let (rank, placement) = [chosen, in_hand(self.phase, &self.pack, &self.gwo)]
+        let chosen = self.reranking.winner(&self.finalists, &self.island);
+        let (score, placement) = [chosen, in_hand(self.phase, &self.island, &self.gwo)]
             .into_iter()
             .flatten()
-            .min_by_key(|(rank, _)| *rank)?;
-        let proven = self.finalists.get(0).filter(|(rank, _)| self.exhausted && rank.is_feasible());
-        let bound = proven.map_or(self.lower_bound, |(rank, _)| rank.cost);
-        let verdict = match rank.is_feasible() {
-            true if rank.cost <= bound => Verdict::Optimal,
+            .min_by_key(|(score, _)| *score)?;
+        let proven =
+            self.finalists.get(0).filter(|(score, _)| self.exhausted && score.is_feasible());
+        let bound = proven.map_or(self.lower_bound, |(score, _)| score.cost);
+        let verdict = match score.is_feasible() {
+            true if score.cost <= bound => Verdict::Optimal,
             true => Verdict::Feasible,
             false if self.hopeless || self.exhausted => Verdict::Infeasible,
             false => Verdict::NoneFound,
         };
         Some(Best {
             placement,
-            cost_ms: rank.cost_ms(),
+            cost_ms: score.cost_ms(),
             lower_bound_ms: fixed::millis(bound),
             verdict,
         })
@@ -402,7 +411,7 @@ impl<'a> Search<'a> {
 
     /// Moves and whole placements priced so far.
     pub fn evaluations(&self) -> u64 {
-        self.pack.evaluations
+        self.island.evaluations
             + self.gwo.evaluations()
             + self.exhaustive.as_ref().map_or(0, Exhaustive::evaluations)
     }
@@ -413,21 +422,21 @@ impl<'a> Search<'a> {
             Phase::Build | Phase::Centralise | Phase::Enumerate | Phase::Scout | Phase::Bound => {
                 0.0
             }
-            Phase::Hunt => self.pack.progress(&self.space, &self.budget),
+            Phase::Anneal => self.island.progress(&self.space, &self.budget),
             Phase::Wolves => self.gwo.progress(&self.options).max(self.budget.clock),
             _ => 1.0,
         }
     }
 }
 
-/// The plan that a pack or the wolves hold but have not handed in.
+/// The plan that an island or the wolves hold but have not handed in.
 fn in_hand<'s>(
     phase: Phase,
-    pack: &'s Pack,
+    island: &'s Island,
     gwo: &'s Gwo,
-) -> Option<(crate::ledger::Rank, &'s [NodeId])> {
+) -> Option<(crate::eval::Score, &'s [NodeId])> {
     match phase {
-        Phase::Hunt => pack.in_hand(),
+        Phase::Anneal => island.in_hand(),
         Phase::Wolves => gwo.alpha(),
         _ => None,
     }

@@ -124,7 +124,7 @@ impl Options {
         !self.simulates(problem) && !self.proves(problem)
     }
 
-    pub(super) fn hunts(&self) -> bool {
+    pub(super) fn anneals(&self) -> bool {
         matches!(self.algorithm, Algorithm::Auto | Algorithm::Exact)
     }
 
@@ -133,15 +133,18 @@ impl Options {
     }
 
     pub(super) fn proves(&self, problem: &Problem) -> bool {
-        self.has_tables() && self.hunts() && self.lane == 0 && super::proof::Proof::suits(problem)
+        self.has_tables()
+            && self.anneals()
+            && self.lane == 0
+            && super::exact::BranchAndBound::suits(problem)
     }
 
     pub(super) fn simulates(&self, problem: &Problem) -> bool {
-        self.judges(problem) && self.lane == 0
+        self.reranks(problem) && self.lane == 0
             || self.algorithm == Algorithm::Gwo && self.simulations > 0
     }
 
-    pub(super) fn judges(&self, problem: &Problem) -> bool {
+    pub(super) fn reranks(&self, problem: &Problem) -> bool {
         let inexact = problem.is_queued() || problem.graph.ops.iter().any(|op| op.is_join());
         self.algorithm == Algorithm::Auto && self.judge && inexact
     }

@@ -1,10 +1,10 @@
 //! How much of a search goes to its proof.
 //!
 //! The proof comes first. Where it leaves only a small gap it usually closes that in less time than
-//! the packs would take, and they are not run at all.
+//! the islands would take, and they are not run at all.
 
 use super::budget::Budget;
-use super::proof::Proof;
+use super::exact::BranchAndBound;
 use super::{Algorithm, Phase, Search};
 use crate::Step;
 
@@ -16,13 +16,13 @@ const TO_FIND_ANY_PLAN: u64 = 160;
 
 impl Search<'_> {
     #[inline(never)]
-    pub(super) fn prove(&mut self, proof: &mut Proof) {
-        let began = *proof.began.get_or_insert(self.space.ledger.effort);
-        if !self.hopeless && self.is_worth_proving(proof, self.space.ledger.effort - began) {
+    pub(super) fn prove(&mut self, proof: &mut BranchAndBound) {
+        let began = *proof.began.get_or_insert(self.space.evaluator.effort);
+        if !self.hopeless && self.is_worth_proving(proof, self.space.evaluator.effort - began) {
             let tried = proof.tried;
             self.exhausted = proof.step(&mut self.space, &mut self.finalists) == Step::Done;
             self.lower_bound = self.lower_bound.max(proof.lower_bound());
-            self.pack.evaluations += proof.tried - tried;
+            self.island.evaluations += proof.tried - tried;
             if !self.exhausted {
                 return;
             }
@@ -30,7 +30,7 @@ impl Search<'_> {
         (self.phase, proof.began) = (self.next_phase(), None);
     }
 
-    fn is_worth_proving(&self, proof: &Proof, effort: u64) -> bool {
+    fn is_worth_proving(&self, proof: &BranchAndBound, effort: u64) -> bool {
         let affords =
             |per_move| effort < Budget::moves(&self.space, &self.options).saturating_mul(per_move);
         let within = |(per_move, clock)| affords(per_move) && self.budget.clock < clock;

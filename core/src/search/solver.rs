@@ -1,15 +1,16 @@
 //! A search together with the simulator that it consults, and its proof.
 
-use super::proof::Proof;
+use super::exact::BranchAndBound;
 use super::{Best, Options, Search};
 use crate::arena::Arena;
-use crate::{Error, Problem, Simulation, Step};
+use crate::sim::Simulator;
+use crate::{Error, Problem, Step};
 
 /// A search in progress. All that does not advance it is a method of [`Search`].
 pub struct Solver<'a> {
     search: Search<'a>,
-    simulation: Option<Simulation<'a>>,
-    proof: Option<Proof<'a>>,
+    simulation: Option<Simulator<'a, 'a>>,
+    proof: Option<BranchAndBound<'a>>,
 }
 
 impl<'a> Solver<'a> {
@@ -18,7 +19,7 @@ impl<'a> Solver<'a> {
     pub fn words(problem: &Problem, options: &Options, messages: usize) -> usize {
         let messages = if options.simulates(problem) { messages } else { 0 };
         Arena::measure(|arena| Solver::carve(arena, problem, options))
-            .saturating_add(Simulation::message_words(messages))
+            .saturating_add(Simulator::message_words(messages))
     }
 
     /// Starts a search. Spare memory holds simulated messages, and never changes the result.
@@ -41,10 +42,8 @@ impl<'a> Solver<'a> {
         let search = Search::carve(arena, problem, options);
         Self {
             search,
-            proof: options.proves(problem).then(|| Proof::carve(arena, problem)),
-            simulation: options
-                .simulates(problem)
-                .then(|| Simulation::carve(arena, problem, false)),
+            proof: options.proves(problem).then(|| BranchAndBound::carve(arena, problem)),
+            simulation: options.simulates(problem).then(|| Simulator::carve(arena, problem, false)),
         }
     }
 

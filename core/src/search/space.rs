@@ -1,10 +1,11 @@
 //! The placement being worked on, and which of its replicas may move.
 
 use crate::arena::Arena;
-use crate::{Ledger, NodeId, Problem};
+use crate::eval::Evaluator;
+use crate::{NodeId, Problem};
 
-pub(super) struct Space<'a> {
-    pub ledger: Ledger<'a>,
+pub(super) struct Space<'p, 'a> {
+    pub evaluator: Evaluator<'p, 'a>,
     /// The first `count` are the replicas that have a choice.
     movable: &'a mut [u16],
     count: usize,
@@ -13,13 +14,13 @@ pub(super) struct Space<'a> {
     pub warm: bool,
 }
 
-impl<'a> Space<'a> {
+impl<'p, 'a> Space<'p, 'a> {
     #[inline(always)]
-    pub fn new(ledger: Ledger<'a>, arena: &mut Arena<'a>) -> Self {
-        ledger.at.fill(NodeId::NONE);
-        let replicas = ledger.problem.replica_count();
+    pub fn new(evaluator: Evaluator<'p, 'a>, arena: &mut Arena<'a>) -> Self {
+        evaluator.at.fill(NodeId::NONE);
+        let replicas = evaluator.problem.replica_count();
         Self {
-            ledger,
+            evaluator,
             movable: arena.take(replicas),
             count: 0,
             fixed: arena.take(replicas),
@@ -28,8 +29,8 @@ impl<'a> Space<'a> {
     }
 
     #[inline]
-    pub fn problem(&self) -> &'a Problem<'a> {
-        self.ledger.problem
+    pub fn problem(&self) -> &'p Problem<'p> {
+        self.evaluator.problem
     }
 
     /// Replicas on nodes that no longer admit them are placed anew, unless they are to be kept.
@@ -38,7 +39,7 @@ impl<'a> Space<'a> {
         for (replica, &node) in placement.iter().enumerate() {
             let stays = node != NodeId::NONE
                 && (keep || problem.admits(problem.graph.op_of(replica), node));
-            self.ledger.at[replica] = if stays { node } else { NodeId::NONE };
+            self.evaluator.at[replica] = if stays { node } else { NodeId::NONE };
             self.fixed[replica] = (stays && keep).into();
         }
         self.warm = !keep;
@@ -55,7 +56,7 @@ impl<'a> Space<'a> {
         for replica in 0..self.fixed.len() {
             let op = problem.graph.op_of(replica);
             if self.fixed[replica] == 0 && op.choices == 1 {
-                (self.ledger.at[replica], self.fixed[replica]) = (problem.choice_from(op, 0), 1);
+                (self.evaluator.at[replica], self.fixed[replica]) = (problem.choice_from(op, 0), 1);
             } else if self.fixed[replica] == 0 {
                 self.movable[self.count] = replica as u16;
                 self.count += 1;
@@ -63,11 +64,11 @@ impl<'a> Space<'a> {
         }
     }
 
-    /// Takes each replica that may move off its node. The ledger's totals then mean nothing.
+    /// Takes each replica that may move off its node. The evaluator's totals then mean nothing.
     pub fn lift_movable(&mut self) {
         self.movable[..self.count]
             .iter()
-            .for_each(|&replica| self.ledger.at[usize::from(replica)] = NodeId::NONE);
+            .for_each(|&replica| self.evaluator.at[usize::from(replica)] = NodeId::NONE);
     }
 
     #[inline]

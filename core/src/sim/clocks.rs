@@ -4,11 +4,11 @@
 //! collide always or never, as the seed fell. So one clock keeps its phase, and each of the others
 //! draws a new one every [`TICKS_PER_PHASE`] ticks. The result is the mean over all phases.
 
-use super::agenda::Kind;
+use super::event_queue::Kind;
 use super::message::{Lineage, NO_MESSAGE};
-use super::{END_OF_TIME, Simulation};
+use super::{END_OF_TIME, Simulator};
 use crate::Problem;
-use crate::problem::graph::{Edge, Op};
+use crate::model::graph::{Edge, Op};
 use crate::rng::Rng;
 use bytemuck::{Pod, Zeroable};
 
@@ -65,7 +65,7 @@ pub(super) fn count(problem: &Problem) -> usize {
         + problem.graph.edges.iter().filter(|edge| simulates(problem, edge)).count()
 }
 
-impl Simulation<'_> {
+impl Simulator<'_, '_> {
     pub(super) fn start_clocks(&mut self, seed: u64) {
         let graph = &self.problem.graph;
         let mut steady = true;
@@ -76,7 +76,7 @@ impl Simulation<'_> {
                 core::mem::take(&mut steady),
                 &mut replica.rng,
             );
-            self.agenda.push(first, Kind::Close, index as u32);
+            self.event_queue.push(first, Kind::Close, index as u32);
         }
         for index in (0..self.replicas.len()).filter(|&index| graph.op_of(index).is_source()) {
             let (op, replica) = (graph.op_of(index), &mut self.replicas[index]);
@@ -86,7 +86,7 @@ impl Simulation<'_> {
                 !op.is_poisson() && core::mem::take(&mut steady),
                 &mut replica.rng,
             );
-            self.agenda.push(first, Kind::Tick, index as u32);
+            self.event_queue.push(first, Kind::Tick, index as u32);
         }
         self.emission.upkeep_rng = Rng::new(seed, u64::MAX);
         for stream in (0..graph.edges.len() as u32)
@@ -104,7 +104,7 @@ impl Simulation<'_> {
         } else {
             replica.clock.gap(&mut replica.rng)
         };
-        self.agenda.push(self.now + gap, Kind::Tick, index as u32);
+        self.event_queue.push(self.now + gap, Kind::Tick, index as u32);
         let lineage =
             Lineage { weight: 1.0, born: self.now, sample: self.now, ..Lineage::default() };
         let message = self.pool.add(lineage, index, 0);
@@ -113,7 +113,11 @@ impl Simulation<'_> {
 
     pub(super) fn close_window(&mut self, index: usize) {
         let replica = &mut self.replicas[index];
-        self.agenda.push(self.now + replica.timer.gap(&mut replica.rng), Kind::Close, index as u32);
+        self.event_queue.push(
+            self.now + replica.timer.gap(&mut replica.rng),
+            Kind::Close,
+            index as u32,
+        );
         if replica.gathered != NO_MESSAGE {
             self.fire_window(self.problem.graph.op_of(index), index);
         }
@@ -122,7 +126,7 @@ impl Simulation<'_> {
     fn schedule_upkeep(&mut self, stream: u32) {
         let period = (1e9 / self.problem.graph.edge(stream).weight + 0.5) as u64;
         let gap = part_of(period, self.emission.upkeep_rng.exponential());
-        self.agenda.push(self.now + gap, Kind::Upkeep, stream);
+        self.event_queue.push(self.now + gap, Kind::Upkeep, stream);
     }
 
     /// Control messages leave at random times, from any of the sender's replicas.

@@ -2,7 +2,8 @@
 //! arrival changes when the others end. A tournament tree keeps the earliest end of any node.
 
 use crate::arena::Arena;
-use crate::{Ledger, NodeId, Problem};
+use crate::eval::Evaluator;
+use crate::{NodeId, Problem};
 use bytemuck::{Pod, Zeroable};
 
 const NOBODY: u32 = u32::MAX;
@@ -47,12 +48,14 @@ impl<'a> Cores<'a> {
         }
     }
 
-    pub fn reset(&mut self, ledger: &Ledger) {
-        let problem = ledger.problem;
+    pub fn reset(&mut self, evaluator: &Evaluator) {
+        let problem = evaluator.problem;
         self.earliest = (u64::MAX, NodeId(0));
         for (index, processor) in self.processors.iter_mut().enumerate() {
-            let ops =
-                ledger.residents.on(NodeId::at(index)).map(|replica| problem.graph.op_of(replica));
+            let ops = evaluator
+                .residents
+                .on(NodeId::at(index))
+                .map(|replica| problem.graph.op_of(replica));
             let working = ops.filter(|op| op.instructions + op.per_input > 0.0).count();
             let cores =
                 Some(problem.network.nodes[index].cores).filter(|&cores| working > cores as usize);

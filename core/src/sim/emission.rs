@@ -1,9 +1,9 @@
 //! What a firing sends, and to whom. One firing may send millions of messages, so this is a
 //! resumable loop over its outputs, their streams, their copies and their receivers.
 
-use super::Simulation;
+use super::Simulator;
 use super::message::Lineage;
-use crate::problem::graph::{Edge, Op};
+use crate::model::graph::{Edge, Op};
 use crate::rng::Rng;
 use crate::spec::{Grouping, Routing};
 use core::ops::Range;
@@ -51,7 +51,7 @@ impl Emission {
     }
 }
 
-impl Simulation<'_> {
+impl Simulator<'_, '_> {
     /// Sends until all is sent or the effort reaches `stop`.
     #[inline]
     pub(super) fn emit(&mut self, stop: u64) {
@@ -133,7 +133,7 @@ impl Simulation<'_> {
         sender: usize,
         targets: Range<usize>,
     ) -> usize {
-        let (node, skew) = (self.ledger.at[sender], edge.skew());
+        let (node, skew) = (self.evaluator.at[sender], edge.skew());
         if skew > 0 {
             let rng = if edge.is_control() {
                 &mut self.emission.upkeep_rng
@@ -145,7 +145,7 @@ impl Simulation<'_> {
             }
         }
         let local =
-            if edge.is_local() { self.ledger.local_receivers(edge, sender).count() } else { 0 };
+            if edge.is_local() { self.evaluator.local_receivers(edge, sender).count() } else { 0 };
         let ways = if local > 0 { local } else { targets.len() };
         // A lone sender deals its messages out in turn. Several are not in step, so they draw.
         let dealt = edge.grouping() != Grouping::Fields
@@ -162,7 +162,7 @@ impl Simulation<'_> {
         if local == 0 {
             return targets.start + nth;
         }
-        self.effort += self.ledger.residents.count(node) as u64 / 16;
-        self.ledger.local_receivers(edge, sender).nth(nth).unwrap_or(targets.start)
+        self.effort += self.evaluator.residents.count(node) as u64 / 16;
+        self.evaluator.local_receivers(edge, sender).nth(nth).unwrap_or(targets.start)
     }
 }

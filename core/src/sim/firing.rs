@@ -1,13 +1,13 @@
 //! A firing: waiting for its replica, running, and blocking.
 
-use super::Simulation;
-use super::agenda::Kind;
+use super::Simulator;
+use super::event_queue::Kind;
 use super::message::NO_MESSAGE;
 use crate::NodeId;
 use crate::fixed::{self, PS_PER_S};
-use crate::problem::graph::{Graph, Op};
+use crate::model::graph::{Graph, Op};
 
-impl Simulation<'_> {
+impl Simulator<'_, '_> {
     /// `firing` stands for its `tally` of messages, or with none for one control message.
     #[inline]
     pub(super) fn fire(&mut self, op: &Op, index: usize, firing: u32) {
@@ -28,21 +28,22 @@ impl Simulation<'_> {
 
     #[inline]
     fn run_firing(&mut self, op: &Op, index: usize, firing: u32) {
-        let (node, tally) = (self.ledger.at[index], self.pool[firing].tally);
+        let (node, tally) = (self.evaluator.at[index], self.pool[firing].tally);
         let instructions = match tally {
             0 => Graph::upkeep_instructions(op),
             _ => op.instructions + op.per_input * f64::from(tally),
         };
         let work = (instructions * (PS_PER_S / 1e3) + 0.5) as i64 as u64;
-        let pace = self.problem.network.node(node).cpu_pace;
-        let computing =
-            (((u128::from(work) * u128::from(pace)) >> 47).min(1 << 60) as u64).div_ceil(2);
+        let inverse_speed = self.problem.network.node(node).inverse_mips;
+        let computing = (((u128::from(work) * u128::from(inverse_speed)) >> 47).min(1 << 60)
+            as u64)
+            .div_ceil(2);
         let time = computing + Self::blocking(op, tally);
         self.pool[firing].lineage.running += time as i64 as f32;
         if computing > 0 && self.cores.is_contended(node) {
             self.effort += self.cores.admit(node, index, computing, self.now);
         } else {
-            self.agenda.push(self.now + time, Kind::Finish, firing);
+            self.event_queue.push(self.now + time, Kind::Finish, firing);
         }
     }
 
@@ -53,7 +54,7 @@ impl Simulation<'_> {
         self.effort += effort;
         match Self::blocking(self.problem.graph.op_of(index), self.pool[firing].tally) {
             0 => self.finish(firing),
-            blocking => self.agenda.push(self.now + blocking, Kind::Finish, firing),
+            blocking => self.event_queue.push(self.now + blocking, Kind::Finish, firing),
         }
     }
 

@@ -2,10 +2,10 @@
 //! problem's own time scales.
 
 use super::recorder::BATCHES;
-use super::{END_OF_TIME, Simulation};
+use super::{END_OF_TIME, Simulator};
 use crate::Problem;
 use crate::fixed::{self, PS_PER_S};
-use crate::problem::graph::Op;
+use crate::model::graph::Op;
 
 /// All in nanoseconds of simulated time, but for `events` and `precision`.
 #[derive(Clone, Copy, Default)]
@@ -84,10 +84,10 @@ impl Horizon {
     }
 }
 
-impl Simulation<'_> {
+impl Simulator<'_, '_> {
     pub(super) fn horizon(&mut self) -> Horizon {
         let graph = &self.problem.graph;
-        let mean_s = (self.ledger.rank().cost as f64 / fixed::PS_PER_MS
+        let mean_s = (self.evaluator.score().cost as f64 / fixed::PS_PER_MS
             + self.problem.window_wait_ms())
             / 1e3;
         let share = |op: &Op| f64::from(fixed::real(op.share));
@@ -108,14 +108,14 @@ impl Simulation<'_> {
         for op in (0..graph.ops.len()).map(|position| &graph.ops[graph.ordered(position)]) {
             let (first, mut time_s) = (op.replicas().start, 0.0);
             if matters(op) {
-                let node = self.ledger.at[first];
+                let node = self.evaluator.at[first];
                 let before = graph.incoming_data(op).map(|edge| {
                     let sender = usize::from(edge.first_sender);
-                    let transfer = network.transfer(edge.size, self.ledger.at[sender], node);
+                    let transfer = network.transfer(edge.size, self.evaluator.at[sender], node);
                     bytemuck::cast::<_, f64>(self.replicas[sender].backlog)
                         + transfer as f64 / PS_PER_S
                 });
-                let running = fixed::scale(op.work, network.node(node).cpu_pace) + op.blocking;
+                let running = fixed::scale(op.work, network.node(node).inverse_mips) + op.blocking;
                 let filling = if op.is_join() {
                     graph.firing_gap_s(op)
                 } else {
@@ -134,7 +134,7 @@ impl Simulation<'_> {
         let graph = &self.problem.graph;
         let in_flight = graph.edges.iter().map(|edge| {
             let [from, to] = [edge.first_sender, edge.first_receiver]
-                .map(|replica| self.ledger.at[usize::from(replica)]);
+                .map(|replica| self.evaluator.at[usize::from(replica)]);
             graph.rate(edge) * self.problem.network.transfer(edge.size, from, to) as f64 / PS_PER_S
         });
         let estimate = (1.5 * in_flight.sum::<f64>()) as usize;

@@ -3,10 +3,10 @@
 //! A message stands for all the source messages that it descends from: it carries their number and
 //! their mean start time, which give the exact mean, and one of them at random for the percentiles.
 
-mod agenda;
 mod clocks;
 mod cores;
 mod emission;
+mod event_queue;
 mod firing;
 mod histogram;
 mod horizon;
@@ -18,13 +18,14 @@ mod windows;
 pub use recorder::{Breakdown, Latency};
 
 use crate::arena::Arena;
+use crate::eval::Evaluator;
 use crate::rng::Rng;
-use crate::{Error, Ledger, NodeId, OperatorId, Problem, Step};
-use agenda::{Agenda, Event, Kind};
+use crate::{Error, NodeId, OperatorId, Problem, Step};
 use bytemuck::{Pod, Zeroable};
 use clocks::Clock;
 use cores::Cores;
 use emission::Emission;
+use event_queue::{Event, EventQueue, Kind};
 use horizon::Horizon;
 use message::{Fifo, Message, NO_MESSAGE, Pool};
 use recorder::Recorder;
@@ -102,9 +103,9 @@ struct Replica {
 }
 
 /// The simulation of one placement.
-pub struct Simulation<'a> {
-    problem: &'a Problem<'a>,
-    ledger: Ledger<'a>,
+pub(crate) struct Simulator<'p, 'a> {
+    problem: &'p Problem<'p>,
+    evaluator: Evaluator<'p, 'a>,
     replicas: &'a mut [Replica],
     /// Each stream's next receiver under a shuffle.
     turns: &'a mut [u16],
@@ -113,7 +114,7 @@ pub struct Simulation<'a> {
     cores: Cores<'a>,
     recorder: Recorder<'a>,
     pool: Pool<'a>,
-    agenda: Agenda<'a>,
+    event_queue: EventQueue<'a>,
     emission: Emission,
     fixed_words: usize,
     now: u64,
@@ -126,10 +127,10 @@ pub struct Simulation<'a> {
     state: Result<Step, Error>,
 }
 
-impl<'a> Simulation<'a> {
+impl<'p, 'a> Simulator<'p, 'a> {
     /// The length of the memory for a simulation with up to `messages` in flight or queued at once.
     pub fn words(problem: &Problem, messages: usize) -> usize {
-        Arena::measure(|arena| Simulation::carve(arena, problem, true))
+        Arena::measure(|arena| Simulator::carve(arena, problem, true))
             .saturating_add(Self::message_words(messages))
     }
 
@@ -141,7 +142,7 @@ impl<'a> Simulation<'a> {
     ///
     /// A placement that overloads a core, a link or a replica is [`Error::Saturated`].
     pub fn new(
-        problem: &'a Problem<'a>,
+        problem: &'p Problem<'p>,
         placement: &[NodeId],
         options: &SimulationOptions,
         memory: &'a mut [u64],
@@ -154,30 +155,30 @@ impl<'a> Simulation<'a> {
             "precision",
             options.precision,
         )?;
-        simulation.ledger.place(placement)?;
+        simulation.evaluator.place(placement)?;
         let horizon = simulation.horizon();
         let budget = options.events.max(horizon.least_events().min(options.most_events));
         simulation.start(options.seed, horizon.schedule(budget, options.precision))?;
         Ok(simulation)
     }
 
-    pub(crate) fn carve(arena: &mut Arena<'a>, problem: &'a Problem<'a>, each_sink: bool) -> Self {
+    pub(crate) fn carve(arena: &mut Arena<'a>, problem: &'p Problem<'p>, each_sink: bool) -> Self {
         let queued = problem.is_queued();
         let (clocks, lanes) = (clocks::count(problem), windows::lane_count(problem));
         let simulation = Self {
             problem,
-            ledger: Ledger::carve(arena, problem),
+            evaluator: Evaluator::carve(arena, problem),
             replicas: arena.take(problem.replica_count()),
             turns: arena.take(if problem.graph.is_replicated() {
                 problem.graph.edges.len()
             } else {
                 0
             }),
-            free_at: arena.take(if queued { problem.network.room.len() } else { 0 }),
+            free_at: arena.take(if queued { problem.network.capacity.len() } else { 0 }),
             cores: Cores::carve(arena, problem),
             recorder: Recorder::carve(arena, problem, each_sink),
             pool: Pool::default(),
-            agenda: Agenda::default(),
+            event_queue: EventQueue::default(),
             emission: Emission::default(),
             fixed_words: arena.needed().saturating_add(Self::message_words(lanes + 1) + 2 * clocks),
             now: 0,
@@ -198,7 +199,7 @@ impl<'a> Simulation<'a> {
         let clocks = clocks::count(self.problem);
         let messages = ((arena.spare() - 2 * clocks) / Self::message_words(1)).min(1 << 28);
         self.pool = Pool::new(arena.take_dirty(messages));
-        self.agenda = Agenda::new(arena.take_dirty(messages + clocks));
+        self.event_queue = EventQueue::new(arena.take_dirty(messages + clocks));
         Ok(())
     }
 
@@ -210,24 +211,24 @@ impl<'a> Simulation<'a> {
         seed: u64,
         events: u64,
     ) -> Result<(), Error> {
-        self.ledger.place(placement)?;
+        self.evaluator.place(placement)?;
         self.start(seed, Horizon::trial(self.problem, events))
     }
 
     fn start(&mut self, seed: u64, schedule: horizon::Schedule) -> Result<(), Error> {
-        if self.ledger.is_saturated() {
+        if self.evaluator.is_saturated() {
             return Err(Error::Saturated);
         }
         (self.now, self.events, self.state) = (0, 0, Ok(Step::Running));
         (self.until, self.budget) = (schedule.until, schedule.events);
-        self.effort += core::mem::take(&mut self.ledger.effort);
+        self.effort += core::mem::take(&mut self.evaluator.effort);
         self.most_effort = self.budget.saturating_mul(32).saturating_add(self.effort + (1 << 24));
         self.emission = Emission::default();
         self.turns.fill(0);
         self.free_at.fill(0);
         self.pool.clear();
-        self.agenda.clear();
-        self.cores.reset(&self.ledger);
+        self.event_queue.clear();
+        self.cores.reset(&self.evaluator);
         self.recorder.reset(&schedule);
         for (index, replica) in self.replicas.iter_mut().enumerate() {
             let rng = Rng::new(seed, index as u64);
@@ -273,7 +274,7 @@ impl<'a> Simulation<'a> {
 
     #[inline]
     fn next_event(&mut self) {
-        let queued = self.agenda.next_time();
+        let queued = self.event_queue.next_time();
         let (finishing, node) = self.cores.next();
         let now = queued.min(finishing);
         if now >= self.until || self.events >= self.budget || self.recorder.advance(now) {
@@ -287,7 +288,7 @@ impl<'a> Simulation<'a> {
         if finishing < queued {
             return self.leave_core(node);
         }
-        let event = self.agenda.pop();
+        let event = self.event_queue.pop();
         match event.kind() {
             Kind::Arrive => self.arrive(event.subject()),
             Kind::Finish => self.finish(event.subject()),
@@ -334,8 +335,8 @@ impl<'a> Simulation<'a> {
     }
 
     /// The closed-form cost and the loads of the simulated placement.
-    pub fn ledger(&self) -> &Ledger<'a> {
-        &self.ledger
+    pub fn evaluator(&self) -> &Evaluator<'p, 'a> {
+        &self.evaluator
     }
 
     /// The part of the mean that depends on the placement, in nanoseconds. Waits in windows are the
@@ -344,7 +345,7 @@ impl<'a> Simulation<'a> {
     pub(crate) fn trial_result(&self) -> Option<f64> {
         Some(
             self.recorder.mean_outside_windows()?
-                + crate::fixed::nanos(self.ledger.ack_transfers()) as f64,
+                + crate::fixed::nanos(self.evaluator.ack_transfers()) as f64,
         )
     }
 

@@ -4,19 +4,19 @@
 //! as soon as that link starts to send, so its times on the links overlap. Each link is busy only
 //! for as long as the message takes at that link's own speed.
 
-use super::Simulation;
-use super::agenda::Kind;
+use super::Simulator;
+use super::event_queue::Kind;
 use super::message::Lineage;
 use crate::NodeId;
 use crate::fixed::{MBIT_PER_BYTE, PS_PER_S, nanos, scale};
-use crate::problem::graph::Edge;
-use crate::problem::network::{DOWNLINK, IN, PER_NODE};
-use crate::problem::routes::Stage;
+use crate::model::graph::Edge;
+use crate::model::network::{DOWNLINK, IN, PER_NODE};
+use crate::model::routes::Stage;
 
 /// The stage number of a message whose next link is the receiver's downlink.
 const AT_DOWNLINK: u32 = u32::MAX;
 
-impl Simulation<'_> {
+impl Simulator<'_, '_> {
     #[inline]
     fn true_size(&self, edge: &Edge) -> u64 {
         ((f64::from(edge.bytes) + f64::from(self.problem.scales.frame_bytes))
@@ -32,27 +32,28 @@ impl Simulation<'_> {
         mut lineage: Lineage,
     ) {
         let (edge, network) = (self.problem.graph.edge(stream), &self.problem.network);
-        let (from, to) = (self.ledger.at[sender], self.ledger.at[receiver]);
+        let (from, to) = (self.evaluator.at[sender], self.evaluator.at[receiver]);
         let contends = from != to && self.problem.is_queued();
         let size = if contends { self.true_size(edge) } else { edge.size };
         let time =
-            nanos(network.transfer(size, from, to) + self.ledger.worker_hop(sender, receiver));
+            nanos(network.transfer(size, from, to) + self.evaluator.worker_hop(sender, receiver));
         lineage.wire += time as i64 as f32;
         let message = self.pool.add(lineage, receiver, stream);
         if contends {
             (self.pool[message].from_node, self.pool[message].time) = (from.0 as u16, self.now);
             self.pass(message);
         } else {
-            self.agenda.push(self.now + time, Kind::Arrive, message);
+            self.event_queue.push(self.now + time, Kind::Arrive, message);
         }
     }
 
     /// Holds a link for a message whose head is there now. Returns when its head and its tail leave.
     #[inline]
-    fn occupy(&mut self, resource: usize, pace: u64, message: u32) -> (u64, u64) {
+    fn occupy(&mut self, resource: usize, inverse_speed: u64, message: u32) -> (u64, u64) {
         let size = self.true_size(self.problem.graph.edge(self.pool[message].tally));
         let start = self.now.max(self.free_at[resource]);
-        self.free_at[resource] = (start + nanos(scale(size, pace))).min(super::END_OF_TIME);
+        self.free_at[resource] =
+            (start + nanos(scale(size, inverse_speed))).min(super::END_OF_TIME);
         (start, self.free_at[resource].max(self.pool[message].time))
     }
 
@@ -61,22 +62,23 @@ impl Simulation<'_> {
         let network = &self.problem.network;
         let (from, passed) =
             (NodeId(self.pool[message].from_node.into()), self.pool[message].stage);
-        let to = self.ledger.at[usize::from(self.pool[message].receiver)];
+        let to = self.evaluator.at[usize::from(self.pool[message].receiver)];
         let downlink = to.index() * PER_NODE + DOWNLINK;
         if passed == AT_DOWNLINK {
-            let (_, tail) = self.occupy(downlink, network.node(to).access[IN].pace, message);
-            return self.agenda.push(tail, Kind::Arrive, message);
+            let (_, tail) =
+                self.occupy(downlink, network.node(to).access[IN].inverse_speed, message);
+            return self.event_queue.push(tail, Kind::Arrive, message);
         }
         let [here, next] = if network.has_shared_limits {
             self.stages_from(from, to, passed)
         } else {
             network.access_stages(from, to)
         };
-        let (head, tail) = self.occupy(here.resource, here.pace, message);
+        let (head, tail) = self.occupy(here.resource, here.inverse_speed, message);
         let flight = nanos(next.latency);
         self.pool[message].time = tail + flight;
         self.pool[message].stage = if next.resource == downlink { AT_DOWNLINK } else { passed + 1 };
-        self.agenda.push(head + flight, Kind::Pass, message);
+        self.event_queue.push(head + flight, Kind::Pass, message);
     }
 
     fn stages_from(&mut self, from: NodeId, to: NodeId, first: u32) -> [Stage; 2] {

@@ -1,9 +1,9 @@
 //! What a replica does with a message that has arrived: fire on it, or gather it with others.
 
-use super::Simulation;
+use super::Simulator;
 use super::message::{Fifo, Lineage, Message, NO_MESSAGE};
 use crate::Problem;
-use crate::problem::graph::Op;
+use crate::model::graph::Op;
 
 /// The slowest streams of a join queue up for their partners, but only this many firings deep:
 /// between two random streams of equal rate, the lead of one would grow without bound.
@@ -24,7 +24,7 @@ fn between(from: u64, to: u64, part: f64) -> u64 {
     from.wrapping_add_signed(((to as i64 - from as i64) as f64 * part) as i64)
 }
 
-impl Simulation<'_> {
+impl Simulator<'_, '_> {
     pub(super) fn open_lanes(&mut self) {
         let graph = &self.problem.graph;
         for index in (0..self.replicas.len()).filter(|&index| graph.op_of(index).is_join()) {

@@ -63,11 +63,11 @@ impl Ledger<'_> {
         let mut sink = Counter::new(buffer);
         Writer::file(&mut sink, Kind::Plan, &|file| {
             file.section(placement::SECTION, &|section| {
-                for op in self.problem.graph.ops.iter() {
+                for op in self.0.problem.graph.ops.iter() {
                     section.record(&|record| {
                         record.list(
                             placement::NODES,
-                            self.at[op.replicas()].iter().map(|node| node.0),
+                            self.0.at[op.replicas()].iter().map(|node| node.0),
                         )
                     });
                 }

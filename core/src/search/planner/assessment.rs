@@ -6,10 +6,11 @@ use super::timing::{self, Finish};
 use super::upheaval::{self, Move, Upheaval};
 use super::{Scenario, pending, rules};
 use crate::arena::Arena;
-use crate::problem::network::{PER_NODE, SLOTS};
+use crate::eval::Evaluator;
+use crate::model::network::{PER_NODE, SLOTS};
+use crate::search::moves::trial::{self, BREACH};
 use crate::search::space::Space;
-use crate::search::trial::{self, BREACH};
-use crate::{Error, Ledger, NodeId, OperatorId, Problem, Resource, Subject, Usage, fixed};
+use crate::{Error, NodeId, OperatorId, Problem, Resource, Subject, Usage, fixed};
 use bytemuck::Zeroable;
 
 /// Gigabytes in an hour, for each Mbit/s.
@@ -17,7 +18,7 @@ const GB_PER_HOUR: f64 = 3600.0 / 8000.0;
 
 /// A plan's figures, the rules that it breaks and the moves that lead to it.
 pub struct Assessment<'a> {
-    pub(super) space: Space<'a>,
+    pub(super) space: Space<'a, 'a>,
     pub(super) aims: &'a Aims<'a>,
     pub(super) upheaval: Upheaval<'a>,
     finishes: &'a mut [Finish],
@@ -44,12 +45,12 @@ impl<'a> Assessment<'a> {
         aims: &'a Aims<'a>,
     ) -> Self {
         Self {
-            space: Space::new(Ledger::carve(arena, problem), arena),
+            space: Space::new(Evaluator::carve(arena, problem), arena),
             aims,
             upheaval: Upheaval::carve(arena, problem, aims),
             finishes: arena.take(problem.replica_count()),
             finish: Finish::zeroed(),
-            limits: arena.copy(problem.network.room),
+            limits: arena.copy(problem.network.capacity),
             windows_ms: arena.take(problem.operator_count()),
             window_wait_ms: 0.0,
             pending: arena.take(problem.operator_count()),
@@ -77,7 +78,7 @@ impl<'a> Assessment<'a> {
         self.window_wait_ms = (by_share(self.windows_ms) - unavoidable_ms).max(0.0);
         let (limits, headroom) = (core::mem::take(&mut self.limits), self.aims.policy.headroom);
         Problem::leave_free(self.space.problem().network.first_site_resource, limits, headroom);
-        self.space.ledger.accounts.keep_free(limits, headroom);
+        self.space.evaluator.loads.keep_free(limits, headroom);
     }
 
     /// By the closed form, which for a percentile is a guess.
@@ -89,15 +90,16 @@ impl<'a> Assessment<'a> {
         let mut faults = trial::penalty(&self.space).into();
         if self.has_rules {
             let shortfall = |breach: Usage| f64::from(BREACH) + breach.needed - breach.available;
-            faults += rules::breaches(self.ledger(), self.aims).map(shortfall).sum::<f64>();
-            self.space.ledger.effort += (self.aims.rule_count + self.aims.wishes.len() / 8) as u64;
+            faults += rules::breaches(self.evaluator(), self.aims).map(shortfall).sum::<f64>();
+            self.space.evaluator.effort +=
+                (self.aims.rule_count + self.aims.wishes.len() / 8) as u64;
         }
         faults += self.lost().map_or(0.0, |(_, replicas)| replicas);
         if !goal.is_latency() {
-            self.space.ledger.effort +=
+            self.space.evaluator.effort +=
                 (self.aims.node_prices.len() + self.aims.hop_prices.len()) as u64 / 4;
         }
-        let mean_ms = self.ledger().accounts.cost() as f64 / fixed::PS_PER_MS + self.window_wait_ms;
+        let mean_ms = self.evaluator().loads.cost() as f64 / fixed::PS_PER_MS + self.window_wait_ms;
         Score {
             faults,
             lateness: self
@@ -113,16 +115,16 @@ impl<'a> Assessment<'a> {
                 _ => mean_ms,
             },
             mean_ms,
-            pause_ms: self.upheaval.pause_ms(&mut self.space.ledger),
+            pause_ms: self.upheaval.pause_ms(&mut self.space.evaluator),
             moves: self.upheaval.moves as u32,
-            replicas: self.ledger().at.len() as u32,
+            replicas: self.evaluator().at.len() as u32,
         }
     }
 
     /// A lost node that still has replicas. The ledger sees only those that are not external.
     fn lost(&self) -> Option<(NodeId, f64)> {
         let Some(Scenario::Lost(node)) = self.aims.scenario else { return None };
-        Some((node, self.ledger().residents.count(node) as f64))
+        Some((node, self.evaluator().residents.count(node) as f64))
             .filter(|&(_, replicas)| replicas > 0.0)
     }
 
@@ -134,7 +136,7 @@ impl<'a> Assessment<'a> {
         for (source, wish) in self.aims.wishes.iter().enumerate() {
             if wish.max_pending > 0.0 {
                 self.pending[source] =
-                    pending::pending(&mut self.space.ledger, source, self.finishes);
+                    pending::pending(&mut self.space.evaluator, source, self.finishes);
             }
         }
     }
@@ -159,12 +161,16 @@ impl<'a> Assessment<'a> {
 
     fn time(&mut self) {
         self.finish =
-            timing::propagate(&mut self.space.ledger, self.windows_ms, None, self.finishes);
+            timing::propagate(&mut self.space.evaluator, self.windows_ms, None, self.finishes);
     }
 
     /// Its closed-form cost and its loads, with priorities and headroom applied.
-    pub fn ledger(&self) -> &Ledger<'a> {
-        &self.space.ledger
+    pub fn ledger(&self) -> &crate::Ledger<'a> {
+        bytemuck::TransparentWrapper::wrap_ref(&self.space.evaluator)
+    }
+
+    pub(super) fn evaluator(&self) -> &Evaluator<'a, 'a> {
+        &self.space.evaluator
     }
 
     /// Its goal's figure by the closed form. For a percentile that is only a guess.
@@ -174,8 +180,8 @@ impl<'a> Assessment<'a> {
 
     /// Moves one replica, to see what that would do.
     pub fn relocate(&mut self, replica: usize, to: NodeId) -> Result<(), Error> {
-        self.space.ledger.relocate(replica, to)?;
-        self.upheaval.recount(&self.space.ledger);
+        self.space.evaluator.relocate(replica, to)?;
+        self.upheaval.recount(&self.space.evaluator);
         self.time_deadlines();
         Ok(())
     }
@@ -183,15 +189,15 @@ impl<'a> Assessment<'a> {
     /// The limits, rules and deadlines that it breaks.
     pub fn violations(&self) -> impl Iterator<Item = Usage> {
         // Listing the limits looks at every resource, which a feasible plan is spared.
-        let limits = if self.ledger().is_feasible() { 0 } else { usize::MAX };
+        let limits = if self.evaluator().is_feasible() { 0 } else { usize::MAX };
         let lost = self.lost().map(|(node, replicas)| {
             Usage::breach(Subject::Node(node), Resource::Operators, replicas, 0.0)
         });
-        self.ledger()
+        self.evaluator()
             .violations()
             .take(limits)
             .chain(lost.filter(|_| limits == 0))
-            .chain(rules::breaches(self.ledger(), self.aims))
+            .chain(rules::breaches(self.evaluator(), self.aims))
             .chain(self.missed_deadlines())
             .chain(self.throttled_sources())
     }
@@ -232,14 +238,14 @@ impl<'a> Assessment<'a> {
         });
         replicas.map(|replica| {
             let operator = OperatorId(self.space.problem().graph.owner[replica].into());
-            (operator, self.ledger().at[replica], self.finishes[replica].slowest)
+            (operator, self.evaluator().at[replica], self.finishes[replica].slowest)
         })
     }
 
     /// An operator's parts of the mean latency: in its windows, in its firings, and on its way out.
     /// Queueing counts where it happens.
     pub fn parts_ms(&self, operator: OperatorId) -> Option<[f64; 3]> {
-        let (ledger, graph) = (self.ledger(), &self.space.problem().graph);
+        let (ledger, graph) = (self.evaluator(), &self.space.problem().graph);
         let (op, mut parts) = (graph.ops.get(operator.index())?, [0.0; 3]);
         for replica in op.replicas() {
             parts[0] += ledger.share_of(replica) * self.windows_ms[operator.index()];
@@ -256,7 +262,7 @@ impl<'a> Assessment<'a> {
     /// The nodes that run anything but external operators, with how many replicas.
     pub(super) fn nodes_in_use(&self) -> impl Iterator<Item = (usize, i64)> {
         let loads =
-            self.ledger().accounts.load.chunks(PER_NODE).take(self.space.problem().node_count());
+            self.evaluator().loads.load.chunks(PER_NODE).take(self.space.problem().node_count());
         loads
             .map(|load| load[SLOTS] / fixed::UNIT)
             .enumerate()
@@ -266,7 +272,7 @@ impl<'a> Assessment<'a> {
     /// The price of the nodes in use, and of the traffic on links.
     pub fn cost_per_hour(&self) -> f64 {
         let traffic =
-            &self.ledger().accounts.load[self.space.problem().network.first_hop_resource..];
+            &self.evaluator().loads.load[self.space.problem().network.first_hop_resource..];
         let links: f64 = traffic
             .iter()
             .zip(self.aims.hop_prices.iter())
@@ -278,6 +284,6 @@ impl<'a> Assessment<'a> {
 
     /// How it differs from the running plan.
     pub fn moves(&self) -> impl Iterator<Item = Move> {
-        upheaval::moves(self.aims, self.ledger())
+        upheaval::moves(self.aims, self.evaluator())
     }
 }

@@ -7,10 +7,10 @@ use super::layout::Layout;
 use super::refine::{self, Run};
 use super::score::Score;
 use crate::arena::Arena;
-use crate::problem::variant::Variation;
+use crate::model::variant::Variation;
 use crate::rng::Rng;
-use crate::search::exhaustive::Exhaustive;
-use crate::search::greedy::Greedy;
+use crate::search::construction::greedy::Greedy;
+use crate::search::exact::exhaustive::Exhaustive;
 use crate::{Error, NodeId, Options, Problem, Simulation, SiteId, Solver, Step, Verdict};
 
 /// Fewer replicas may leave room for tables that the template is too large for.
@@ -18,7 +18,7 @@ const SPARE_TABLE_WORDS: usize = 1 << 21;
 /// A percentile needs a longer trial than a mean. These are the fewest events, and the most.
 const TRIAL_EVENTS: [u64; 2] = [60_000, 4_000_000];
 /// Up to this many plans are all simulated for a percentile, and not only those that look good.
-pub(super) const MOST_SIMULATED: u64 = 256;
+pub(super) const MAX_SIMULATED: u64 = 256;
 
 /// What the plain search knows of its plan.
 #[derive(Clone, Copy)]
@@ -72,7 +72,7 @@ fn judge(plan: &Assessment, mut score: Score, placement: &[NodeId], memory: &mut
     let Some((fraction, _)) = policy.goal.tail().filter(|_| score.faults == 0.0) else {
         return score;
     };
-    let mut simulation = Simulation::carve(&mut arena, plan.space.problem(), false);
+    let mut simulation = crate::sim::Simulator::carve(&mut arena, plan.space.problem(), false);
     let events = (8_000 * placement.len() as u64).clamp(TRIAL_EVENTS[0], TRIAL_EVENTS[1]);
     let ran = simulation
         .take_rest(&mut arena)
@@ -144,7 +144,7 @@ impl<'a> Bench<'a> {
         plan.space.find_movable();
         let hub = if let Start::Kept(hub) = start { hub } else { None };
         let _ = Greedy::new(hub).step(&mut plan.space, &Options::default(), u64::MAX);
-        plan.upheaval.recount(&plan.space.ledger);
+        plan.upheaval.recount(&plan.space.evaluator);
         Ok(work(&mut plan, placement, simulating, &mut self.rng))
     }
 
@@ -154,7 +154,7 @@ impl<'a> Bench<'a> {
         // It knows no headroom, so it is shown less room.
         Problem::leave_free(
             problem.network.first_site_resource,
-            problem.network.room,
+            problem.network.capacity,
             aims.policy.headroom,
         );
         let (mut options, messages) = (seed_options(aims), aims.policy.messages as usize);
@@ -186,9 +186,9 @@ impl<'a> Bench<'a> {
         let (score, evaluations, length) =
             self.with(aims, layout, start, |plan, best, memory, rng| {
                 let (record, evaluations) = refine::refine(plan, run, rng, clock, best);
-                plan.space.ledger.at.copy_from_slice(best);
-                plan.space.ledger.recount();
-                plan.upheaval.recount(&plan.space.ledger);
+                plan.space.evaluator.at.copy_from_slice(best);
+                plan.space.evaluator.recount();
+                plan.upheaval.recount(&plan.space.evaluator);
                 let score = plan.score(aims.policy.goal);
                 (
                     if record.faults == Score::WORST.faults {
@@ -221,17 +221,17 @@ impl<'a> Bench<'a> {
                 let (mut record, mut all) =
                     (Score::WORST, Exhaustive::if_small(&plan.space, u64::MAX));
                 loop {
-                    plan.upheaval.recount(&plan.space.ledger);
+                    plan.upheaval.recount(&plan.space.evaluator);
                     if plan.upheaval.moves as u32 <= run.max_moves {
                         let guess = plan.score(goal);
                         let score = if simulate {
-                            judge(plan, guess, plan.ledger().at, memory)
+                            judge(plan, guess, plan.evaluator().at, memory)
                         } else {
                             guess
                         };
                         if score.beats(&record, goal, order) {
                             record = score;
-                            best.copy_from_slice(plan.ledger().at);
+                            best.copy_from_slice(plan.evaluator().at);
                         }
                     }
                     if !all.as_mut().is_some_and(|all| all.advance(&mut plan.space)) {

@@ -2,27 +2,31 @@
 
 use crate::arena::Arena;
 use crate::fixed::{self, ONE, PS_PER_MS, UNIT, scale};
-use crate::problem::graph::Op;
+use crate::model::graph::Op;
 use crate::spec::Grouping;
 use crate::{NodeId, Problem};
 
 /// With more steps than this, transfers are left out of the bound.
-const MOST_STEPS: usize = 100_000_000;
+const MAX_STEPS: usize = 100_000_000;
 
 fn width(problem: &Problem) -> usize {
     let nodes = problem.node_count();
     let steps = nodes
         .saturating_mul(nodes)
         .saturating_mul(problem.graph.edges.len() + problem.operator_count());
-    if steps <= MOST_STEPS { nodes } else { 1 }
+    if steps <= MAX_STEPS { nodes } else { 1 }
 }
 
 pub(super) fn table_words(problem: &Problem) -> usize {
     (width(problem) + 1) * problem.operator_count()
 }
 
-fn fastest_pace(problem: &Problem, op: &Op) -> u64 {
-    problem.choices_from(op, 0).map(|node| problem.network.node(node).cpu_pace).min().unwrap_or(0)
+fn least_inverse_mips(problem: &Problem, op: &Op) -> u64 {
+    problem
+        .choices_from(op, 0)
+        .map(|node| problem.network.node(node).inverse_mips)
+        .min()
+        .unwrap_or(0)
 }
 
 /// The earliest finish of `sink`, if no queue formed and each path could have its own best nodes.
@@ -35,7 +39,7 @@ pub(super) fn earliest_finish_ms(problem: &Problem, sink: usize, memory: &mut [u
     for index in (0..graph.ops.len()).map(|position| graph.ordered(position)) {
         let (op, window_ms) = (&graph.ops[index], windows_ms[index]);
         for (column, node) in (0..width).map(|column| (column, NodeId::at(column))) {
-            let arrival = |edge: &crate::problem::graph::Edge| {
+            let arrival = |edge: &crate::model::graph::Edge| {
                 let from = earliest[usize::from(edge.from) * width..][..width].iter().enumerate();
                 let transfer = |at| {
                     if width == 1 {
@@ -47,12 +51,13 @@ pub(super) fn earliest_finish_ms(problem: &Problem, sink: usize, memory: &mut [u
                 from.map(|(at, finish)| finish + transfer(at) as f64 / PS_PER_MS)
                     .fold(f64::INFINITY, f64::min)
             };
-            let pace = if width == 1 {
-                fastest_pace(problem, op)
+            let inverse_speed = if width == 1 {
+                least_inverse_mips(problem, op)
             } else {
-                problem.network.node(node).cpu_pace
+                problem.network.node(node).inverse_mips
             };
-            let own_ms = window_ms + (scale(op.work, pace) + op.blocking) as f64 / PS_PER_MS;
+            let own_ms =
+                window_ms + (scale(op.work, inverse_speed) + op.blocking) as f64 / PS_PER_MS;
             earliest[index * width + column] = match width == 1 || problem.admits(op, node) {
                 true => graph.incoming_data(op).map(arrival).fold(0.0, f64::max) + own_ms,
                 false => f64::INFINITY,
@@ -65,8 +70,8 @@ pub(super) fn earliest_finish_ms(problem: &Problem, sink: usize, memory: &mut [u
 /// The fewest replicas of which the busiest, on the fastest node, is busy for less than `most` of its time.
 pub(super) fn fewest_replicas(problem: &Problem, op: &Op, most: f64) -> Option<u32> {
     let graph = &problem.graph;
-    let busy =
-        (scale(op.cpu + op.upkeep, fastest_pace(problem, op)) + op.blocked()) as f64 / UNIT as f64;
+    let busy = (scale(op.cpu + op.upkeep, least_inverse_mips(problem, op)) + op.blocked()) as f64
+        / UNIT as f64;
     // The first replica's part of the work is what no count spreads, plus the rest over the count.
     let (mut unspread, mut spread) =
         (0.0, f64::from(u8::from(op.is_source() || op.arrivals == 0.0)));

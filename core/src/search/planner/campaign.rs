@@ -1,13 +1,13 @@
 //! The order of the work: what is forced, then repairs, then placements, then replica counts.
 
 use super::aims::{Aims, Goal};
-use super::bench::{Bench, MOST_SIMULATED, Proof, Start};
+use super::bench::{Bench, MAX_SIMULATED, Proof, Start};
 use super::layout::Layout;
 use super::refine::Run;
 use super::score::{Order, Score};
 use super::{Clock, Outcome, bounds};
-use crate::problem::network::{CPU, PER_NODE};
-use crate::search::exhaustive::MOST_PLACEMENTS;
+use crate::model::network::{CPU, PER_NODE};
+use crate::search::exact::exhaustive::MAX_PLACEMENTS;
 use crate::{Error, NodeId, SiteId, Verdict};
 
 /// Moves for each replica: to re-place, to mend what the plain search does not know of, and to try a count.
@@ -17,9 +17,9 @@ const GLANCING: u64 = 120;
 /// Replica counts start where the busiest is busy for this much of the time that it may be.
 const COMFORTABLE: f64 = 0.7;
 /// The strongest sites, at each of which all that is forced to move is tried.
-const MOST_HUBS: usize = 3;
+const MAX_HUBS: usize = 3;
 /// The most replica counts to try.
-const MOST_COUNTS: u32 = 200;
+const MAX_COUNTS: u32 = 200;
 
 pub(super) struct Campaign<'c, 'a> {
     pub aims: &'c Aims<'a>,
@@ -38,7 +38,7 @@ impl Campaign<'_, '_> {
         let (aims, policy) = (self.aims, &self.aims.policy);
         self.best.score = Score::WORST;
         self.bench.reset(aims);
-        if !policy.search.hunts() {
+        if !policy.search.anneals() {
             self.seed_with_enough_replicas()?;
             self.attempt(Start::Given, self.run(Order::Strict, u32::MAX, 0))?;
             return Ok(self.outcome(None));
@@ -68,7 +68,7 @@ impl Campaign<'_, '_> {
     fn place_what_is_forced(&mut self) -> Result<(), Error> {
         let (aims, run) = (self.aims, self.run(Order::Strict, u32::MAX, REPLACING));
         let network = &aims.template.network;
-        let mut hubs = heapless::Vec::<_, MOST_HUBS>::new();
+        let mut hubs = heapless::Vec::<_, MAX_HUBS>::new();
         let is_untried = |hubs: &[SiteId], node: usize| {
             let site = SiteId(network.nodes[node].site.into());
             site.index() < network.sites.len()
@@ -90,7 +90,7 @@ impl Campaign<'_, '_> {
             )?;
             let strongest = (0..network.nodes.len())
                 .filter(|&node| is_untried(&hubs, node))
-                .max_by_key(|node| network.room[node * PER_NODE + CPU]);
+                .max_by_key(|node| network.capacity[node * PER_NODE + CPU]);
             hub = strongest.map(|node| SiteId(network.nodes[node].site.into()));
             if self.bench.evaluations == evaluations
                 || hub.is_none_or(|hub| hubs.push(hub).is_err())
@@ -155,7 +155,7 @@ impl Campaign<'_, '_> {
 
     fn improve(&mut self, order: Order, max_moves: u32) -> Result<(), Error> {
         if let Some(plans) = self.plans_if_few() {
-            return self.enumerate(self.run(order, max_moves, 0), plans <= MOST_SIMULATED);
+            return self.enumerate(self.run(order, max_moves, 0), plans <= MAX_SIMULATED);
         }
         let afresh =
             order != Order::Repair && max_moves as usize >= self.aims.template.replica_count() / 2;
@@ -239,7 +239,7 @@ impl Campaign<'_, '_> {
                 this.trial.counts[operator] =
                     count_of(this, operator, this.best.counts[operator]).clamp(min, max);
             }
-            if this.trial.counts == this.best.counts || tries == MOST_COUNTS || !this.has_time() {
+            if this.trial.counts == this.best.counts || tries == MAX_COUNTS || !this.has_time() {
                 return Ok(false);
             }
             tries += 1;
@@ -276,7 +276,7 @@ impl Campaign<'_, '_> {
 
     /// The number of plans over all counts, if they can all be tried.
     fn plans_if_few(&self) -> Option<u64> {
-        let most = self.aims.policy.search.evaluations.unwrap_or(u64::MAX).min(MOST_PLACEMENTS);
+        let most = self.aims.policy.search.evaluations.unwrap_or(u64::MAX).min(MAX_PLACEMENTS);
         let ops = self.aims.template.graph.ops.iter().enumerate();
         let mut choices = ops.map(|(index, op)| {
             let [min, max] = self.aims.range(index);
@@ -289,7 +289,7 @@ impl Campaign<'_, '_> {
         })?;
         // Each plan takes a pass over all pairs of replicas, however few of them have a choice.
         let pass = (self.aims.template.replica_count() as u64).pow(2);
-        (plans * pass <= 2_500 * MOST_PLACEMENTS).then_some(plans)
+        (plans * pass <= 2_500 * MAX_PLACEMENTS).then_some(plans)
     }
 
     fn enumerate(&mut self, run: Run, simulate: bool) -> Result<(), Error> {

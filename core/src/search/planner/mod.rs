@@ -44,7 +44,7 @@ mod score;
 mod timing;
 mod upheaval;
 
-pub use crate::problem::variant::Scenario;
+pub use crate::model::variant::Scenario;
 pub use aims::{Goal, Policy, Rule, Wish, check_price};
 pub use assessment::Assessment;
 pub use upheaval::Move;
@@ -61,7 +61,7 @@ use layout::Layout;
 pub type Clock<'c> = &'c dyn Fn() -> f32;
 
 /// Rates are scaled by no less than the inverse of this, and no more than this.
-const MOST_GROWTH: f64 = 1e6;
+const MAX_GROWTH: f64 = 1e6;
 
 /// What is known about the plan that a [`Planner`] has found.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -260,7 +260,7 @@ impl<'a> Planner<'a> {
             self.assess(|plan| plan.violations().next().map(Some)).unwrap_or(Some(None))
         };
         let (mut low, mut high) =
-            if first_broken(1.0).is_some() { (1.0 / MOST_GROWTH, 1.0) } else { (1.0, MOST_GROWTH) };
+            if first_broken(1.0).is_some() { (1.0 / MAX_GROWTH, 1.0) } else { (1.0, MAX_GROWTH) };
         let growth = match (first_broken(low), first_broken(high)) {
             (_, None) => Growth { factor: f64::INFINITY, limit: None },
             (Some(_), Some(limit)) => Growth { factor: 0.0, limit },

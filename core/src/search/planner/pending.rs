@@ -2,11 +2,11 @@
 //! round trip pending, and it cannot send at that rate if it may not have so many.
 
 use super::timing::{self, Finish};
-use crate::Ledger;
-use crate::problem::graph::Edge;
+use crate::eval::Evaluator;
+use crate::model::graph::Edge;
 
 /// The mean time of a control message, over all its senders and receivers.
-fn mean_delay_ms(ledger: &Ledger, edge: &Edge) -> f64 {
+fn mean_delay_ms(ledger: &Evaluator, edge: &Edge) -> f64 {
     let (mut total_ms, mut pairs) = (0.0, 0.0);
     for sender in ledger.problem.graph.sender(edge).replicas() {
         ledger.each_delivery(edge, sender, |_, _, delay| {
@@ -18,7 +18,7 @@ fn mean_delay_ms(ledger: &Ledger, edge: &Edge) -> f64 {
 
 /// The mean number of a source's messages that await their ack. Waiting in windows is left out,
 /// since many windows ack a message as it arrives. `finishes` is scratch memory.
-pub(super) fn pending(ledger: &mut Ledger, source: usize, finishes: &mut [Finish]) -> f64 {
+pub(super) fn pending(ledger: &mut Evaluator, source: usize, finishes: &mut [Finish]) -> f64 {
     timing::propagate(ledger, &[], Some(source), finishes);
     let graph = &ledger.problem.graph;
     let edges = graph.incoming(&graph.ops[source]).iter().map(|&stream| graph.edge(stream));

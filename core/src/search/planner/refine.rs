@@ -4,19 +4,19 @@
 use super::Clock;
 use super::aims::Goal;
 use super::assessment::Assessment;
-use super::score::{LEAST_GAIN, Order, Score};
+use super::score::{MIN_GAIN, Order, Score};
 use crate::fixed::{self, PS_PER_MS};
 use crate::rng::Rng;
-use crate::search::anneal::rough_sqrt;
+use crate::search::annealing::rough_sqrt;
 use crate::search::moves::Move;
-use crate::search::trial;
+use crate::search::moves::trial;
 use crate::{NodeId, Resource};
 
 /// Moves between two adjustments of the temperature and the prices.
 const BEAT: u64 = 32;
 const COLD: f32 = 0.003;
 /// Where a move takes a pass over the whole graph, a run ends after this much effort.
-const MOST_EFFORT: u64 = 30_000_000;
+const MAX_EFFORT: u64 = 30_000_000;
 /// The mean also counts for this much under other goals, whose own value most moves leave as it is.
 const GUIDE: f64 = 0.05;
 
@@ -60,13 +60,13 @@ pub(super) fn refine(
 ) -> (Score, u64) {
     let budget = run.evaluations.saturating_mul(plan.space.movable().len() as u64);
     let mut refiner = Refiner::new(plan, run, rng);
-    best.copy_from_slice(refiner.plan.ledger().at);
+    best.copy_from_slice(refiner.plan.evaluator().at);
     let mut record =
         Some(refiner.now).filter(|now| now.moves <= run.max_moves).unwrap_or(Score::WORST);
     let (started, mut evaluations) = (clock(), 0);
     loop {
-        let effort =
-            refiner.plan.ledger().effort as f32 / MOST_EFFORT.max(budget.saturating_mul(20)) as f32;
+        let effort = refiner.plan.evaluator().effort as f32
+            / MAX_EFFORT.max(budget.saturating_mul(20)) as f32;
         let progress = effort
             .max(evaluations as f32 / budget as f32)
             .max((clock() - started) / (1.0 - started));
@@ -80,7 +80,7 @@ pub(super) fn refine(
                 && refiner.now.beats(&record, run.goal, run.order)
             {
                 record = refiner.now;
-                best.copy_from_slice(refiner.plan.ledger().at);
+                best.copy_from_slice(refiner.plan.evaluator().at);
             }
         }
         evaluations += BEAT;
@@ -98,7 +98,7 @@ impl<'r, 'a> Refiner<'r, 'a> {
         let mut candidate = Move::default();
         candidate.shared_nodes =
             (0..problem.node_count()).any(|node| !problem.holds_only_one(NodeId::at(node)));
-        let latency_ms = plan.ledger().accounts.latency().max(1) as f64 / PS_PER_MS;
+        let latency_ms = plan.evaluator().loads.latency().max(1) as f64 / PS_PER_MS;
         let shares: f32 = problem.graph.ops.iter().map(|op| fixed::real(op.share)).sum();
         let mut refiner = Self {
             per_ms: problem.replica_count() as f64 / latency_ms,
@@ -143,7 +143,7 @@ impl<'r, 'a> Refiner<'r, 'a> {
         self.temperature = if progress < 0.95 { cooled } else { 0.0 };
         let (is_over, is_feasible) = (self.now.moves > self.run.max_moves, self.now.is_feasible());
         let repairs = self.run.order == Order::Repair;
-        let least = if repairs { 2.0 } else { LEAST_GAIN * f64::from(self.now.replicas) };
+        let least = if repairs { 2.0 } else { MIN_GAIN * f64::from(self.now.replicas) };
         self.fault_price =
             (self.fault_price * if is_feasible { 0.97 } else { 1.1 }).clamp(0.5, 1e6);
         let factor = if is_over { 1.1 } else { 0.97 };
@@ -152,7 +152,7 @@ impl<'r, 'a> Refiner<'r, 'a> {
 
     fn propose(&mut self) -> bool {
         let (space, dice) = (&self.plan.space, self.rng.next() as u8);
-        let (ledger, homes) = (&space.ledger, &*self.plan.upheaval.homes);
+        let (ledger, homes) = (&space.evaluator, &*self.plan.upheaval.homes);
         if !self.candidate.propose(space, self.rng) {
             return false;
         }
@@ -197,7 +197,7 @@ impl<'r, 'a> Refiner<'r, 'a> {
             {
                 let other = rule.operators[0] ^ rule.operators[1] ^ operator;
                 let partner =
-                    space.ledger.residents.on(from).find(|&replica| owner[replica] == other);
+                    space.evaluator.residents.on(from).find(|&replica| owner[replica] == other);
                 if let Some(partner) = partner.filter(|&partner| {
                     !self.candidate.has(partner) && NodeId(shift.to.into()) == to
                 }) {
@@ -210,7 +210,7 @@ impl<'r, 'a> Refiner<'r, 'a> {
 
     /// Draws one move, and says whether it was made.
     fn try_move(&mut self) -> bool {
-        self.plan.space.ledger.effort += 1;
+        self.plan.space.evaluator.effort += 1;
         if !self.propose() {
             return false;
         }
@@ -266,21 +266,21 @@ impl<'r, 'a> Refiner<'r, 'a> {
         };
         let Assessment { space, origins, upheaval, .. } = self.plan;
         for replica in members() {
-            origins[replica] = space.ledger.at[replica];
+            origins[replica] = space.evaluator.at[replica];
             if space.may_move(replica, to) {
-                space.ledger.shift(replica, to);
+                space.evaluator.shift(replica, to);
             }
         }
-        space.ledger.settle();
-        upheaval.recount(&space.ledger);
+        space.evaluator.settle();
+        upheaval.recount(&space.evaluator);
         let moves = f64::from(upheaval.moves) - f64::from(self.now.moves);
         let allowance = f64::from(self.temperature * self.rng.rough_exponential());
         let is_kept = self.accept_within(allowance - self.move_price * moves);
         if !is_kept {
             let Assessment { space, origins, upheaval, .. } = self.plan;
-            members().for_each(|replica| space.ledger.shift(replica, origins[replica]));
-            space.ledger.settle();
-            upheaval.recount(&space.ledger);
+            members().for_each(|replica| space.evaluator.shift(replica, origins[replica]));
+            space.evaluator.settle();
+            upheaval.recount(&space.evaluator);
         }
         is_kept
     }
@@ -290,9 +290,10 @@ impl<'r, 'a> Refiner<'r, 'a> {
         let (per_ps, space) = (self.per_ms / PS_PER_MS, &mut self.plan.space);
         let unseen = self.fault_price * (faults(&self.now) - f64::from(trial::penalty(space)))
             + self.per_ms * self.now.pause_ms;
-        let relief = f64::from(self.candidate.relief(space, (self.fault_price / per_ps) as f32));
+        let relief =
+            f64::from(self.candidate.gain_bound(space, (self.fault_price / per_ps) as f32));
         self.candidate
-            .quote(space)
+            .delta(space)
             .is_none_or(|change| per_ps * ((change + pause) as f64 - relief) <= allowance + unseen)
     }
 

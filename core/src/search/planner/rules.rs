@@ -1,11 +1,12 @@
 //! Which operators are with each other, and at how many sites.
 
 use super::aims::{Aims, RuleRecord};
-use crate::problem::graph::Op;
-use crate::{Ledger, OperatorId, Resource, Subject, Usage};
+use crate::eval::Evaluator;
+use crate::model::graph::Op;
+use crate::{OperatorId, Resource, Subject, Usage};
 
 /// The replicas of `op` that share their node with another of `other`.
-fn accompanied(ledger: &Ledger, op: &Op, other: &Op) -> usize {
+fn accompanied(ledger: &Evaluator, op: &Op, other: &Op) -> usize {
     let has_company = |&replica: &usize| {
         let is_company = |peer: usize| peer != replica && ledger.at[peer] == ledger.at[replica];
         if ledger.residents.count(ledger.at[replica]) < other.replicas().len() {
@@ -20,7 +21,7 @@ fn accompanied(ledger: &Ledger, op: &Op, other: &Op) -> usize {
     op.replicas().filter(has_company).count()
 }
 
-fn breach(ledger: &Ledger, rule: &RuleRecord) -> Option<Usage> {
+fn breach(ledger: &Evaluator, rule: &RuleRecord) -> Option<Usage> {
     let [one, other] =
         rule.operators.map(|operator| &ledger.problem.graph.ops[usize::from(operator)]);
     let (resource, astray) = if rule.is(Resource::Apart) {
@@ -47,7 +48,7 @@ fn breach(ledger: &Ledger, rule: &RuleRecord) -> Option<Usage> {
 }
 
 /// It stops counting at `enough`. A node without a site is at none.
-fn sites_of(ledger: &Ledger, op: &Op, enough: usize) -> usize {
+fn sites_of(ledger: &Evaluator, op: &Op, enough: usize) -> usize {
     let network = &ledger.problem.network;
     let site = |replica: usize| network.node(ledger.at[replica]).site;
     let is_first = |&replica: &usize| {
@@ -57,7 +58,10 @@ fn sites_of(ledger: &Ledger, op: &Op, enough: usize) -> usize {
     op.replicas().filter(is_first).take(enough).count()
 }
 
-pub(super) fn breaches<'b>(ledger: &'b Ledger, aims: &'b Aims) -> impl Iterator<Item = Usage> + 'b {
+pub(super) fn breaches<'b>(
+    ledger: &'b Evaluator,
+    aims: &'b Aims,
+) -> impl Iterator<Item = Usage> + 'b {
     let spread = aims.wishes.iter().enumerate().filter(|(_, wish)| wish.min_sites > 0);
     let too_few_sites = spread.filter_map(|(index, wish)| {
         let wanted = usize::from(wish.min_sites);

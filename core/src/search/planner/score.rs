@@ -5,7 +5,7 @@ use super::Goal;
 /// Values that differ by less than this fraction are rounding, and count as equal.
 const SAME: f64 = 1e-7;
 /// Outside an exhaustive search, a move or a further replica must gain this fraction to be made.
-pub(super) const LEAST_GAIN: f64 = 2e-4;
+pub(super) const MIN_GAIN: f64 = 2e-4;
 
 #[derive(Clone, Copy)]
 pub(super) struct Score {
@@ -55,7 +55,7 @@ impl Score {
 
     fn keys(&self, goal: Goal, order: Order) -> [f64; 7] {
         let (moves, replicas) = (f64::from(self.moves), f64::from(self.replicas));
-        let toll = if order == Order::Strict { 1.0 } else { 1.0 + LEAST_GAIN * (moves + replicas) };
+        let toll = if order == Order::Strict { 1.0 } else { 1.0 + MIN_GAIN * (moves + replicas) };
         [
             self.faults,
             self.lateness,

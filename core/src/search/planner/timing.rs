@@ -1,8 +1,8 @@
 //! When messages are done with at each replica, in closed form: one pass down the graph.
 
-use crate::Ledger;
-use crate::ledger::Delay;
-use crate::problem::graph::Graph;
+use crate::eval::Delay;
+use crate::eval::Evaluator;
+use crate::model::graph::Graph;
 use bytemuck::{Pod, Zeroable};
 
 const NO_SENDER: u64 = u64::MAX;
@@ -109,7 +109,7 @@ pub(super) fn window_waits(graph: &Graph, sharing: &dyn Fn(usize) -> u16, waits_
 /// Fills in each replica's finish, and returns that of all sinks together. It follows the messages
 /// of every source, or of `only` one. With no `windows_ms`, nothing waits in a window.
 pub(super) fn propagate(
-    ledger: &mut Ledger,
+    ledger: &mut Evaluator,
     windows_ms: &[f64],
     only: Option<usize>,
     finishes: &mut [Finish],

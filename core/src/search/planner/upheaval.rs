@@ -3,9 +3,10 @@
 
 use super::aims::Aims;
 use crate::arena::Arena;
+use crate::eval::Evaluator;
 use crate::fixed::{self, PS_PER_MS};
-use crate::problem::network::IN;
-use crate::{Ledger, NodeId, OperatorId, Problem};
+use crate::model::network::IN;
+use crate::{NodeId, OperatorId, Problem};
 
 /// A replica that starts, stops or goes to another node.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,9 +46,11 @@ fn transfer_s(aims: &Aims, operator: usize, from: NodeId, to: NodeId) -> f64 {
     let path = Some(from)
         .filter(|&from| from != NodeId::NONE && !aims.is_lost(from))
         .map(|from| network.path(from, to));
-    let (latency, pace) =
-        path.map_or((0, network.node(to).access[IN].pace), |path| (path.latency, path.pace));
-    latency as f64 / fixed::PS_PER_S + 8.0 * state_mb * pace as f64 / fixed::ONE as f64
+    let (latency, inverse_speed) = path
+        .map_or((0, network.node(to).access[IN].inverse_speed), |path| {
+            (path.latency, path.inverse_speed)
+        });
+    latency as f64 / fixed::PS_PER_S + 8.0 * state_mb * inverse_speed as f64 / fixed::ONE as f64
 }
 
 /// Messages that come during a pause wait for half of it on average.
@@ -86,7 +89,7 @@ impl<'a> Upheaval<'a> {
         }
     }
 
-    pub fn recount(&mut self, ledger: &Ledger) {
+    pub fn recount(&mut self, ledger: &Evaluator) {
         self.find_homes(ledger.problem);
         for (replica, &node) in ledger.at.iter().enumerate() {
             let (moves, pause) = self.toll(ledger.problem, replica, node);
@@ -108,7 +111,7 @@ impl<'a> Upheaval<'a> {
     }
 
     /// The latency that all interruptions add.
-    pub fn pause_ms(&mut self, ledger: &mut Ledger) -> f64 {
+    pub fn pause_ms(&mut self, ledger: &mut Evaluator) -> f64 {
         let (aims, mut share) = (self.aims, 0.0);
         if aims.is_running && aims.policy.restart_s > 0.0 {
             self.restarts.fill(0);
@@ -124,7 +127,7 @@ impl<'a> Upheaval<'a> {
     }
 }
 
-pub(super) fn moves<'b>(aims: &'b Aims, ledger: &'b Ledger) -> impl Iterator<Item = Move> + 'b {
+pub(super) fn moves<'b>(aims: &'b Aims, ledger: &'b Evaluator) -> impl Iterator<Item = Move> + 'b {
     let ops = ledger.problem.graph.ops.iter().enumerate().filter(|_| aims.is_running);
     ops.flat_map(move |(index, op)| {
         let (before, after) =

@@ -1,0 +1,249 @@
+//! The closed form: what one placement costs and what it loads, kept up move by move.
+//!
+//! Every term is *posted* with a sign. A move withdraws the terms that it touches and posts them
+//! anew, and as each is an integer that depends only on the placement, the totals always equal a
+//! full recount.
+
+mod alone;
+mod delays;
+mod delta;
+mod residents;
+mod terms;
+mod usage;
+
+pub(crate) use alone::Pair;
+pub(crate) use delays::Delay;
+pub(crate) use terms::capacity::{Loads, Score};
+pub use usage::{Resource, Subject, Usage};
+
+use crate::arena::Arena;
+use crate::fixed::{self, ONE};
+use crate::model::graph::{Op, Parts};
+use crate::worklist::Worklist;
+use crate::{Error, Item, NodeId, Problem};
+use bytemuck::{Pod, Zeroable};
+use residents::Residents;
+
+const WHOLE: Parts = Parts { rate: ONE, share: ONE, upkeep: ONE };
+
+/// How much of its operator's traffic one replica handles.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Flow {
+    /// What its incoming streams now bring.
+    inflow: Parts,
+    /// What its own terms were posted with.
+    posted: Parts,
+}
+
+/// The cost and the loads of a placement.
+pub(crate) struct Evaluator<'p, 'a> {
+    pub(crate) problem: &'p Problem<'p>,
+    pub(crate) at: &'a mut [NodeId],
+    pub(crate) residents: Residents<'a>,
+    pub(crate) loads: Loads<'p, 'a>,
+    /// Empty when no operator has replicas.
+    flows: &'a mut [Flow],
+    /// Replicas whose inflow has changed since they were posted.
+    unsettled: Worklist<'a>,
+    /// Terms priced so far. Step budgets are counted in these.
+    pub(crate) effort: u64,
+}
+
+impl<'p, 'a> Evaluator<'p, 'a> {
+    /// The length of the memory that [`Evaluator::new`] needs.
+    pub fn words(problem: &Problem) -> usize {
+        Arena::measure(|arena| Evaluator::carve(arena, problem))
+    }
+
+    /// Prices `placement`.
+    pub fn new(
+        problem: &'p Problem<'p>,
+        placement: &[NodeId],
+        memory: &'a mut [u64],
+    ) -> Result<Self, Error> {
+        let mut arena = Arena::new(memory);
+        let mut evaluator = Self::carve(&mut arena, problem);
+        arena.check()?;
+        evaluator.place(placement)?;
+        Ok(evaluator)
+    }
+
+    pub(crate) fn carve(arena: &mut Arena<'a>, problem: &'p Problem<'p>) -> Self {
+        let replicas = problem.replica_count();
+        let spread = if problem.graph.is_replicated() { replicas } else { 0 };
+        Self {
+            problem,
+            at: arena.take(replicas),
+            residents: Residents::carve(arena, problem.node_count(), replicas),
+            loads: Loads::carve(arena, problem),
+            flows: arena.take(spread),
+            unsettled: Worklist::carve(arena, spread),
+            effort: 0,
+        }
+    }
+
+    /// Prices another placement from scratch.
+    pub fn place(&mut self, placement: &[NodeId]) -> Result<(), Error> {
+        self.problem.check_placement(placement, false)?;
+        self.at.copy_from_slice(placement);
+        self.recount();
+        Ok(())
+    }
+
+    /// Moves one replica, in time proportional to the number of replicas that it talks to.
+    pub fn relocate(&mut self, replica: usize, to: NodeId) -> Result<(), Error> {
+        self.check_move(replica, to)?;
+        self.shift(replica, to);
+        self.settle();
+        Ok(())
+    }
+
+    /// By how much [`Self::relocate`] would change the cost, in milliseconds.
+    #[inline]
+    pub fn price(&mut self, replica: usize, to: NodeId) -> Result<f64, Error> {
+        self.check_move(replica, to)?;
+        if !self.problem.is_queued() && !self.problem.graph.op_of(replica).steers() {
+            return Ok(self.delta(replica, to) as f64 / fixed::PS_PER_MS);
+        }
+        let (from, before) = (self.at[replica], self.loads.cost());
+        self.relocate(replica, to)?;
+        let change = self.loads.cost() - before;
+        self.relocate(replica, from)?;
+        Ok(change as f64 / fixed::PS_PER_MS)
+    }
+
+    #[inline]
+    fn check_move(&self, replica: usize, to: NodeId) -> Result<(), Error> {
+        if replica >= self.at.len() {
+            return Err(Error::Unknown(Item::Replica(replica as u32)));
+        }
+        self.problem.network.check_node(to)
+    }
+
+    /// The node of each replica.
+    pub fn placement(&self) -> &[NodeId] {
+        self.at
+    }
+
+    /// Whether no limit is broken.
+    pub fn is_feasible(&self) -> bool {
+        self.loads.broken == 0
+    }
+
+    pub(crate) fn score(&self) -> Score {
+        self.loads.score(&self.problem.scales)
+    }
+
+    #[inline]
+    fn parts(&self, replica: usize) -> Parts {
+        self.flows.get(replica).map_or(WHOLE, |flow| flow.posted)
+    }
+
+    /// Posts everything for the placement in `at`.
+    pub(crate) fn recount(&mut self) {
+        let graph = &self.problem.graph;
+        self.loads.clear();
+        self.residents.clear();
+        self.effort += self.problem.node_count() as u64;
+        for (replica, &node) in self.at.iter().enumerate() {
+            self.residents.add(replica, node);
+        }
+        if graph.is_replicated() {
+            graph.ops.iter().for_each(|op| self.reset_inflow(op));
+        }
+        for position in 0..graph.ops.len() {
+            let op = &graph.ops[graph.ordered(position)];
+            for replica in op.replicas() {
+                self.adopt_inflow(replica);
+                self.post_presence(op, replica, 1);
+                self.post_work(op, replica, 1);
+                graph.outgoing(op).iter().for_each(|&stream| self.post_sender(stream, replica, 1));
+            }
+        }
+        self.settle();
+    }
+
+    /// Gives each replica the inflow that no placement changes.
+    fn reset_inflow(&mut self, op: &Op) {
+        let graph = &self.problem.graph;
+        let even = ONE / u64::from(op.replica_count);
+        let own = if op.is_source() { even } else { 0 };
+        for flow in &mut self.flows[op.replicas()] {
+            flow.inflow = Parts { rate: own, share: own, upkeep: 0 };
+        }
+        for &stream in graph.incoming(op).iter().filter(|&&stream| !graph.edge(stream).is_local()) {
+            let targets = graph.edge(stream).targets(op);
+            for receiver in targets.clone() {
+                let part = graph.edge(stream).part(receiver, targets.len());
+                self.flows[receiver].inflow.add(&graph.inflows[stream as usize], part, part, 1);
+            }
+        }
+    }
+
+    /// The inflow without its last bits, so that rounding does not ripple down the graph.
+    fn steady_inflow(&self, replica: usize) -> Parts {
+        if self.problem.graph.op_of(replica).replica_count == 1 {
+            return WHOLE;
+        }
+        let Parts { rate, share, upkeep } = self.flows[replica].inflow;
+        // Even splits by powers of two would otherwise sit exactly on a rounding boundary.
+        let steady = |part: u64| ((part + (1 << 15)) & !0xffff).min(ONE);
+        Parts { rate: steady(rate), share: steady(share), upkeep: steady(upkeep) }
+    }
+
+    fn adopt_inflow(&mut self, replica: usize) {
+        if !self.flows.is_empty() {
+            self.flows[replica].posted = self.steady_inflow(replica);
+        }
+    }
+
+    /// Moves a replica. The totals are right again after [`Self::settle`].
+    #[inline]
+    pub(crate) fn shift(&mut self, replica: usize, to: NodeId) {
+        let from = self.at[replica];
+        if from == to {
+            return;
+        }
+        self.post_move(replica, [from, to], -1);
+        self.residents.remove(replica, from);
+        self.residents.add(replica, to);
+        self.at[replica] = to;
+        self.post_move(replica, [from, to], 1);
+    }
+
+    /// Carries changed inflows down the graph, then reprices the queues whose load changed.
+    #[inline]
+    pub(crate) fn settle(&mut self) {
+        let graph = &self.problem.graph;
+        while let Some(replica) = self.unsettled.pop() {
+            if self.steady_inflow(replica) == self.flows[replica].posted {
+                continue;
+            }
+            let op = graph.op_of(replica);
+            for sign in [-1, 1] {
+                self.post_work(op, replica, sign);
+                graph
+                    .outgoing_data(op)
+                    .iter()
+                    .for_each(|&stream| self.post_sender(stream, replica, sign));
+                if sign < 0 {
+                    self.adopt_inflow(replica);
+                }
+            }
+        }
+        self.reprice_queues();
+    }
+}
+
+impl Parts {
+    /// Adds or withdraws a portion of what a stream brings.
+    fn add(&mut self, stream: &Parts, of_rate: u64, of_share: u64, sign: i64) {
+        let post = |total: &mut u64, whole, portion| {
+            *total = total.wrapping_add_signed(sign * fixed::scale(whole, portion) as i64);
+        };
+        post(&mut self.rate, stream.rate, of_rate);
+        post(&mut self.share, stream.share, of_share);
+        post(&mut self.upkeep, stream.upkeep, of_rate);
+    }
+}

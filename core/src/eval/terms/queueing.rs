@@ -1,0 +1,174 @@
+//! The waiting terms of the queued model.
+//!
+//! A link is Pollaczek and Khinchine's single server: a message waits for the work of the flows
+//! that share it. A node's cores are shared evenly among its running replicas. In both, an evenly
+//! spaced flow does not wait for itself, except near saturation, where any jitter builds a queue.
+
+use super::capacity::Loads;
+use crate::NodeId;
+use crate::eval::Evaluator;
+use crate::fixed::{self, MBIT_PER_BYTE, ONE, PS_PER_S, UNIT, scale};
+use crate::model::Scales;
+use crate::model::graph::{Edge, Op};
+use crate::model::network::{CPU, PER_NODE};
+use bytemuck::{Pod, Zeroable};
+
+/// Beyond this utilisation waiting stops growing, and the penalty for overload takes over.
+const NEARLY_FULL: f32 = 0.999;
+/// Shares are summed with this many fewer binary places, so that many can be added.
+const SHARE_SHIFT: u32 = 12;
+
+/// Sums over the flows at one resource. It waits `weight · demand − own`, times a factor.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(in crate::eval) struct Queue {
+    weight: i64,
+    demand: i64,
+    own: i64,
+    pub wait: i64,
+}
+
+/// One flow's part in those sums.
+pub(in crate::eval) struct Customer {
+    weight: i64,
+    demand: i64,
+    own: i64,
+}
+
+impl Customer {
+    /// The weight is its share of the latency, and the demand its traffic times its message size,
+    /// relative to the largest.
+    #[inline]
+    pub fn on_wire(scales: &Scales, edge: &Edge, share: u64, traffic: u64) -> Self {
+        let relative_size = (edge.bytes + scales.frame_bytes) / scales.largest_bytes;
+        let demand = scale(traffic, (relative_size * ONE as f32) as i64 as u64);
+        let own = scale(scale(demand, share), u64::from(edge.regularity) * 0x1_0001_0001);
+        Self { weight: (share >> SHARE_SHIFT) as i64, demand: demand as i64, own: own as i64 }
+    }
+
+    /// The weight is its weighted time on a core, and the demand its load. A replica never competes
+    /// with itself for a core.
+    #[inline]
+    pub fn at_cpu(computing: u64, load: u64) -> Self {
+        let own = (u128::from(computing) * u128::from(load)) >> 40;
+        Self { weight: computing as i64, demand: load as i64, own: own.min(1 << 46) as i64 }
+    }
+}
+
+#[inline]
+fn utilisation(load: i64, capacity: i64) -> f32 {
+    (load as f32 / capacity.max(1) as f32).min(NEARLY_FULL)
+}
+
+/// How much of an even flow's wait for itself is spared.
+#[inline]
+fn spared(utilisation: f32) -> f32 {
+    let fourth = utilisation * utilisation * utilisation * utilisation;
+    1.0 - fourth * fourth * fourth * fourth
+}
+
+/// The weighted wait in a replica's own queue, given its weighted service time.
+#[inline]
+pub(in crate::eval) fn at_replica(op: &Op, service: i64, busy: i64, cap: f32) -> i64 {
+    let busy = utilisation(busy, UNIT);
+    let variation = 1.0 - op.firing_regularity() * spared(busy);
+    (service as f32 * variation * busy / (2.0 * (1.0 - busy))).min(cap) as i64
+}
+
+/// The mean number of firings that wait for a replica.
+pub(in crate::eval) fn backlog(op: &Op, busy: i64) -> f32 {
+    let wait = at_replica(op, UNIT, busy, f32::MAX) as f32 / UNIT as f32;
+    wait * utilisation(busy, UNIT)
+}
+
+impl Queue {
+    #[inline]
+    pub fn add(&mut self, customer: &Customer, sign: i64) {
+        self.weight += sign * customer.weight;
+        self.demand += sign * customer.demand;
+        self.own += sign * customer.own;
+    }
+
+    pub fn at_link(&self, load: i64, capacity: i64, scales: &Scales) -> f32 {
+        let weight = fixed::real(self.weight as u64) * (1 << SHARE_SHIFT) as f32;
+        self.at_link_for(weight, self.own, load, capacity, scales)
+    }
+
+    #[inline]
+    fn at_link_for(&self, weight: f32, own: i64, load: i64, capacity: i64, scales: &Scales) -> f32 {
+        let (capacity, busy) = (capacity.max(1), utilisation(load, capacity));
+        let met = weight * self.demand as f32 - own as f32 * spared(busy);
+        let largest_time = scales.largest_bytes * (MBIT_PER_BYTE * PS_PER_S * UNIT as f64) as f32
+            / capacity as f32;
+        met / capacity as f32 * largest_time / (2.0 * (1.0 - busy))
+    }
+}
+
+impl Loads<'_, '_> {
+    #[inline]
+    pub(in crate::eval) fn enqueue(&mut self, resource: usize, customer: &Customer, sign: i64) {
+        self.queues[resource].add(customer, sign);
+        self.stale.push(resource);
+    }
+}
+
+impl Evaluator<'_, '_> {
+    #[inline]
+    pub(in crate::eval) fn reprice_queues(&mut self) {
+        let network = &self.problem.network;
+        while let Some(resource) = self.loads.stale.pop() {
+            let shared = resource >= network.first_site_resource;
+            let wait = if !shared && resource % PER_NODE == CPU {
+                let Queue { weight, own, .. } = self.loads.queues[resource];
+                self.at_cores(resource, weight, own)
+            } else {
+                self.loads.queues[resource].at_link(
+                    self.loads.load[resource],
+                    network.capacity[resource],
+                    &self.problem.scales,
+                )
+            };
+            let wait = wait.clamp(0.0, self.problem.scales.wait_cap) as i64;
+            let change = wait - core::mem::replace(&mut self.loads.queues[resource].wait, wait);
+            self.loads.waiting += change;
+            self.loads.shared_waiting += if shared { change } else { 0 };
+        }
+    }
+
+    /// What one message of a flow waits at a link. The customer must have the whole share.
+    pub(in crate::eval) fn wait_at_link(&self, resource: usize, customer: &Customer) -> f32 {
+        let (load, capacity) = (self.loads.load[resource], self.problem.network.capacity[resource]);
+        let queue = &self.loads.queues[resource];
+        queue.at_link_for(1.0, customer.own, load, capacity, &self.problem.scales).max(0.0)
+    }
+
+    /// What one firing of a replica waits for a core.
+    pub(in crate::eval) fn wait_at_cores(&self, node: NodeId, customer: &Customer) -> f32 {
+        self.at_cores(node.index() * PER_NODE + CPU, customer.weight, customer.own).max(0.0)
+    }
+
+    #[inline]
+    fn at_cores(&self, resource: usize, weight: i64, own: i64) -> f32 {
+        let node = NodeId::at(resource / PER_NODE);
+        let cores = self.problem.network.node(node).cores;
+        if self.residents.count(node) <= cores as usize {
+            return 0.0;
+        }
+        let (queue, capacity) =
+            (&self.loads.queues[resource], self.problem.network.capacity[resource].max(1));
+        let busy = utilisation(queue.demand, capacity);
+        let others_busy = power(busy, cores - 1);
+        let met = weight as f32 * queue.demand as f32 - own as f32 * (1u64 << 40) as f32;
+        met / (capacity.max(queue.demand)) as f32 * others_busy / (1.0 - others_busy * busy)
+    }
+}
+
+fn power(mut base: f32, mut exponent: u32) -> f32 {
+    let mut result = 1.0;
+    while exponent > 0 {
+        result *= if exponent & 1 == 1 { base } else { 1.0 };
+        base *= base;
+        exponent >>= 1;
+    }
+    result
+}

@@ -1,0 +1,258 @@
+//! What a placement needs of each resource, in the units of the problem file.
+
+use super::Evaluator;
+use super::terms::capacity::{BUSY, MISPLACED, SHARED, UNROUTED};
+use crate::fixed::{UNIT, UNLIMITED};
+use crate::model::graph::Edge;
+use crate::model::network::{PER_NODE, PER_SITE};
+use crate::spec::Ends;
+use crate::{NodeId, OperatorId, SiteId, StreamId};
+
+/// Whose limit it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Subject {
+    /// A node.
+    Node(NodeId),
+    /// A site.
+    Site(SiteId),
+    /// One direction of a link.
+    Link(Ends),
+    /// One replica of an operator.
+    Replica {
+        /// Its operator.
+        operator: OperatorId,
+        /// Its number among the operator's replicas.
+        replica: u32,
+        /// Where it is.
+        node: NodeId,
+    },
+    /// An operator as a whole.
+    Operator(OperatorId),
+    /// The two operators of a rule.
+    Operators(OperatorId, OperatorId),
+    /// A stream, between the first two of its nodes that have no route.
+    Stream {
+        /// The stream.
+        stream: StreamId,
+        /// The sender's node.
+        from: NodeId,
+        /// The receiver's node.
+        to: NodeId,
+    },
+}
+
+/// What is limited. The numbers are stable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Resource {
+    /// A node's cores together, in MIPS.
+    Cpu = 0,
+    /// Traffic out of a node or a site, in Mbit/s.
+    BandwidthOut = 1,
+    /// Traffic into a node or a site, in Mbit/s.
+    BandwidthIn = 2,
+    /// A node's memory, in MB.
+    Memory = 3,
+    /// The replicas on a node.
+    Operators = 4,
+    /// Traffic on a link, in Mbit/s.
+    Bandwidth = 5,
+    /// Traffic on a site's shared medium, in Mbit/s.
+    Medium = 6,
+    /// A replica's time, where 1 is all of it.
+    Busy = 7,
+    /// A pin that is not kept.
+    Pin = 8,
+    /// Tags that the node lacks.
+    Tags = 9,
+    /// A route that does not exist.
+    Route = 10,
+    /// The slowest path to a sink, in milliseconds.
+    Deadline = 11,
+    /// Replicas that lack the company that a rule demands.
+    Together = 12,
+    /// Replicas that have company that a rule forbids.
+    Apart = 13,
+    /// The sites that an operator must be at, against those that it is at.
+    Sites = 14,
+    /// Replicas that are not on the one node that a rule demands for two operators.
+    SameWorker = 15,
+    /// A source's messages that await their ack.
+    Pending = 16,
+}
+
+impl Resource {
+    /// The key of the problem file that sets the limit, or else a word for it.
+    pub const fn key(self) -> &'static str {
+        match self {
+            Self::Cpu => "mips",
+            Self::BandwidthOut => "bandwidth_out_mbps",
+            Self::BandwidthIn => "bandwidth_in_mbps",
+            Self::Memory => "memory_mb",
+            Self::Operators => "max_operators",
+            Self::Bandwidth => "bandwidth_mbps",
+            Self::Medium => "medium_mbps",
+            Self::Busy => "busy",
+            Self::Pin => "nodes",
+            Self::Tags => "tags",
+            Self::Route => "route",
+            Self::Deadline => "deadline_ms",
+            Self::Together => "together",
+            Self::Apart => "apart",
+            Self::Sites => "min_sites",
+            Self::SameWorker => "same_worker",
+            Self::Pending => "max_pending",
+        }
+    }
+}
+
+/// The demand on one resource.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Usage {
+    /// Whose resource.
+    pub subject: Subject,
+    /// Which resource.
+    pub resource: Resource,
+    /// What the placement needs. For a pin, tags or a route, 1.
+    pub needed: f64,
+    /// What there is, less what others use. It is infinite where there is no limit.
+    pub available: f64,
+    /// Whether the limit is broken.
+    pub broken: bool,
+}
+
+impl Usage {
+    fn of(subject: Subject, resource: Resource, needed: i64, capacity: i64, broken: bool) -> Self {
+        // Loads are rounded down as they are posted; six decimals hide that.
+        let units = |amount: i64| ((amount + 500) / 1000) as f64 / (UNIT / 1000) as f64;
+        let available = if capacity > UNLIMITED / 2 { f64::INFINITY } else { units(capacity) };
+        Self { subject, resource, needed: units(needed), available, broken }
+    }
+
+    pub(crate) fn breach(
+        subject: Subject,
+        resource: Resource,
+        needed: f64,
+        available: f64,
+    ) -> Self {
+        Self { subject, resource, needed, available, broken: true }
+    }
+
+    fn missing(subject: Subject, resource: Resource) -> Self {
+        Self::breach(subject, resource, 1.0, 0.0)
+    }
+}
+
+/// A replica's time, its pin and its tags.
+const PER_REPLICA: usize = 3;
+
+impl Evaluator<'_, '_> {
+    /// Every resource that the placement uses or lacks: of nodes, sites, links, replicas and
+    /// streams, in that order.
+    pub fn usage(&self) -> impl Iterator<Item = Usage> {
+        let places =
+            self.loads.load.len() + self.at.len() * PER_REPLICA + self.problem.graph.edges.len();
+        (0..places).filter_map(|place| self.usage_at(place))
+    }
+
+    /// The limits that the placement breaks.
+    pub fn violations(&self) -> impl Iterator<Item = Usage> {
+        self.usage().filter(|usage| usage.broken)
+    }
+
+    /// Whether something gets more work than it can do, so that queues grow without end.
+    pub fn is_saturated(&self) -> bool {
+        use crate::model::network::{CPU, DOWNLINK, UPLINK};
+        [CPU, UPLINK, DOWNLINK, SHARED, BUSY, UNROUTED]
+            .iter()
+            .any(|&kind| self.loads.excess[kind] > 0)
+    }
+
+    fn usage_at(&self, place: usize) -> Option<Usage> {
+        let Some(place) = place.checked_sub(self.loads.load.len()) else {
+            return self.resource_usage(place);
+        };
+        match place.checked_sub(self.at.len() * PER_REPLICA) {
+            None => self.replica_usage(place / PER_REPLICA, place % PER_REPLICA),
+            Some(stream) => self.missing_route(stream),
+        }
+    }
+
+    fn resource_usage(&self, index: usize) -> Option<Usage> {
+        use Resource::*;
+        let network = &self.problem.network;
+        let load = Some(self.loads.load[index]).filter(|&load| load > 0)?;
+        let (subject, resource, kind) =
+            if let Some(hop) = index.checked_sub(network.first_hop_resource) {
+                (Subject::Link(network.hops[hop].ends()), Bandwidth, SHARED)
+            } else if let Some(at) = index.checked_sub(network.first_site_resource) {
+                (
+                    Subject::Site(SiteId::at(at / PER_SITE)),
+                    [BandwidthIn, BandwidthOut, Medium][at % PER_SITE],
+                    SHARED,
+                )
+            } else {
+                let kind = index % PER_NODE;
+                (
+                    Subject::Node(NodeId::at(index / PER_NODE)),
+                    [Cpu, BandwidthOut, BandwidthIn, Memory, Operators][kind],
+                    kind,
+                )
+            };
+        Some(Usage::of(
+            subject,
+            resource,
+            load,
+            network.capacity[index],
+            self.loads.over(index, kind) > 0,
+        ))
+    }
+
+    fn replica_usage(&self, replica: usize, which: usize) -> Option<Usage> {
+        let graph = &self.problem.graph;
+        let (op, node) = (graph.op_of(replica), self.at[replica]);
+        let operator = OperatorId(graph.owner[replica].into());
+        let subject =
+            Subject::Replica { operator, replica: (replica - op.replicas().start) as u32, node };
+        match which {
+            0 => {
+                let busy = self.run(op, &self.parts(replica), node).busy;
+                (busy > 0).then(|| {
+                    Usage::of(subject, Resource::Busy, busy, UNIT, busy > self.loads.busy_limit())
+                })
+            }
+            _ if self.loads.excess[MISPLACED] == 0 => None,
+            1 => (!graph.pin_allows(op, node)).then(|| Usage::missing(subject, Resource::Pin)),
+            _ => (!self.problem.network.node(node).offers(op.tags))
+                .then(|| Usage::missing(subject, Resource::Tags)),
+        }
+    }
+
+    fn missing_route(&self, stream: usize) -> Option<Usage> {
+        if self.loads.excess[UNROUTED] == 0 {
+            return None;
+        }
+        let graph = &self.problem.graph;
+        let edge = &graph.edges[stream];
+        let (from, to) =
+            graph.sender(edge).replicas().find_map(|sender| self.unrouted_pair(edge, sender))?;
+        Some(Usage::missing(
+            Subject::Stream { stream: StreamId::at(stream), from, to },
+            Resource::Route,
+        ))
+    }
+
+    fn unrouted_pair(&self, edge: &Edge, sender: usize) -> Option<(NodeId, NodeId)> {
+        let (from, targets) = (self.at[sender], edge.targets(self.problem.graph.receiver(edge)));
+        let stays_local = edge.is_local() && self.local_receivers(edge, sender).next().is_some();
+        if stays_local || self.portion(edge, [sender, targets.start], targets.len()).rate == 0 {
+            return None;
+        }
+        let unreached = self.at[targets]
+            .iter()
+            .find(|&&to| to != from && !self.problem.network.path(from, to).exists);
+        unreached.map(|&to| (from, to))
+    }
+}

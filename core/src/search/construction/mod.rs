@@ -1,0 +1,3 @@
+//! First placements, from which annealing starts.
+
+pub(super) mod greedy;

@@ -1,0 +1,56 @@
+//! Takes from another placement whatever is better in it.
+//!
+//! Where two good placements differ, the differences fall into groups that hardly affect each
+//! other. Each group is tried as a whole, so the result is usually better than both.
+
+use super::moves::others;
+use super::space::Space;
+use crate::NodeId;
+use crate::worklist::Worklist;
+
+/// Improves `own`, which is the evaluator's placement. `seen` is empty before and after.
+#[inline(never)]
+pub(super) fn partition_crossover(
+    space: &mut Space,
+    own: &mut [NodeId],
+    donor: &[NodeId],
+    seen: &mut Worklist,
+    shared_nodes: bool,
+) {
+    let graph = &space.problem().graph;
+    for first in 0..own.len() {
+        if own[first] == donor[first] || seen.contains(first) {
+            continue;
+        }
+        let (before, mut next) = (space.evaluator.score(), Some(first));
+        seen.push(first);
+        while let Some(replica) = next {
+            let (to, op) = (donor[replica], graph.op_of(replica));
+            let mut join = |other: usize| {
+                if own[other] != donor[other] {
+                    seen.push(other);
+                }
+            };
+            space.evaluator.shift(replica, to);
+            if space.evaluator.overload_at(to).1 > 0 {
+                space.evaluator.residents.on(to).for_each(&mut join);
+            }
+            for &stream in graph.around(op).iter().filter(|_| shared_nodes) {
+                // Those that end up beside it, or were beside it, have to come along.
+                let tied = |&other: &usize| donor[other] == to || own[other] == own[replica];
+                others(graph, replica, stream).take(64).filter(tied).for_each(&mut join);
+            }
+            next = seen.after(replica);
+        }
+        space.evaluator.settle();
+        let is_better = space.evaluator.score() < before;
+        for replica in core::iter::successors(Some(first), |&replica| seen.after(replica)) {
+            if is_better {
+                own[replica] = donor[replica];
+            }
+            space.evaluator.shift(replica, own[replica]);
+        }
+        space.evaluator.settle();
+    }
+    while seen.pop().is_some() {}
+}

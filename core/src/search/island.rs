@@ -1,0 +1,331 @@
+//! An island: runs that are annealed one after another. The three best so far lead. Each later run
+//! starts from one of them, and ends by taking from all three whatever they have better.
+
+use super::annealing::Annealer;
+use super::budget::Budget;
+use super::elite::ElitePool;
+use super::options::{Options, Part};
+use super::qap::Tables;
+use super::space::Space;
+use crate::arena::Arena;
+use crate::eval::Score;
+use crate::rng::Rng;
+use crate::{NodeId, Problem, Step};
+
+const ELITE: usize = 3;
+const SCOUTS: u64 = 8;
+/// Moves between two adjustments of the temperature and the price of overload.
+const BEAT: u64 = 64;
+/// Temperatures, as fractions of the typical cost of a replica. Where nodes are shared, whole groups
+/// have to move, and a run starts one step hotter.
+const STARTS: [f32; 3] = [0.1, 0.4, 1.0];
+const COLD: f32 = 0.003;
+
+pub(super) struct Island<'a> {
+    annealer: Annealer<'a>,
+    tables: Tables<'a>,
+    elite: ElitePool<'a>,
+    /// Where even and odd islands start.
+    origins: [&'a mut [NodeId]; 2],
+    origin_scores: [Option<Score>; 2],
+    pub evaluations: u64,
+    seed: u64,
+    lane: u64,
+    lanes: u64,
+    /// The typical cost of a replica, which scales temperatures and prices.
+    scale: f32,
+    /// Islands that this lane has finished.
+    finished: u64,
+    island_moves: u64,
+    island_start_effort: u64,
+    runs: u64,
+    run: Option<Run>,
+}
+
+struct Run {
+    moves: u64,
+    start_progress: f32,
+    start_temperature: f32,
+    on_matrix: bool,
+}
+
+impl<'a> Island<'a> {
+    #[inline(always)]
+    pub fn carve(arena: &mut Arena<'a>, problem: &Problem, replicas: usize, tables: bool) -> Self {
+        let two_origins = problem.network.has_site_links;
+        Self {
+            annealer: Annealer::carve(arena, replicas),
+            tables: Tables::carve(arena, problem, tables && replicas > 0),
+            elite: ElitePool::carve(arena, ELITE, replicas),
+            origins: [arena.take(replicas), arena.take(if two_origins { replicas } else { 0 })],
+            origin_scores: [None; 2],
+            evaluations: 0,
+            seed: 0,
+            lane: 0,
+            lanes: 1,
+            scale: 0.0,
+            finished: 0,
+            island_moves: 0,
+            island_start_effort: 0,
+            runs: 0,
+            run: None,
+        }
+    }
+
+    /// Takes the evaluator's placement as where every island starts.
+    pub fn prepare(&mut self, space: &Space, options: &Options) {
+        let problem = space.problem();
+        self.origins[0].copy_from_slice(space.evaluator.at);
+        self.origin_scores[0] = Some(space.evaluator.score());
+        (self.seed, self.lane, self.lanes) =
+            (options.seed, options.lane.into(), options.lanes.into());
+        self.annealer.candidate.without = options.without;
+        self.annealer.candidate.shared_nodes =
+            !(0..problem.node_count()).all(|node| problem.holds_only_one(NodeId::at(node)));
+        if self.tables.exist() && !self.prepare_tables(space) {
+            self.tables.take();
+        }
+    }
+
+    pub fn has_tables(&self) -> bool {
+        self.tables.exist()
+    }
+
+    #[inline(never)]
+    fn prepare_tables(&mut self, space: &Space) -> bool {
+        self.tables.open(space.problem()).prepare(space)
+    }
+
+    /// Takes the evaluator's placement as where every other island starts.
+    pub fn add_origin(&mut self, space: &Space) {
+        self.origins[1].copy_from_slice(space.evaluator.at);
+        self.origin_scores[1] = Some(space.evaluator.score());
+    }
+
+    /// Offers the best finalist with what the others have better.
+    #[inline(never)]
+    pub fn recombine_finalists(&mut self, space: &mut Space, finalists: &mut ElitePool) {
+        let Some((_, best)) =
+            finalists.get(0).filter(|_| finalists.len() > 1 && self.has(Part::Fusion))
+        else {
+            return;
+        };
+        self.annealer.best.copy_from_slice(best);
+        self.annealer.recombine(space, finalists.iter().skip(1).map(|(_, other)| other));
+        finalists.offer(self.annealer.best_score, self.annealer.best);
+    }
+
+    pub fn origins(&self) -> impl Iterator<Item = (Score, &[NodeId])> {
+        self.origin_scores
+            .iter()
+            .zip(&self.origins)
+            .filter_map(|(score, origin)| Some(((*score)?, &**origin)))
+    }
+
+    pub fn in_hand(&self) -> Option<(Score, &[NodeId])> {
+        self.run
+            .as_ref()
+            .filter(|run| !run.on_matrix)
+            .map(|_| (self.annealer.best_score, &*self.annealer.best))
+    }
+
+    fn has(&self, part: Part) -> bool {
+        part.is_in(self.annealer.candidate.without)
+    }
+
+    fn lane_islands(&self, budget: &Budget) -> u64 {
+        budget.islands.saturating_sub(self.lane).div_ceil(self.lanes)
+    }
+
+    pub fn progress(&self, space: &Space, budget: &Budget) -> f32 {
+        (self.finished as f32 + self.island_progress(space, budget).min(1.0))
+            / self.lane_islands(budget).max(1) as f32
+    }
+
+    /// By moves, effort or time, whichever is furthest along.
+    fn island_progress(&self, space: &Space, budget: &Budget) -> f32 {
+        let by_moves = self.island_moves as f32 / budget.per_island().max(1) as f32;
+        let by_effort =
+            (space.evaluator.effort - self.island_start_effort) as f32 / budget.effort as f32;
+        let by_time = budget.clock * self.lane_islands(budget) as f32 - self.finished as f32;
+        by_moves.max(by_effort).max(by_time)
+    }
+
+    #[inline(never)]
+    pub fn step(
+        &mut self,
+        space: &mut Space,
+        finalists: &mut ElitePool,
+        budget: &Budget,
+        scouting: bool,
+        stop: u64,
+    ) -> Step {
+        while self.finished < self.lane_islands(budget) && !space.movable().is_empty() {
+            // Only the first island scouts, since that alone is the first lane's for any number of lanes.
+            if scouting && (self.finished > 0 || self.runs == SCOUTS) {
+                break;
+            }
+            if space.evaluator.effort >= stop {
+                return Step::Running;
+            }
+            if self.run.is_none() {
+                self.start_run(space, finalists, budget);
+            }
+            let on_matrix = self.run.as_ref().is_some_and(|run| run.on_matrix);
+            let step = if on_matrix && self.tables.exist() {
+                self.anneal_on_matrix(space, budget, stop)
+            } else {
+                self.anneal(space, budget, stop)
+            };
+            if step == Step::Done {
+                self.end_run(space, finalists, budget);
+            }
+        }
+        Step::Done
+    }
+
+    #[inline(never)]
+    fn start_run(&mut self, space: &mut Space, finalists: &ElitePool, budget: &Budget) {
+        let number = self.lane + self.finished * self.lanes;
+        let central = self.origin_scores[1].is_some() && number % 2 == 1;
+        if self.runs == 0 {
+            self.annealer.rng = Rng::new(self.seed, number);
+            self.island_start_effort = space.evaluator.effort;
+            self.elite.clear();
+            self.annealer.candidate.turn = 0;
+        }
+        // A proof that was cut short leaves a plan that is nearly the best. Only the first lane has it.
+        let inherits = number == 0 && self.has_tables();
+        if let Some((score, placement)) = finalists.get(0).filter(|_| inherits && self.runs == 0) {
+            self.elite.offer(score, placement);
+        }
+        let guided =
+            (self.runs >= ELITE as u64 || inherits && self.runs == 0) && self.has(Part::Leaders);
+        let parent = self.elite.get(self.annealer.rng.below(self.elite.len())).filter(|_| guided);
+        space.evaluator.at.copy_from_slice(
+            parent.map_or(self.origins[usize::from(central)], |(_, placement)| placement),
+        );
+        space.evaluator.recount();
+        if self.runs == 0 {
+            self.scale =
+                (space.evaluator.loads.latency() as f32 / space.evaluator.at.len() as f32).max(1.0);
+        }
+
+        self.annealer.restart(space);
+        self.annealer.price = 4.0 * self.scale;
+        let start_progress = self.island_progress(space, budget);
+        let on_matrix = self.tables.exist() && self.load(space);
+        let start_temperature = match space.warm {
+            true => STARTS[0],
+            false => {
+                STARTS[usize::from(self.annealer.candidate.shared_nodes)
+                    + usize::from(!guided && !central)]
+            }
+        };
+
+        self.run = Some(Run { moves: 0, start_progress, start_temperature, on_matrix });
+    }
+
+    #[inline(never)]
+    fn load(&mut self, space: &Space) -> bool {
+        let mut matrix = self.tables.open(space.problem());
+        if self.runs == 0 {
+            matrix.begin_island();
+        }
+        matrix.load(space)
+    }
+
+    #[inline(never)]
+    fn anneal(&mut self, space: &mut Space, budget: &Budget, stop: u64) -> Step {
+        loop {
+            if self.island_moves >= budget.per_island() {
+                return Step::Done;
+            }
+            if self.island_moves.is_multiple_of(BEAT) && self.beat(space, budget) == Step::Done {
+                return Step::Done;
+            }
+            let (before, most) = (
+                self.island_moves,
+                (BEAT - self.island_moves % BEAT).min(budget.per_island() - self.island_moves),
+            );
+            while self.island_moves - before < most {
+                self.annealer.try_move(space);
+                self.island_moves += 1;
+                if space.evaluator.effort >= stop {
+                    break;
+                }
+            }
+            self.evaluations += self.island_moves - before;
+            if space.evaluator.effort >= stop {
+                return Step::Running;
+            }
+        }
+    }
+
+    /// The tables move replicas behind the evaluator's back, so it is recounted at the end.
+    #[inline(never)]
+    fn anneal_on_matrix(&mut self, space: &mut Space, budget: &Budget, stop: u64) -> Step {
+        let (problem, mut tables) = (space.problem(), self.tables.take());
+        let (mut matrix, row) = (tables.open(problem), problem.node_count() as u64);
+        let step = loop {
+            if space.evaluator.effort >= stop {
+                break Step::Running;
+            }
+            let sweep = row * space.movable().len() as u64;
+            let Some(cooled) = self.cool(space, budget, sweep) else { break Step::Done };
+            matrix.sweep(space, cooled, &mut self.annealer.rng, self.annealer.best);
+            (self.island_moves, self.evaluations) =
+                (self.island_moves + sweep, self.evaluations + sweep);
+        };
+        if step == Step::Done {
+            space.evaluator.at.copy_from_slice(self.annealer.best);
+            matrix.load(space);
+            if self.has(Part::Reassignment) {
+                matrix.polish(space, &mut self.annealer.rng);
+            }
+            space.evaluator.recount();
+            self.annealer.restart(space);
+        }
+        self.tables = tables;
+        step
+    }
+
+    /// How far the run has cooled before the next `moves`, or nothing once it is cold: when its own
+    /// moves are spent, or the island's budget, whichever comes first.
+    fn cool(&mut self, space: &Space, budget: &Budget, moves: u64) -> Option<f32> {
+        let progress = self.island_progress(space, budget);
+        let run = self.run.as_mut().filter(|run| run.start_progress < 1.0)?;
+        let of_the_rest = (progress - run.start_progress) / (1.0 - run.start_progress);
+
+        let cooled = Some(of_the_rest.max(run.moves as f32 / budget.run as f32))
+            .filter(|&cooled| cooled < 1.0)?;
+        run.moves += moves;
+        Some(cooled)
+    }
+
+    /// Sets the temperature and the price of overload.
+    fn beat(&mut self, space: &Space, budget: &Budget) -> Step {
+        let Some((cooled, run)) = self.cool(space, budget, BEAT).zip(self.run.as_ref()) else {
+            return Step::Done;
+        };
+        let temperature =
+            run.start_temperature * libm::expf(cooled * libm::logf(COLD / run.start_temperature));
+        self.annealer.temperature = if cooled < 0.95 { temperature * self.scale } else { 0.0 };
+        let factor = if space.evaluator.is_feasible() { 0.97 } else { 1.1 };
+        self.annealer.price =
+            (self.annealer.price * factor).clamp(0.5 * self.scale, 1e6 * self.scale);
+        Step::Running
+    }
+
+    fn end_run(&mut self, space: &mut Space, finalists: &mut ElitePool, budget: &Budget) {
+        if self.has(Part::Fusion) {
+            self.annealer.recombine(space, self.elite.iter().map(|(_, parent)| parent));
+        }
+        self.elite.offer(self.annealer.best_score, self.annealer.best);
+        finalists.offer(self.annealer.best_score, self.annealer.best);
+        (self.run, self.runs) = (None, self.runs + 1);
+        if self.island_moves >= budget.per_island() || self.island_progress(space, budget) >= 1.0 {
+            (self.finished, self.island_moves, self.runs) = (self.finished + 1, 0, 0);
+        }
+    }
+}

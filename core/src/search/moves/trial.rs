@@ -1,0 +1,76 @@
+//! Trying a move: what it would change, and making or undoing it.
+
+use super::Move;
+use crate::NodeId;
+use crate::search::space::Space;
+
+/// What a limit costs for being broken at all, in typical replicas of overload.
+pub(in crate::search) const BREACH: f32 = 0.2;
+
+impl Move {
+    /// The change in running and transfer costs, or `None` if only making the move can tell.
+    #[inline(always)]
+    pub fn delta(&self, space: &mut Space) -> Option<i64> {
+        let (graph, shifts) = (&space.problem().graph, self.shifts());
+        if graph.is_replicated()
+            && shifts.iter().any(|shift| graph.op_of(shift.replica.into()).steers())
+        {
+            return None;
+        }
+        let mut change = 0;
+        for shift in shifts {
+            change += space.evaluator.delta(shift.replica.into(), NodeId(shift.to.into()));
+            space.evaluator.at[usize::from(shift.replica)] = NodeId(shift.to.into());
+        }
+        for shift in shifts {
+            space.evaluator.at[usize::from(shift.replica)] = NodeId(shift.from.into());
+        }
+        Some(change)
+    }
+
+    /// About the most that the move could save in waiting and in penalties.
+    #[inline(always)]
+    pub fn gain_bound(&self, space: &Space, price: f32) -> f32 {
+        let evaluator = &space.evaluator;
+        let (queued, broken) = (evaluator.problem.is_queued(), evaluator.loads.broken > 0);
+        if !queued && !broken {
+            return 0.0;
+        }
+        let shifts = self.shifts();
+        let (first, last) = (shifts[0], shifts[shifts.len() - 1]);
+        let third = Some(last.from).filter(|&node| node != first.from && node != first.to);
+        let nodes = [first.from, first.to].into_iter().chain(third).map(|node| NodeId(node.into()));
+        let mut gain_bound = 0.0;
+        if queued {
+            gain_bound += (nodes.clone().map(|node| evaluator.waiting_at(node)).sum::<i64>()
+                + evaluator.waiting_elsewhere()) as f32;
+        }
+        if broken {
+            let at_nodes = nodes
+                .map(|node| evaluator.overload_at(node))
+                .map(|(overload, broken)| overload + BREACH * broken as f32);
+            let elsewhere = evaluator.overload_elsewhere();
+            gain_bound += price
+                * (at_nodes.sum::<f32>() + if elsewhere > 0.0 { elsewhere + BREACH } else { 0.0 });
+        }
+        gain_bound
+    }
+
+    pub fn apply(&self, space: &mut Space, forwards: bool) {
+        for shift in self.shifts() {
+            space.evaluator.shift(
+                shift.replica.into(),
+                NodeId(if forwards { shift.to } else { shift.from }.into()),
+            );
+        }
+        space.evaluator.settle();
+    }
+}
+
+#[inline]
+pub(in crate::search) fn penalty(space: &Space) -> f32 {
+    match space.evaluator.loads.broken {
+        0 => 0.0,
+        broken => space.evaluator.loads.overload(&space.problem().scales) + BREACH * broken as f32,
+    }
+}
