@@ -270,9 +270,20 @@ class Cluster:
         return list(self.ask("describe", name=name)["slots"])
 
     def runs_as_assigned(self, name: str) -> bool:
-        """Whether the live workers are in just those slots that Nimbus has assigned."""
-        live = sorted(f"{host_of(folder)}:{folder.name}" for folder in self.workers(name))
+        """Whether the supervised workers are in just those slots that Nimbus has assigned."""
+        folders = (at for at, pid in self.workers(name).items() if self.is_supervised(at, pid))
+        live = sorted(f"{host_of(folder)}:{folder.name}" for folder in folders)
         return bool(live) and live == self.slots(name)
+
+    def is_supervised(self, folder: Path, pid: int) -> bool:
+        """A supervisor that withdraws a worker before the worker has written its process id cannot
+        end it, and forgets it. That happens after a reboot, under any scheduler."""
+        users = self.home / "data" / host_of(folder) / "workers-users"
+        try:
+            command = Path(f"/proc/{pid}/cmdline").read_text()
+        except OSError:
+            return False
+        return any(f"-Dworker.id={worker.name}" in command for worker in users.glob("*"))
 
     def daemon_log(self, name: str) -> str:
         return (self.home / "logs" / name / "daemon.log").read_text(errors="replace")
