@@ -1,8 +1,8 @@
 //! Seeded random applications and clusters.
 
-use crate::diagnostic::Error;
-use crate::document::{Document, Link, Node, Operator, Stream};
-use crate::problem::Problem;
+use crate::model::diagnostic::Error;
+use crate::model::document::{Document, Link, Node, Operator, Stream};
+use crate::model::problem::Problem;
 use crate::significant;
 use edgedag_core::{Model, StreamId};
 use rand_pcg::Pcg64Mcg;

@@ -21,49 +21,30 @@
 //! # Ok::<(), edgedag_host::Error>(())
 //! ```
 
-mod compile;
-mod conflict;
-mod demands;
-mod diagnostic;
-pub mod document;
-mod evaluate;
-mod export;
+mod formats;
 mod generate;
-mod lint;
-mod names;
-mod placement;
-pub mod plan;
-mod planning;
-mod problem;
+mod model;
 mod profile;
-mod read;
-pub mod reasons;
-mod replicas;
-mod report;
-mod run;
-#[cfg(feature = "schema")]
-pub mod schema;
-mod settings;
-mod stored;
+mod solve;
 mod storm;
-pub mod what_if;
-mod wire;
-mod write;
 
-pub use diagnostic::{Diagnostic, Error};
-pub use document::Document;
 pub use edgedag_core::planner::Goal;
 pub use edgedag_core::{Algorithm, Model};
+pub use formats::read::{Parts, Source};
+#[cfg(feature = "schema")]
+pub use formats::schema;
+pub use formats::write::Format;
+#[doc(hidden)]
+pub use formats::write::{significant, write_atomically};
 pub use generate::{Recipe, Span};
-pub use placement::Placement;
-pub use plan::Plan;
-pub use problem::Problem;
+pub use model::diagnostic::{Diagnostic, Error};
+pub use model::document::{self, Document};
+pub use model::placement::Placement;
+pub use model::plan::{self, Plan};
+pub use model::problem::Problem;
+pub use model::stored::StoredPlan;
 pub use profile::{LineCounts, Logs, Profile};
-pub use read::{Parts, Source};
-pub use settings::{Observer, Settings};
-pub use stored::StoredPlan;
+pub use solve::settings::{Observer, Settings};
+pub use solve::{reasons, what_if};
 #[doc(hidden)]
 pub use storm::model_topology;
-pub use write::Format;
-#[doc(hidden)]
-pub use write::{significant, write_atomically};

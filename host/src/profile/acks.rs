@@ -3,7 +3,7 @@
 use super::component::{Component, Components};
 use super::draft::{Draft, NEVER, figure};
 use super::record::Activity;
-use crate::document::Grouping;
+use crate::model::document::Grouping;
 use crate::storm::ACKER;
 
 /// Components tell the ackers of their tuples, and the ackers answer the spouts.

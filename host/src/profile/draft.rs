@@ -1,8 +1,8 @@
 //! The problem as it is being filled in, and the notes on it.
 
-use crate::diagnostic::{Error, quoted};
-use crate::document::{Document, Node, Operator, Runtime, Stream};
-use crate::storm::find_host;
+use crate::model::diagnostic::{Error, quoted};
+use crate::model::document::{Document, Node, Operator, Stream};
+use crate::storm::{self, find_host};
 use crate::{Problem, significant};
 use std::collections::HashMap;
 
@@ -104,7 +104,7 @@ impl Draft {
         &mut self,
         spout: &str,
         rate_per_s: f64,
-        arrivals: Option<crate::document::Arrivals>,
+        arrivals: Option<crate::model::document::Arrivals>,
     ) {
         let feeding = self
             .document
@@ -146,7 +146,7 @@ impl Draft {
         if self.document.nodes.is_empty() {
             self.document.nodes.extend(self.unknown_hosts.iter().map(|host| Node::assumed(host)));
         }
-        self.document.runtime.get_or_insert_with(Runtime::storm);
+        self.document.runtime.get_or_insert_with(storm::runtime);
         Ok((Problem::new(self.document)?, self.notes))
     }
 }

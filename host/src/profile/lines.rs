@@ -1,6 +1,6 @@
 //! A log as lines, whether it is gzipped, UTF-16 or cut short.
 
-use crate::diagnostic::{Error, printable};
+use crate::model::diagnostic::{Error, printable};
 use std::io::{self, BufRead, BufReader, Read};
 
 /// A record of an executor with a thousand streams is shorter. The rest of a line is passed over.

@@ -17,7 +17,7 @@ mod stock_upkeep;
 mod streams;
 mod window;
 
-use crate::diagnostic::{Error, printable, quoted};
+use crate::model::diagnostic::{Error, printable, quoted};
 use crate::{Document, Problem, Source};
 use draft::Draft;
 use std::io::Read;

@@ -5,7 +5,7 @@ use super::draft::{Draft, NEVER, figure};
 use super::record::{Activity, Tally};
 use super::streams::Subscription;
 use super::{saturation, source, window};
-use crate::document::{Operator, Replicas, Routing};
+use crate::model::document::{Operator, Replicas, Routing};
 use std::collections::BTreeMap;
 
 /// Fewer firings than this give shares that are off by a tenth or more.

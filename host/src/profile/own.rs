@@ -5,7 +5,7 @@ use super::coverage::Coverage;
 use super::draft::{Draft, listed};
 use super::record::{Activity, Header, VERSION, Versioned};
 use super::{Fate, acks, check_room, first_release, operator, streams};
-use crate::diagnostic::{Error, quoted, suggestion};
+use crate::model::diagnostic::{Error, quoted, suggestion};
 use crate::storm::ACKER;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;

@@ -1,6 +1,6 @@
 //! One record of the profiler jar: what an executor did over a few seconds.
 
-use crate::document::Grouping;
+use crate::model::document::Grouping;
 use crate::storm::{is_system, is_upkeep_component, is_upkeep_stream};
 use serde::{Deserialize, Deserializer};
 use std::collections::BTreeMap;

@@ -3,7 +3,7 @@
 use super::component::Component;
 use super::draft::Draft;
 use super::record::Activity;
-use crate::document::Arrivals;
+use crate::model::document::Arrivals;
 use crate::storm::is_upkeep_stream;
 
 /// Even gaps have a spread of 0, and those of Poisson arrivals have 1.

@@ -2,8 +2,8 @@
 
 use super::draft::{Draft, NEVER, figure, listed};
 use super::stock::{CAPACITY, EMITTED, EXECUTED, LATENCY, NAME_LENGTH, QUEUE_FULL, Task, Tasks};
-use crate::diagnostic::{Error, quoted};
-use crate::document::{Grouping, Routing, Stream};
+use crate::model::diagnostic::{Error, quoted};
+use crate::model::document::{Grouping, Routing, Stream};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The tasks of one component, each with its number and its `host:port`.

@@ -3,8 +3,8 @@
 use super::component::{Component, Components, Role};
 use super::draft::{Draft, NEVER, figure};
 use super::record::{Activity, Input, Output};
-use crate::diagnostic::quoted;
-use crate::document::Grouping;
+use crate::model::diagnostic::quoted;
+use crate::model::document::Grouping;
 use std::collections::BTreeMap;
 
 /// A longer text, or one with a control character, is no name of a class.

@@ -1,6 +1,6 @@
 //! The figures that are assumed for a topology that states none, and the meaning of its groupings.
 
-use crate::document::Runtime;
+use crate::model::document::Runtime;
 
 /// Tuples a second from a spout, over all its executors.
 pub(crate) const SPOUT_RATE: &str = "50";

@@ -6,7 +6,7 @@ use super::defaults::{self, UPKEEP_BYTES, UPKEEP_INSTRUCTIONS_M, UPKEEP_RATE};
 use super::figures::Figures;
 use super::{is_system, is_upkeep_component, is_upkeep_stream};
 use crate::Error;
-use crate::document::Runtime;
+use crate::model::document::Runtime;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};

@@ -1,0 +1,154 @@
+//! Problems and plans in the forms of other tools: Graphviz, the thesis's deployer and Kubernetes.
+
+use crate::formats::read::MACHINES;
+use crate::formats::write::{Format, entries, inline};
+use crate::model::diagnostic::{Error, quoted};
+use crate::model::document::Document;
+use crate::{Problem, StoredPlan};
+use serde::Serialize;
+use serde_json::{Value, json};
+use std::collections::{BTreeSet, HashMap};
+
+fn dot_text(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+fn dot_attributes(record: &impl Serialize) -> String {
+    let is_plain = |name: &str| {
+        name == name.trim() && !name.is_empty() && !name.contains([',', ';', '|', '[', '{'])
+    };
+    let attribute = |(key, value): (String, Value)| {
+        let names = value.as_array().and_then(|items| {
+            items
+                .iter()
+                .map(|item| item.as_str().filter(|name| is_plain(name)))
+                .collect::<Option<Vec<_>>>()
+        });
+        Some(match (&*key, &value) {
+            // Graphviz would draw an entity in a name as the character that it stands for.
+            ("name", Value::String(name)) if name.contains('&') => {
+                format!("label={}", dot_text(&name.replace('&', "&amp;")))
+            }
+            ("name" | "from" | "to", _) => return None,
+            (_, Value::String(text)) => format!("{key}={}", dot_text(text)),
+            (_, Value::Array(items)) => format!(
+                "{key}={}",
+                dot_text(
+                    &names
+                        .filter(|_| !items.is_empty())
+                        .map_or_else(|| value.to_string(), |names| names.join(","))
+                )
+            ),
+            (_, Value::Object(range)) => format!("{key}=\"{}..{}\"", range["min"], range["max"]),
+            _ => format!("{key}={}", inline(&value, false)),
+        })
+    };
+    let attributes: Vec<_> = entries(record).into_iter().filter_map(attribute).collect();
+    if attributes.is_empty() { String::new() } else { format!(" [{}]", attributes.join(", ")) }
+}
+
+impl Document {
+    /// The application as a Graphviz graph. Any cluster goes along, in an attribute that Graphviz ignores.
+    pub fn to_dot(&self) -> String {
+        let mut lines = vec!["digraph {".to_owned(), "  rankdir=LR".into()];
+        lines.extend(
+            self.operators.iter().map(|operator| {
+                format!("  {}{}", dot_text(&operator.name), dot_attributes(operator))
+            }),
+        );
+        lines.extend(self.streams.iter().map(|stream| {
+            format!(
+                "  {} -> {}{}",
+                dot_text(&stream.from),
+                dot_text(&stream.to),
+                dot_attributes(stream)
+            )
+        }));
+        let cluster = Self { operators: Vec::new(), streams: Vec::new(), ..self.clone() };
+        if cluster != Self::default() {
+            let parts: Vec<_> =
+                cluster.to_text(Format::Json).lines().map(|line| dot_text(line.trim())).collect();
+            lines.push(format!("  {MACHINES}={}", parts.join("\n    + ")));
+        }
+        lines.join("\n") + "\n}\n"
+    }
+}
+
+/// The nearest name that Kubernetes takes for a deployment.
+fn kubernetes_name(name: &str) -> String {
+    let lower = name.to_lowercase();
+    let words: Vec<_> =
+        lower.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    words.join("-").chars().take(253).collect::<String>().trim_end_matches('-').into()
+}
+
+impl StoredPlan {
+    /// Without its problem, it cannot know which operators are external and so never deployed.
+    fn deployed<'p>(
+        &'p self,
+        problem: Option<&'p Problem>,
+    ) -> impl Iterator<Item = (&'p String, &'p Vec<String>)> {
+        let is_external = move |name: &str| {
+            problem.is_some_and(|problem| {
+                problem
+                    .names
+                    .operators
+                    .find(name)
+                    .is_some_and(|index| problem.specs.operators[index as usize].external)
+            })
+        };
+        self.placement.iter().filter(move |(name, _)| !is_external(name))
+    }
+
+    /// One `host operator` line for each replica that is to be deployed.
+    pub fn to_deployment(&self, problem: Option<&Problem>) -> Result<String, Error> {
+        let pairs = self
+            .deployed(problem)
+            .flat_map(|(operator, nodes)| nodes.iter().map(move |node| (node, operator)));
+        let line = |(node, operator): (&String, &String)| {
+            let fits = !node.contains(char::is_whitespace)
+                && !node.starts_with('#')
+                && operator == operator.trim()
+                && !operator.contains(char::is_control);
+            let misfit = || {
+                Error::new(format!(
+                    "{} on {} cannot be written as a `host operator` line; a host has no spaces, and does not start with #",
+                    quoted(operator),
+                    quoted(node)
+                ))
+            };
+            if fits { Ok(format!("{node} {operator}\n")) } else { Err(misfit()) }
+        };
+        pairs.map(line).collect()
+    }
+
+    /// A patch for each operator's deployment, with its replica count and the affinity to its nodes.
+    pub fn to_kubernetes(&self, problem: Option<&Problem>) -> Result<String, Error> {
+        let (mut taken, mut patches) = (HashMap::new(), Vec::new());
+        for (operator, nodes) in self.deployed(problem) {
+            let name = kubernetes_name(operator);
+            if name.is_empty() {
+                return Err(Error::new(format!(
+                    "the operator {} needs a Latin letter or a digit in its name, to name a deployment",
+                    quoted(operator)
+                )));
+            }
+            if let Some(other) = taken.insert(name.clone(), operator) {
+                return Err(Error::new(format!(
+                    "the operators {} and {} would both be the deployment {name}",
+                    quoted(other),
+                    quoted(operator)
+                )));
+            }
+            let (hosts, replicas) = (json!(nodes.iter().collect::<BTreeSet<_>>()), nodes.len());
+            patches.push(format!(
+                include_str!("affinity.yaml"),
+                name = json!(name),
+                operator = json!(operator),
+                replicas = replicas,
+                hosts = inline(&hosts, false)
+            ));
+        }
+        Ok(patches.join("---\n"))
+    }
+}

@@ -1,0 +1,336 @@
+//! A Graphviz graph to a tree: its nodes are operators, and its edges streams.
+
+use super::dot_tokens::{DRAWING, Token};
+use super::tree::{Fault, MOST_DEPTH, MOST_NAMED, MOST_VALUES, NAME_LISTS, Node};
+use crate::model::diagnostic::quoted;
+use indexmap::{IndexMap, IndexSet};
+use logos::{Lexer, Logos};
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+
+/// The graph attribute that holds the rest of a problem, as JSON.
+pub(crate) const MACHINES: &str = "machines";
+/// Marks an edge that is only there for the layout. Like any attribute without a value, it is in no record.
+const INVISIBLE: &str = "style";
+/// A node or an edge takes as much memory as this many values of another format.
+const RECORD_VALUES: usize = 8;
+
+type Attributes<'t> = IndexMap<Cow<'t, str>, Node<'t>>;
+
+#[derive(Clone, Default)]
+struct Defaults<'t> {
+    node: Attributes<'t>,
+    edge: Attributes<'t>,
+}
+
+struct Parser<'t> {
+    lexer: Lexer<'t, Token<'t>>,
+    next: Option<Token<'t>>,
+    offset: usize,
+    drawing: HashSet<&'static str>,
+    operators: IndexMap<Cow<'t, str>, (usize, Attributes<'t>)>,
+    streams: Vec<(usize, [usize; 2], Attributes<'t>)>,
+    /// In a strict graph, the one stream between two operators.
+    only_stream: Option<HashMap<[usize; 2], usize>>,
+    machines: Option<Node<'t>>,
+    values: usize,
+}
+
+pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {
+    let mut parser = Parser {
+        lexer: Token::lexer(text),
+        next: None,
+        offset: 0,
+        drawing: DRAWING.split_whitespace().collect(),
+        operators: IndexMap::new(),
+        streams: Vec::new(),
+        only_stream: None,
+        machines: None,
+        values: 0,
+    };
+    parser.graph()?;
+    let name = |offset, index| {
+        Node::scalar(
+            offset,
+            parser.operators.get_index(index).map(|(name, _)| name.clone()).unwrap_or_default(),
+        )
+    };
+    let record = |offset, own: Vec<(&'static str, _)>, attributes: &Attributes<'_>| {
+        let given = attributes
+            .iter()
+            .filter(|(_, value)| value.text() != Some(""))
+            .map(|(key, value)| (key.to_string().into(), typed(key, value)));
+        Node::map::<Cow<str>>(
+            offset,
+            own.into_iter().map(|(key, value)| (key.into(), value)).chain(given),
+        )
+    };
+    let operators = parser.operators.values().enumerate().map(|(index, (offset, attributes))| {
+        record(*offset, vec![("name", name(*offset, index))], attributes)
+    });
+    let streams =
+        parser.streams.iter().filter(|(.., attributes)| !attributes.contains_key(INVISIBLE));
+    let streams = streams.map(|(offset, [from, to], attributes)| {
+        record(
+            *offset,
+            vec![("from", name(*offset, *from)), ("to", name(*offset, *to))],
+            attributes,
+        )
+    });
+    let mut entries = vec![
+        ("operators".to_owned(), Node::list(0, operators)),
+        ("streams".to_owned(), Node::list(0, streams)),
+    ];
+    if let Some(machines) = &parser.machines {
+        let rest = super::json::parse(machines.text().unwrap_or_default()).map_err(|fault| {
+            Fault::new(machines.offset, format!("`{MACHINES}` is {}", fault.message))
+        })?;
+        entries.extend(
+            rest.entries().map(|(key, value)| (key.to_owned(), value.owned(machines.offset))),
+        );
+    }
+    Ok(Node::map(0, entries))
+}
+
+/// An attribute is always a text. A list has commas or is JSON, and a range is `MIN..MAX`.
+fn typed(key: &str, value: &Node) -> Node<'static> {
+    let (text, offset) = (value.text().unwrap_or_default(), value.offset);
+    let is_list = NAME_LISTS.contains(&key);
+    let json = || {
+        super::json::parse(text)
+            .ok()
+            .filter(|_| text.starts_with(['[', '{']))
+            .map(|json| json.owned(offset))
+    };
+    match text.split_once("..") {
+        _ if is_list => json().unwrap_or_else(|| Node::names(offset, text)),
+        Some((min, max)) if key == "replicas" => Node::map(
+            offset,
+            [("min", min), ("max", max)]
+                .map(|(key, text)| (key, Node::scalar(offset, text.to_owned()))),
+        ),
+        _ => json().unwrap_or_else(|| value.owned(offset)),
+    }
+}
+
+impl<'t> Parser<'t> {
+    fn advance(&mut self) -> Result<Option<Token<'t>>, Fault> {
+        let next = self.lexer.next().transpose();
+        self.offset = self.lexer.span().start;
+        let next = next.map_err(|()| {
+            let rest = &self.lexer.source()[self.offset..];
+            self.fault(match rest.chars().next() {
+                Some('"' | '<') => "this text is never closed".into(),
+                Some('/') if rest.starts_with("/*") => "this comment is never closed".into(),
+                Some('`') => "remove the Markdown fence around it".into(),
+                first => format!(
+                    "a name with {} in it needs double quotes",
+                    quoted(&first.map(String::from).unwrap_or_default())
+                ),
+            })
+        })?;
+        Ok(std::mem::replace(&mut self.next, next))
+    }
+
+    fn fault(&self, cause: impl std::fmt::Display) -> Fault {
+        Fault::new(self.offset, format!("not valid DOT: {cause}"))
+    }
+
+    fn expected(&self, what: &str) -> Fault {
+        let found = if self.next.is_some() {
+            quoted(self.lexer.slice())
+        } else {
+            "the end of the file".into()
+        };
+        self.fault(format!("expected {what}, not {found}"))
+    }
+
+    fn take_if(&mut self, wanted: impl FnOnce(&Token) -> bool) -> Result<bool, Fault> {
+        Ok(self.next.as_ref().is_some_and(wanted) && self.advance()?.is_some())
+    }
+
+    fn mark(&mut self, mark: char) -> Result<bool, Fault> {
+        self.take_if(|token| *token == Token::Mark(mark))
+    }
+
+    fn keyword(&mut self, keyword: &str) -> Result<bool, Fault> {
+        self.take_if(|token| token.is_keyword(keyword))
+    }
+
+    fn name(&mut self) -> Result<Cow<'t, str>, Fault> {
+        let (mut name, end) = match &self.next {
+            Some(Token::Word(word)) => (Cow::from(*word), Some(self.lexer.span().end)),
+            Some(Token::Text(text)) => (text.clone(), None),
+            _ => return Err(self.expected("a name")),
+        };
+        self.advance()?;
+        // Graphviz would take gate-1 for two names.
+        if let Some(Token::Word(more)) = self.next.as_ref().filter(|_| end == Some(self.offset)) {
+            return Err(self.fault(format!(
+                "the name {} needs double quotes",
+                quoted(&format!("{name}{more}"))
+            )));
+        }
+        while self.mark('+')? {
+            let Some(Token::Text(more)) = self.advance()? else {
+                return Err(self.fault("only quoted texts can be joined with +"));
+            };
+            name.to_mut().push_str(&more);
+        }
+        Ok(name)
+    }
+
+    fn spend(&mut self, values: usize) -> Result<(), Fault> {
+        self.values = self.values.saturating_add(values);
+        if self.values > MOST_VALUES { Err(Fault::too_many(self.offset)) } else { Ok(()) }
+    }
+
+    fn graph(&mut self) -> Result<(), Fault> {
+        self.advance()?;
+        self.only_stream = self.keyword("strict")?.then(HashMap::new);
+        if !self.keyword("digraph")? {
+            return Err(self.expected("digraph, since streams have a direction"));
+        }
+        self.block(&Defaults::default(), 0)?;
+        self.next
+            .as_ref()
+            .map_or(Ok(()), |_| Err(self.expected("the end of the file, since it holds one graph")))
+    }
+
+    /// A graph's or a subgraph's name and body. Returns the operators that it mentions.
+    fn block(&mut self, outer: &Defaults<'t>, depth: usize) -> Result<IndexSet<usize>, Fault> {
+        if depth == MOST_DEPTH {
+            return Err(Fault::too_deep(self.offset));
+        }
+        let is_open = self.mark('{')? || self.name().is_ok() && self.mark('{')?;
+        if !is_open {
+            return Err(self.expected("{"));
+        }
+        self.spend(1 + weight(&outer.node) + weight(&outer.edge))?;
+        let (mut defaults, mut members) = (outer.clone(), IndexSet::new());
+        while !self.mark('}')? {
+            if self.next.is_none() {
+                return Err(self.expected("}"));
+            } else if self.keyword("node")? {
+                defaults.node.extend(self.attributes()?);
+            } else if self.keyword("edge")? {
+                defaults.edge.extend(self.attributes()?);
+            } else if self.keyword("graph")? {
+                self.machines = self.attributes()?.swap_remove(MACHINES).or(self.machines.take());
+            } else if !self.mark(';')? {
+                members.extend(self.statement(&defaults, depth)?);
+            }
+        }
+        Ok(members)
+    }
+
+    fn statement(&mut self, defaults: &Defaults<'t>, depth: usize) -> Result<Vec<usize>, Fault> {
+        let (mut members, mut edges) = (Vec::new(), Vec::new());
+        let mut senders = self.ends(defaults, depth)?;
+        let mut is_edge = false;
+        while self.take_if(|token| *token == Token::Arrow)? {
+            let (offset, receivers) = (self.offset, self.ends(defaults, depth)?);
+            self.spend(
+                senders
+                    .len()
+                    .saturating_mul(receivers.len())
+                    .saturating_mul(RECORD_VALUES + weight(&defaults.edge)),
+            )?;
+            edges.extend(
+                senders
+                    .iter()
+                    .flat_map(|&from| receivers.iter().map(move |&to| (offset, [from, to]))),
+            );
+            members.extend(std::mem::replace(&mut senders, receivers));
+            is_edge = true;
+        }
+        if self.next == Some(Token::Line) {
+            return Err(self.expected("->, since streams have a direction"));
+        }
+        let attributes = self.attributes()?;
+        self.spend(weight(&attributes).saturating_mul(if is_edge {
+            edges.len()
+        } else {
+            senders.len()
+        }))?;
+        for &operator in senders.iter().filter(|_| !is_edge) {
+            self.operators[operator].1.extend(attributes.clone());
+        }
+        for (offset, ends) in edges {
+            let index = self.only_stream.as_mut().map_or(self.streams.len(), |known| {
+                *known.entry(ends).or_insert(self.streams.len())
+            });
+            if index == self.streams.len() {
+                self.streams.push((offset, ends, defaults.edge.clone()));
+            }
+            self.streams[index].2.extend(attributes.clone());
+        }
+        members.extend(senders);
+        Ok(members)
+    }
+
+    /// A subgraph, or operators with commas between them. An attribute of the graph stands for none.
+    fn ends(&mut self, defaults: &Defaults<'t>, depth: usize) -> Result<Vec<usize>, Fault> {
+        if self.keyword("subgraph")? || self.next == Some(Token::Mark('{')) {
+            return Ok(self.block(defaults, depth + 1)?.into_iter().collect());
+        }
+        let mut ends = Vec::new();
+        loop {
+            let (offset, name) = (self.offset, self.name()?);
+            if self.mark('=')? {
+                let value = Node::scalar(self.offset, self.name()?);
+                self.machines = Some(value).filter(|_| name == MACHINES).or(self.machines.take());
+                return Ok(ends);
+            }
+            while self.mark(':')? {
+                self.name()?;
+            }
+            self.spend(if self.operators.contains_key(&name) {
+                1
+            } else {
+                RECORD_VALUES + weight(&defaults.node)
+            })?;
+            let entry = self.operators.entry(name);
+            if entry.index() == MOST_NAMED {
+                return Err(Fault::too_many_of(offset, MOST_NAMED, "operators"));
+            }
+            ends.push(entry.index());
+            entry.or_insert_with(|| (offset, defaults.node.clone()));
+            if !self.mark(',')? {
+                return Ok(ends);
+            }
+        }
+    }
+
+    /// Those that only say how to draw are left out.
+    fn attributes(&mut self) -> Result<Attributes<'t>, Fault> {
+        let mut attributes = Attributes::new();
+        while self.mark('[')? {
+            while !self.mark(']')? {
+                let (offset, key) = (self.offset, self.name()?.to_lowercase());
+                if !self.mark('=')? {
+                    return Err(self.expected(
+                        "= and a value (a value with a comma or a space needs double quotes)",
+                    ));
+                }
+                let value = self.name()?;
+                self.spend(1)?;
+                if key == "style" && value.contains("invis") {
+                    attributes.insert(INVISIBLE.into(), Node::scalar(offset, ""));
+                } else if !self.drawing.contains(&*key) {
+                    attributes.insert(key.into(), Node::scalar(offset, value));
+                }
+                let _ = self.mark(',')? || self.mark(';')?;
+            }
+        }
+        Ok(attributes)
+    }
+}
+
+/// A long text counts for more, or defaults could multiply it without limit.
+fn weight(attributes: &Attributes) -> usize {
+    attributes
+        .iter()
+        .map(|(key, value)| 2 + (key.len() + value.text().map_or(0, str::len)) / 16)
+        .sum()
+}

@@ -1,0 +1,263 @@
+//! A problem that comes in several files, and which of them a fault is in.
+
+use super::tree::Fault;
+use super::{Source, flux, records, rtt_links};
+use crate::model::diagnostic::{Diagnostic, Error, Step, quoted};
+use crate::{Document, Problem};
+use std::borrow::Cow;
+use std::path::Path;
+
+const LISTS: [&str; 6] = ["nodes", "sites", "links", "operators", "streams", "runtime"];
+const MOST_INCLUDES: usize = 64;
+
+/// The files of one problem.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Parts<'s> {
+    /// A whole problem, or its application.
+    pub problem: &'s Source,
+    /// Its nodes. They replace the problem's, as do any sites, links and runtime that it has.
+    pub cluster: Option<&'s Source>,
+    /// A table of round-trip times between the nodes or between the sites.
+    pub round_trips: Option<&'s Source>,
+}
+
+/// What has been read so far.
+#[derive(Default)]
+struct Assembly<'s> {
+    document: Document,
+    /// Each file, with how many records of each of [`LISTS`] it gave.
+    origins: Vec<(Cow<'s, Source>, [usize; 6])>,
+    faults: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
+    /// Whether records are missing, so that checking the names of the others would mislead.
+    has_gaps: bool,
+}
+
+fn lengths(document: &Document) -> [usize; 6] {
+    let Document { nodes, sites, links, operators, streams, runtime } = document;
+    [nodes.len(), sites.len(), links.len(), operators.len(), streams.len(), runtime.iter().count()]
+}
+
+impl<'s> Assembly<'s> {
+    /// Bad values are noted, and stand-ins take their place.
+    fn decode(&mut self, source: &Source) -> Document {
+        let decoded = match source.postcard() {
+            Some(bytes) => {
+                crate::formats::wire::document(bytes).map_err(|cause| source.fault(cause))
+            }
+            None => source.text().and_then(|text| {
+                let stopped = |faults| Error::of(source.placed(&text, faults));
+                let mut parsed = source.parse(&text).map_err(|fault| stopped(vec![fault]))?;
+                let (document, faults, is_whole) =
+                    records::document(&parsed.root).map_err(stopped)?;
+                parsed.faults.extend(faults);
+                self.has_gaps |= !is_whole;
+                self.faults.extend(source.placed(&text, parsed.faults));
+                self.warnings.extend(source.placed(&text, parsed.warnings));
+                Ok(document)
+            }),
+        };
+        decoded.unwrap_or_else(|error| {
+            self.faults.extend(error.faults);
+            self.has_gaps = true;
+            Document::default()
+        })
+    }
+
+    fn append(&mut self, source: Cow<'s, Source>, part: Document) {
+        self.origins.push((source, lengths(&part)));
+        let whole = &mut self.document;
+        whole.nodes.extend(part.nodes);
+        whole.sites.extend(part.sites);
+        whole.links.extend(part.links);
+        whole.operators.extend(part.operators);
+        whole.streams.extend(part.streams);
+        whole.runtime = part.runtime.or(whole.runtime.take());
+    }
+
+    /// As in Flux, an included file's own includes are not followed.
+    fn follow_includes(&mut self, source: &Source) {
+        let Some(text) = source.text().ok().filter(|text| text.contains("includes:")) else {
+            return;
+        };
+        let includes =
+            source.structure(&text).map(|root| flux::includes(&root)).unwrap_or_default();
+        if let Some((first_over, _)) = includes.get(MOST_INCLUDES) {
+            let fault = Fault::too_many_of(first_over.offset, MOST_INCLUDES, "includes");
+            return self.faults.extend(source.placed(&text, vec![fault]));
+        }
+        for (Fault { offset, message: name }, is_resource) in includes {
+            // A resource's name starts from some folder above the file.
+            let folders = source.path.iter().flat_map(|path| {
+                path.ancestors().skip(1).take(if is_resource { usize::MAX } else { 1 })
+            });
+            let beside = folders.map(|folder| {
+                folder.join(if is_resource { name.trim_start_matches('/') } else { &name })
+            });
+            let mut candidates = beside.chain(
+                source.path.iter().filter(|_| !is_resource).map(|_| Path::new(&name).into()),
+            );
+            match candidates.find(|path| path.is_file()).map(|path| Source::open(&path)) {
+                Some(Ok(included))
+                    if included.text().is_ok_and(|text| {
+                        included.structure(&text).is_ok_and(|root| {
+                            !flux::is_flux(&root) && root.get("streams").is_none()
+                        })
+                    }) => {}
+                Some(Ok(included)) => {
+                    let part = self.decode(&included);
+                    self.append(Cow::Owned(included), part);
+                }
+                Some(Err(error)) => self.faults.extend(error.faults),
+                None => {
+                    let missing = source.placed(
+                        &text,
+                        vec![Fault::new(
+                            offset,
+                            format!("the included file {} is not found", quoted(&name)),
+                        )],
+                    );
+                    if self.document.operators.is_empty() {
+                        &mut self.faults
+                    } else {
+                        &mut self.warnings
+                    }
+                    .extend(missing);
+                }
+            }
+        }
+    }
+
+    fn of(parts: Parts<'s>) -> Self {
+        let mut assembly = Self::default();
+        let mut main = assembly.decode(parts.problem);
+        let cluster = parts.cluster.map(|source| (source, assembly.decode(source)));
+        if let Some((source, cluster)) = &cluster {
+            if cluster.nodes.is_empty() && assembly.faults.is_empty() {
+                assembly.faults.extend(source.fault("it has no nodes").faults);
+            }
+            main.nodes.clear();
+            main.sites.retain(|_| cluster.sites.is_empty());
+            main.links.retain(|_| cluster.links.is_empty());
+            main.runtime.take_if(|_| cluster.runtime.is_some());
+        }
+        assembly.append(Cow::Borrowed(parts.problem), main);
+        assembly.follow_includes(parts.problem);
+        if let Some((source, cluster)) = cluster {
+            assembly.append(
+                Cow::Borrowed(source),
+                Document { operators: Vec::new(), streams: Vec::new(), ..cluster },
+            );
+        }
+        if let Some(source) =
+            parts.round_trips.filter(|_| !assembly.has_gaps && !assembly.document.nodes.is_empty())
+        {
+            let applied = source.text().and_then(|text| {
+                rtt_links::apply(&text, &mut assembly.document)
+                    .map_err(|faults| Error::of(source.placed(&text, faults)))
+            });
+            assembly.faults.extend(applied.err().into_iter().flat_map(|error| error.faults));
+        }
+        assembly
+    }
+
+    /// What no file gave is laid to the first.
+    fn locate(&self, diagnostics: &mut [Diagnostic]) {
+        let origin_of = |diagnostic: &mut Diagnostic| {
+            let list = LISTS
+                .iter()
+                .position(|list| diagnostic.steps.first() == Some(&Step::Key((*list).into())))?;
+            let index = if let Some(Step::Index(index)) = diagnostic.steps.get_mut(1) {
+                index
+            } else {
+                &mut 0
+            };
+            self.origins.iter().position(|(_, lengths)| {
+                index.checked_sub(lengths[list]).map(|rest| *index = rest).is_none()
+            })
+        };
+        let origins: Vec<_> =
+            diagnostics.iter_mut().map(|diagnostic| origin_of(diagnostic).unwrap_or(0)).collect();
+        for (nth, (source, _)) in self.origins.iter().enumerate() {
+            source.locate(
+                diagnostics
+                    .iter_mut()
+                    .zip(&origins)
+                    .filter(|(_, origin)| **origin == nth)
+                    .map(|(diagnostic, _)| diagnostic),
+            );
+        }
+    }
+}
+
+impl<'s> Parts<'s> {
+    /// Just the one file.
+    pub fn new(problem: &'s Source) -> Self {
+        Self { problem, cluster: None, round_trips: None }
+    }
+
+    /// Reads a problem, or half of one. Only keys and types are checked.
+    pub fn document(self) -> Result<Document, Error> {
+        let assembly = Assembly::of(self);
+        Error::check(assembly.faults).map(|()| assembly.document)
+    }
+
+    /// Reads and checks a whole problem.
+    pub fn problem(self) -> Result<Problem, Error> {
+        let mut assembly = Assembly::of(self);
+        let (document, mut faults) =
+            (std::mem::take(&mut assembly.document), std::mem::take(&mut assembly.faults));
+        let mut more = if assembly.has_gaps || document.nodes.is_empty() && !faults.is_empty() {
+            Vec::new()
+        } else if document.nodes.is_empty() {
+            vec![Diagnostic::new(
+                "the problem has no nodes: list them under `nodes`, or give a file of them with --cluster",
+            )]
+        } else if !faults.is_empty() {
+            Problem::faults_of(&document)
+        } else {
+            match Problem::new(document) {
+                Ok(mut problem) => {
+                    assembly.locate(&mut problem.warnings);
+                    problem.warnings.splice(..0, assembly.warnings);
+                    return Ok(problem);
+                }
+                Err(error) => error.faults,
+            }
+        };
+        assembly.locate(&mut more);
+        // A stand-in may be at fault again, where the value that it stands for was.
+        more.retain(|fault| {
+            !faults
+                .iter()
+                .any(|known| (&known.file, known.position) == (&fault.file, fault.position))
+        });
+        faults.extend(more);
+        faults.sort_by_key(|fault| {
+            (
+                assembly
+                    .origins
+                    .iter()
+                    .position(|(source, _)| Some(&source.name) == fault.file.as_ref())
+                    .unwrap_or(usize::MAX),
+                fault.position.unwrap_or((usize::MAX, 0)),
+            )
+        });
+        Err(Error::of(faults))
+    }
+}
+
+impl Problem {
+    /// Reads and checks a problem that is all in one file. For several, see [`Parts`].
+    pub fn read(source: &Source) -> Result<Self, Error> {
+        Parts::new(source).problem()
+    }
+}
+
+impl Document {
+    /// Reads one file of a problem, or of half of one. Only keys and types are checked.
+    pub fn read(source: &Source) -> Result<Self, Error> {
+        Parts::new(source).document()
+    }
+}

@@ -1,0 +1,199 @@
+//! A table of round-trip times: a matrix, or one pair a row.
+
+use super::sheet::{Cell, MOST_TITLE_ROWS, Sheet, key_of, overflow};
+use super::tree::Fault;
+use crate::model::diagnostic::{MOST_DIAGNOSTICS, quoted};
+
+const FROM: [&str; 4] = ["from", "source", "src", "origin"];
+const TO: [&str; 5] = ["to", "destination", "dest", "dst", "target"];
+/// The words by which the column of times is known, the most telling first.
+const TIMES: [&[&str]; 3] = [
+    &["avg", "average", "mean"],
+    &["rtt", "round", "roundtrip"],
+    &["latency", "ping", "delay", "ms"],
+];
+const MOST_MS: f64 = 2e7;
+
+pub(super) struct RoundTrip<'s> {
+    pub ends: [&'s Cell; 2],
+    pub offset: usize,
+    pub ms: f64,
+}
+
+/// Rows and columns count from 0.
+pub(super) enum Shape {
+    /// `shift` is 1 where the header lacks the corner.
+    Matrix {
+        header: usize,
+        shift: usize,
+    },
+    Pairs {
+        header: Option<usize>,
+        first: usize,
+        columns: [usize; 3],
+    },
+}
+
+fn ms_per(unit: &str) -> Option<f64> {
+    match unit {
+        "ms" | "msec" | "millis" | "milliseconds" => Some(1.0),
+        "s" | "sec" | "seconds" => Some(1e3),
+        "us" | "µs" | "μs" | "microseconds" => Some(1e-3),
+        _ => None,
+    }
+}
+
+fn has_word(cell: &Cell, words: &[&str]) -> bool {
+    key_of(&cell.text).split('_').any(|word| words.contains(&word))
+}
+
+fn time_column(header: &[Cell], ends: [usize; 2]) -> Result<usize, Fault> {
+    let others: Vec<_> = (0..header.len())
+        .filter(|column| !ends.contains(column) && !header[*column].text.is_empty())
+        .collect();
+    let named = TIMES.iter().map(|words| {
+        others
+            .iter()
+            .copied()
+            .filter(|&column| has_word(&header[column], words))
+            .collect::<Vec<_>>()
+    });
+    let only = named.chain([others.clone()]).find(|columns| columns.len() == 1);
+    only.map(|columns| columns[0]).ok_or_else(|| {
+        Fault::new(
+            header[0].offset,
+            "it is unclear which column has the round-trip time; name just one `rtt_ms`",
+        )
+    })
+}
+
+fn shape_at(rows: &[Vec<Cell>], at: usize) -> Result<Option<Shape>, Fault> {
+    let (row, next) = (&rows[at], rows.get(at + 1).map_or(&[][..], Vec::as_slice));
+    let column = |words: &[&str]| row.iter().position(|cell| has_word(cell, words));
+    if let Some((from, to)) = column(&FROM).zip(column(&TO)).filter(|(from, to)| from != to) {
+        return Ok(Some(Shape::Pairs {
+            header: Some(at),
+            first: at + 1,
+            columns: [from, to, time_column(row, [from, to])?],
+        }));
+    }
+    let width = |row: &[Cell]| {
+        row.iter().rposition(|cell| !cell.text.is_empty()).map_or(0, |last| last + 1)
+    };
+    let is_pair = |row: &[Cell]| {
+        width(row) == 3
+            && !row[0].text.is_empty()
+            && !row[1].is_blank()
+            && !row[1].is_number()
+            && row[2].is_number()
+    };
+    if is_pair(row) || is_pair(next) && width(row) == 3 {
+        let header = (!is_pair(row)).then_some(at);
+        return Ok(Some(Shape::Pairs {
+            header,
+            first: at + header.iter().count(),
+            columns: [0, 1, 2],
+        }));
+    }
+    let (names, times) = (&row[1..width(row).max(1)], next.get(1..).unwrap_or_default());
+    let has_times = 2 * times.iter().filter(|cell| cell.is_blank() || cell.is_number()).count()
+        >= times.len()
+        && !next.is_empty()
+        && !next[0].text.is_empty();
+    let is_matrix = has_times
+        && !names.is_empty()
+        && names.iter().all(|cell| !cell.text.is_empty())
+        && width(next) <= row.len() + 1;
+    Ok(is_matrix.then(|| Shape::Matrix {
+        header: at,
+        shift: usize::from(next.len() == row.len() + 1 && row[0].text == next[0].text),
+    }))
+}
+
+/// Finds the table's shape, and teaches the sheet its decimal mark.
+pub(super) fn shape(sheet: &mut Sheet) -> Result<Shape, Fault> {
+    let shape = (0..sheet.rows.len().min(MOST_TITLE_ROWS))
+        .find_map(|at| shape_at(&sheet.rows, at).transpose());
+    let shape = shape.unwrap_or_else(|| Err(Fault::new(0, "this is no table of round-trip times, which is a matrix with names on both edges, or has the columns from, to and rtt_ms")))?;
+    match shape {
+        Shape::Matrix { header, .. } => sheet.learn_mark(|row, column| row > header && column > 0),
+        Shape::Pairs { first, columns, .. } => {
+            sheet.learn_mark(|row, column| row >= first && column == columns[2])
+        }
+    }
+    Ok(shape)
+}
+
+/// Every time that the table has.
+pub(super) fn times<'s>(
+    sheet: &'s Sheet,
+    shape: &Shape,
+    faults: &mut Vec<Fault>,
+) -> Vec<RoundTrip<'s>> {
+    let (rows, mut cells) = (&sheet.rows, Vec::new());
+    let unit_cell = match *shape {
+        Shape::Matrix { header, shift } => {
+            let has_times = |column: usize| {
+                rows[header + 1..].iter().any(|row| row.get(column).is_some_and(Cell::is_number))
+            };
+            let is_remarks: Vec<_> =
+                (1..rows[header].len() + shift).map(|column| !has_times(column)).collect();
+            for row in &rows[header + 1..] {
+                faults.extend(overflow(row, rows[header].len() + shift));
+                let times = rows[header][1 - shift..].iter().zip(&row[1..]).zip(&is_remarks);
+                cells.extend(
+                    times
+                        .filter(|(_, is_remark)| !**is_remark)
+                        .map(|((to, time), _)| [&row[0], to, time]),
+                );
+            }
+            Some(&rows[header][0]).filter(|_| shift == 0)
+        }
+        Shape::Pairs { header, first, columns } => {
+            let repeats_header = |row: &[Cell]| {
+                header.is_some_and(|header| {
+                    row.iter().map(|cell| &cell.text).eq(rows[header].iter().map(|cell| &cell.text))
+                })
+            };
+            for row in rows[first..].iter().filter(|row| !repeats_header(row)) {
+                faults.extend(overflow(row, header.map_or(3, |header| rows[header].len())));
+                match columns.map(|column| row.get(column)) {
+                    [Some(from), Some(to), Some(time)] => cells.push([from, to, time]),
+                    _ => {
+                        faults.push(Fault::new(row[0].offset, "this row lacks a name or the time"))
+                    }
+                }
+            }
+            header.map(|header| &rows[header][columns[2]])
+        }
+    };
+    let usual = unit_cell
+        .and_then(|cell| key_of(&cell.text).rsplit('_').next().and_then(ms_per))
+        .unwrap_or(1.0);
+    let mut times = Vec::new();
+    for [from, to, time] in cells.into_iter().filter(|[.., time]| !time.is_blank()) {
+        let ms = sheet.number(time).and_then(|(value, unit)| {
+            let ms = if unit.is_empty() { Some(usual) } else { ms_per(&unit) }
+                .map(|factor| factor * value);
+            let ms = ms.filter(|ms| (0.0..=MOST_MS).contains(ms)).ok_or_else(|| {
+                format!("must be from 0 to {MOST_MS} ms, not {}", quoted(&time.text))
+            })?;
+            Some(ms)
+                .filter(|_| !from.text.is_empty() && !to.text.is_empty())
+                .ok_or_else(|| "lacks a name".into())
+        });
+        match ms {
+            Ok(ms) => times.push(RoundTrip { ends: [from, to], offset: time.offset, ms }),
+            Err(_) if faults.len() > MOST_DIAGNOSTICS => break,
+            Err(cause) => faults.push(Fault::new(
+                time.offset,
+                format!(
+                    "the round trip from {} to {} {cause}",
+                    quoted(&from.text),
+                    quoted(&to.text)
+                ),
+            )),
+        }
+    }
+    times
+}

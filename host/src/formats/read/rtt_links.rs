@@ -1,0 +1,224 @@
+//! Puts measured round trips into a document, as links between its nodes or between its sites.
+
+use super::round_trips::{self, RoundTrip};
+use super::sheet::Sheet;
+use super::tree::Fault;
+use crate::model::diagnostic::{MOST_DIAGNOSTICS, quoted, suggestion};
+use crate::model::document::{Document, Link, Site};
+use indexmap::{IndexMap, IndexSet};
+use std::collections::{HashMap, HashSet};
+
+/// The names of the nodes or the sites, followed by those that only the table has.
+struct Ends {
+    names: IndexSet<String>,
+    own: usize,
+    /// By name in lower case. None where two of the document's differ only in case.
+    folded: HashMap<String, Option<usize>>,
+}
+
+impl Ends {
+    fn new<'d>(names: impl Iterator<Item = &'d String>) -> Self {
+        let names: IndexSet<_> = names.cloned().collect();
+        let mut folded = HashMap::new();
+        for (index, name) in names.iter().enumerate() {
+            folded
+                .entry(name.to_lowercase())
+                .and_modify(|known| *known = None)
+                .or_insert(Some(index));
+        }
+        Self { own: names.len(), names, folded }
+    }
+
+    fn find(&self, name: &str) -> Option<usize> {
+        self.names.get_index_of(name).or_else(|| *self.folded.get(&name.to_lowercase())?)
+    }
+
+    fn add(&mut self, name: &str) -> usize {
+        self.find(name).unwrap_or_else(|| {
+            self.folded.entry(name.to_lowercase()).or_insert(Some(self.names.len()));
+            self.names.insert_full(name.into()).0
+        })
+    }
+
+    /// A stranger in the table that may be a slip for `name`.
+    fn hint(&self, name: &str) -> String {
+        let hint = suggestion(name, self.names.iter().skip(self.own).map(String::as_str));
+        hint.strip_prefix("; did you mean ")
+            .map_or(String::new(), |near| format!("; is it the table's {near}"))
+    }
+}
+
+type Times = IndexMap<[usize; 2], f64>;
+
+fn numbered(trips: &[RoundTrip], ends: &mut Ends, faults: &mut Vec<Fault>) -> Times {
+    let mut times = Times::new();
+    for trip in trips {
+        let pair = trip.ends.map(|end| ends.add(&end.text));
+        if times.insert(pair, trip.ms).is_some_and(|earlier| earlier != trip.ms)
+            && faults.len() <= MOST_DIAGNOSTICS
+        {
+            let [from, to] = trip.ends.map(|end| quoted(&end.text));
+            faults.push(Fault::new(
+                trip.offset,
+                format!("the round trip from {from} to {to} is given twice, with different times"),
+            ));
+        }
+    }
+    times.retain(|[from, to], ms| from != to || *ms > 0.0);
+    times
+}
+
+/// Where a chain must pass through sites that only the table has, one that is a dead end or nearly
+/// a known name is a slip, which would silently lengthen the way.
+fn slips(trips: &[RoundTrip], ends: &Ends, times: &Times) -> Vec<Fault> {
+    let mut neighbours = vec![HashSet::new(); ends.names.len()];
+    for &[from, to] in times.keys() {
+        neighbours[from].insert(to);
+        neighbours[to].insert(from);
+    }
+    let own = || ends.names.iter().take(ends.own).map(String::as_str);
+    let is_slip = |&(index, name): &(usize, &String)| {
+        neighbours[index].len() < 2
+            || name.len() > 4
+                && own().any(|known| {
+                    strsim::osa_distance(known, name) == 1
+                        && !name.ends_with(|c: char| c.is_ascii_digit())
+                })
+    };
+    let strangers = ends
+        .names
+        .iter()
+        .enumerate()
+        .skip(ends.own)
+        .take(1_000)
+        .filter(is_slip)
+        .take(MOST_DIAGNOSTICS);
+    let fault = |(_, name): (usize, &String)| {
+        let offset = trips
+            .iter()
+            .flat_map(|trip| trip.ends)
+            .find(|end| end.text == *name)
+            .map_or(0, |end| end.offset);
+        Fault::new(
+            offset,
+            format!(
+                "no node is at {}, and not all pairs of sites have a round trip{}",
+                quoted(name),
+                suggestion(name, own())
+            ),
+        )
+    };
+    strangers.map(fault).collect()
+}
+
+pub(super) fn apply(text: &str, document: &mut Document) -> Result<(), Vec<Fault>> {
+    let (mut sheet, mut faults) =
+        (Sheet::read(text, usize::MAX).map_err(|fault| vec![fault])?, Vec::new());
+    let shape = round_trips::shape(&mut sheet).map_err(|fault| vec![fault])?;
+    let trips = round_trips::times(&sheet, &shape, &mut faults);
+    let nodes = Ends::new(document.nodes.iter().map(|node| &node.name));
+    let sites = Ends::new(document.nodes.iter().filter_map(|node| node.site.as_ref()));
+    let [of_nodes, of_sites] = [&nodes, &sites].map(|ends| {
+        trips.iter().flat_map(|trip| trip.ends).filter(|end| ends.find(&end.text).is_some()).count()
+    });
+    let between_nodes = of_nodes >= of_sites && (of_nodes > 0 || sites.own == 0);
+    let mut ends = if between_nodes { nodes } else { sites };
+    let mut times = numbered(&trips, &mut ends, &mut faults);
+    if !faults.is_empty() {
+        return Err(faults);
+    }
+    let pairs = (0..ends.own).flat_map(|one| (0..one).map(move |other| [other, one]));
+    let mut unmeasured = pairs
+        .filter(|&[one, other]| {
+            !times.contains_key(&[one, other]) && !times.contains_key(&[other, one])
+        })
+        .peekable();
+    let is_whole = unmeasured.peek().is_none();
+    let mut is_named = vec![ends.own == 1; ends.names.len()];
+    times.keys().filter(|[from, to]| from != to).flatten().for_each(|&end| is_named[end] = true);
+    let is_linked = |name: &String| {
+        !between_nodes && document.links.iter().any(|link| [&link.from, &link.to].contains(&name))
+    };
+    let offset = trips.first().map_or(0, |trip| trip.ends[1].offset.min(trip.ends[0].offset));
+    for (name, _) in ends
+        .names
+        .iter()
+        .zip(&is_named)
+        .take(ends.own)
+        .filter(|(name, named)| !**named && !is_linked(name))
+        .take(MOST_DIAGNOSTICS)
+    {
+        let kind = if between_nodes { "node" } else { "site" };
+        faults.push(Fault::new(
+            offset,
+            format!(
+                "the {kind} {} has no round trip here, so it is left with no link{}",
+                quoted(name),
+                ends.hint(name)
+            ),
+        ));
+    }
+    if !between_nodes && !is_whole && faults.is_empty() {
+        faults.extend(slips(&trips, &ends, &times));
+    }
+    if between_nodes && faults.is_empty() {
+        let missing = unmeasured
+            .take(MOST_DIAGNOSTICS + 1)
+            .map(|pair| pair.map(|end| quoted(&ends.names[end])));
+        faults.extend(missing.map(|[one, other]| Fault::new(offset, format!("round trips between nodes must cover every pair, and there is none between {one} and {other}"))));
+    }
+    if !faults.is_empty() {
+        return Err(faults);
+    }
+    // Sites without nodes are kept only where a chain may have to pass through them.
+    times.retain(|&[from, to], _| {
+        (!is_whole || from.max(to) < ends.own) && !(between_nodes && from == to)
+    });
+    if between_nodes {
+        document
+            .nodes
+            .iter_mut()
+            .for_each(|node| (node.latency_in_ms, node.latency_out_ms) = (None, None));
+    }
+    let passed = ends
+        .names
+        .iter()
+        .skip(ends.own)
+        .filter(|name| !is_whole && document.sites.iter().all(|site| site.name != **name));
+    document.sites.extend(
+        passed.map(|name| Site { name: name.clone(), ..Site::default() }).collect::<Vec<_>>(),
+    );
+    set_latencies(&times, &ends, &mut document.links);
+    Ok(())
+}
+
+/// A link that the document has keeps its other figures.
+fn set_latencies(times: &Times, ends: &Ends, links: &mut Vec<Link>) {
+    let mut given = HashMap::new();
+    for (index, link) in links.iter_mut().enumerate() {
+        if let [Some(from), Some(to)] =
+            [&link.from, &link.to].map(|name| ends.names.get_index_of(name))
+        {
+            link.latency_ms = times
+                .get(&[from, to])
+                .or(times.get(&[to, from]))
+                .map(|ms| ms / 2.0)
+                .or(link.latency_ms);
+            given.insert([from, to], index);
+        }
+    }
+    for (&[from, to], &ms) in times {
+        let reverse = given.get(&[to, from]).map(|&index| links[index].clone());
+        if !given.contains_key(&[from, to])
+            && reverse.as_ref().is_none_or(|link| link.latency_ms != Some(ms / 2.0))
+        {
+            given.insert([from, to], links.len());
+            links.push(Link {
+                from: ends.names[from].clone(),
+                to: ends.names[to].clone(),
+                latency_ms: Some(ms / 2.0),
+                ..reverse.unwrap_or_default()
+            });
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Warnings: what is allowed, but probably not what was meant.
+
+use crate::model::compile::Specs;
+use crate::model::diagnostic::{Diagnostic, Place, quoted, suggestion};
+use crate::model::document::Document;
+use edgedag_core::spec::{Grouping, Operator, Routing};
+use std::collections::HashSet;
+
+const MOST_WARNINGS: usize = 10;
+
+pub(crate) fn warnings(document: &Document, specs: &Specs, sinks: &[usize]) -> Vec<Diagnostic> {
+    let all = unpinned_ends(document, sinks)
+        .into_iter()
+        .chain(unmet_tags(document))
+        .chain(unused_keys(document, specs, sinks));
+    all.take(MOST_WARNINGS).collect()
+}
+
+fn unpinned_ends(document: &Document, sinks: &[usize]) -> Option<Diagnostic> {
+    let operators = document.operators.iter().enumerate();
+    let ends = operators.filter(|(index, operator)| {
+        operator.rate_per_s.is_some() || sinks.binary_search(index).is_ok()
+    });
+    let loose: Vec<_> =
+        ends.filter(|(_, operator)| operator.nodes.is_none() && operator.tags.is_none()).collect();
+    let names: Vec<_> = loose.iter().take(5).map(|(_, operator)| quoted(&operator.name)).collect();
+    let more = if loose.len() > names.len() {
+        format!(" and {} more", loose.len() - names.len())
+    } else {
+        String::new()
+    };
+    let place = Place::record("operators", loose.first()?.0, String::new());
+    let names = names.join(", ");
+    Some(place.fault(format!("sources and sinks that are not pinned with `nodes` may all end up on one machine: {names}{more}")))
+}
+
+fn unmet_tags(document: &Document) -> impl Iterator<Item = Diagnostic> {
+    let offered =
+        || document.nodes.iter().flat_map(|node| node.tags.iter().flatten()).map(String::as_str);
+    let known: HashSet<_> = offered().collect();
+    let wanted =
+        document.operators.iter().enumerate().flat_map(|(index, operator)| {
+            operator.tags.iter().flatten().map(move |tag| (index, tag))
+        });
+    wanted.filter(move |(_, tag)| !known.contains(tag.as_str())).map(move |(index, tag)| {
+        let cause = format!("no node has the tag {}{}", quoted(tag), suggestion(tag, offered()));
+        document.operator_place(index).key("tags").fault(cause)
+    })
+}
+
+fn unused_keys(
+    document: &Document,
+    specs: &Specs,
+    sinks: &[usize],
+) -> impl Iterator<Item = Diagnostic> {
+    let control = specs.streams.iter().filter(|stream| stream.control_rate_per_s.is_some());
+    let acked: HashSet<_> = control
+        .map(|stream| stream.to.index())
+        .filter(|&to| specs.operators[to].rate_per_s.is_some())
+        .collect();
+    let on_operators = specs.operators.iter().enumerate().filter_map(move |(index, operator)| {
+        let (key, why) = match operator.window_ms {
+            Some(_) if operator.inputs > 1 => ("in", "with `window_ms`"),
+            Some(_) if operator.join => ("join", "with `window_ms`"),
+            _ if operator.rate_per_s.is_none() && document.operators[index].arrivals.is_some() => {
+                ("arrivals", "without `rate_per_s`")
+            }
+            _ if document.operators[index].priority.is_some()
+                && sinks.binary_search(&index).is_err() =>
+            {
+                ("priority", "but on a sink")
+            }
+            _ if document.operators[index].max_pending.is_some() && !acked.contains(&index) => {
+                ("max_pending", "but on a source that gets a control stream from an acker")
+            }
+            _ => return None,
+        };
+        Some(document.operator_place(index).key(key).fault(format!("`{key}` has no effect {why}")))
+    });
+    let on_streams = specs.streams.iter().enumerate().filter_map(|(index, stream)| {
+        if stream.skew > 0.0 && stream.grouping != Grouping::Fields {
+            return Some(
+                document
+                    .stream_place(index)
+                    .key("skew")
+                    .fault("`skew` counts only under `fields` grouping"),
+            );
+        }
+        let stated = &document.streams[index];
+        if stated.unregistered.is_some() && stated.same_worker != Some(true) {
+            let place = document.stream_place(index).key("unregistered");
+            return Some(place.fault("`unregistered` has no effect without `same_worker: true`"));
+        }
+        if stream.grouping == Grouping::All
+            && specs.operators[stream.to.index()].tasks > Operator::MAX_TASKS
+        {
+            let cause =
+                format!("only {} of its receiver's `tasks` are counted", Operator::MAX_TASKS);
+            return Some(document.stream_place(index).key("grouping").fault(cause));
+        }
+        let weighted = matches!(
+            specs.operators[stream.from.index()].routing,
+            Routing::Split | Routing::Broadcast
+        );
+        let unused = stream.weight != 1.0 && (!weighted || stream.control_rate_per_s.is_some());
+        unused.then(|| {
+            document
+                .stream_place(index)
+                .key("weight")
+                .fault("`weight` counts only for data under `split` or `broadcast` routing")
+        })
+    });
+    on_operators.chain(on_streams)
+}

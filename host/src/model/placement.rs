@@ -1,0 +1,142 @@
+//! Placements, from names to the engine's numbers.
+
+use crate::model::diagnostic::{Error, Place};
+use crate::model::document::named;
+use crate::model::names::Faults;
+use crate::model::plan::Workers;
+use crate::{Problem, StoredPlan};
+use edgedag_core::{self as core, NodeId};
+use std::collections::HashMap;
+
+/// The node of each replica of one [`Problem`]. In one that runs already, some may have none.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Placement {
+    /// For each operator.
+    pub(crate) nodes: Vec<Vec<NodeId>>,
+    /// By operator and replica, the names of nodes that the problem no longer has.
+    pub(crate) gone: HashMap<(usize, usize), String>,
+    pub(crate) workers: Option<Workers>,
+}
+
+impl Placement {
+    /// Whether it divides nodes into processes, which only a simulation counts.
+    #[doc(hidden)]
+    pub fn has_workers(&self) -> bool {
+        self.workers.is_some()
+    }
+
+    /// Lends `work` the engine's form of its workers.
+    pub(crate) fn with_workers<T>(
+        &self,
+        problem: &Problem,
+        work: impl FnOnce(Option<&core::Workers>) -> T,
+    ) -> T {
+        let Some(workers) = &self.workers else { return work(None) };
+        let lists = problem.names.operators.iter().filter_map(|name| workers.numbers.get(name));
+        let numbers: Vec<_> = lists.flatten().copied().collect();
+        work(Some(&core::Workers { numbers: &numbers, prefer_node: workers.prefer_node }))
+    }
+
+    pub(crate) fn counts(&self) -> Vec<u32> {
+        self.nodes.iter().map(|nodes| nodes.len() as u32).collect()
+    }
+}
+
+fn place_of(operator: &str, label: String) -> Place {
+    Place { label, ..Place::default() }.key("placement").key(operator)
+}
+
+impl Problem {
+    /// The placement of a plan that was made for this problem.
+    pub fn placement_of(&self, plan: &crate::Plan) -> Result<Placement, Error> {
+        self.whole_placement(&plan.into())
+    }
+
+    /// What runs now, from each operator's name and the names of its replicas' nodes. It may have
+    /// other operators, counts and nodes than the problem. A replica with `None` runs nowhere.
+    pub fn running_placement<'n>(
+        &self,
+        entries: impl IntoIterator<Item = (&'n str, Vec<Option<&'n str>>)>,
+    ) -> Result<Placement, Error> {
+        let mut placement = Placement {
+            nodes: vec![Vec::new(); self.specs.operators.len()],
+            gone: HashMap::new(),
+            workers: None,
+        };
+        let (mut faults, mut is_related) = (Faults::default(), false);
+        for (name, nodes) in entries {
+            let Some(operator) =
+                self.names.operators.resolve(name, || place_of(name, String::new()), &mut faults)
+            else {
+                continue;
+            };
+            is_related = true;
+            for (replica, name) in nodes.into_iter().enumerate() {
+                let node = name.and_then(|name| self.names.nodes.find(name));
+                placement.nodes[operator as usize].push(node.map_or(NodeId::NONE, NodeId));
+                placement.gone.extend(
+                    name.filter(|_| node.is_none())
+                        .map(|name| ((operator as usize, replica), name.into())),
+                );
+            }
+        }
+        // Operators may have been retired, but a plan that shares none is for another problem.
+        Error::check(if is_related { Vec::new() } else { faults.0 }).map(|()| placement)
+    }
+
+    pub(crate) fn whole_placement(&self, plan: &StoredPlan) -> Result<Placement, Error> {
+        let mut faults = Faults::default();
+        let mut placed = vec![None; self.specs.operators.len()];
+        for (name, nodes) in &plan.placement {
+            let Some(operator) =
+                self.names.operators.resolve(name, || place_of(name, String::new()), &mut faults)
+            else {
+                continue;
+            };
+            let place = || place_of(name, named("operator", name));
+            let max = self.specs.operators[operator as usize].replicas;
+            let min = self.demands.wishes[operator as usize].min_replicas.unwrap_or(max);
+            if !(min as usize..=max as usize).contains(&nodes.len()) {
+                let replicas = if min == max { max.to_string() } else { format!("{min} to {max}") };
+                faults.add(|| {
+                    place().fault(format!(
+                        "it has {replicas} replica(s), but {} node(s) are listed",
+                        nodes.len()
+                    ))
+                });
+            }
+            let numbered =
+                plan.workers.as_ref().map(|all| all.numbers.get(name).map_or(0, Vec::len));
+            if let Some(numbered) = numbered.filter(|&numbered| numbered != nodes.len()) {
+                faults.add(|| {
+                    place().fault(format!(
+                        "it has {} node(s), but {numbered} number(s) under `workers`",
+                        nodes.len()
+                    ))
+                });
+            }
+            let nodes = nodes.iter().enumerate().filter_map(|(nth, node)| {
+                self.names.nodes.resolve(node, || place().index(nth), &mut faults)
+            });
+            placed[operator as usize] = Some(nodes.map(NodeId).collect());
+        }
+        for name in plan.workers.iter().flat_map(|workers| workers.numbers.keys()) {
+            let place = || Place::default().key("workers").key("numbers").key(name);
+            self.names.operators.resolve(name, place, &mut faults);
+        }
+        for (name, _) in
+            self.names.operators.iter().zip(&placed).filter(|(_, nodes)| nodes.is_none())
+        {
+            faults.add(|| {
+                Place::default()
+                    .key("placement")
+                    .fault(format!("the plan does not place {}", named("operator", name)))
+            });
+        }
+        Error::check(faults.0).map(|()| Placement {
+            nodes: placed.into_iter().flatten().collect(),
+            gone: HashMap::new(),
+            workers: plan.workers.clone(),
+        })
+    }
+}

@@ -1,0 +1,223 @@
+//! What a document asks beyond its limits: ranges, deadlines, prices and rules, and where they
+//! contradict each other.
+
+use crate::model::compile::{Specs, explain};
+use crate::model::diagnostic::quoted;
+use crate::model::document::{Document, Replicas};
+use crate::model::names::{Faults, Names};
+use edgedag_core::planner::{Planner, Rule, Wish, check_price};
+use edgedag_core::{self as core, Item, NodeId, OperatorId};
+use petgraph::unionfind::UnionFind;
+use std::collections::{BTreeMap, BTreeSet};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Demands {
+    pub wishes: Vec<Wish>,
+    pub rules: Vec<Rule>,
+}
+
+impl Demands {
+    pub fn of(document: &Document, names: &Names, specs: &Specs, faults: &mut Faults) -> Self {
+        let node_prices = document
+            .nodes
+            .iter()
+            .zip(0..)
+            .map(|(node, id)| (Item::Node(NodeId(id)), node.cost_per_hour));
+        let link_prices =
+            document.links.iter().zip(0..).map(|(link, id)| (Item::Link(id), link.cost_per_gb));
+        for error in node_prices
+            .chain(link_prices)
+            .filter_map(|(item, price)| check_price(item, price?).err())
+        {
+            faults.add(|| explain(error, document, names));
+        }
+        let mut demands = Self::default();
+        for (index, operator) in document.operators.iter().enumerate() {
+            let (id, place) =
+                (OperatorId(index as u32), |key| document.operator_place(index).key(key));
+            let ([min, max], most) = (
+                operator.replicas.map_or([1; 2], Replicas::bounds),
+                specs.operators[index].replicas,
+            );
+            let mut wish = Wish::default();
+            (wish.min_replicas, wish.min_sites) =
+                (Some(min).filter(|&min| min < most), operator.min_sites.unwrap_or(0));
+            (wish.state_mb, wish.priority) =
+                (operator.state_mb.unwrap_or(0.0), operator.priority.unwrap_or(0.0));
+            (wish.deadline_ms, wish.max_pending) = (operator.deadline_ms, operator.max_pending);
+            if min != max && !(1..max).contains(&min) {
+                faults.add(|| {
+                    place("replicas")
+                        .fault(format!("`min` must be from 1 to `max`, which is {max}"))
+                });
+            } else if operator.tasks.is_some_and(|tasks| tasks < min) {
+                faults.add(|| {
+                    place("tasks").fault(format!(
+                        "each replica needs a task, so `tasks` must be at least {min}"
+                    ))
+                });
+            } else if let Err(error) = wish.check(Item::Operator(id), most.max(1)) {
+                faults.add(|| explain(error, document, names));
+            }
+            demands.wishes.push(wish);
+            let rules = [
+                ("together", &operator.together, Rule::Together as fn(_, _) -> _),
+                ("apart", &operator.apart, Rule::Apart),
+            ];
+            for (key, others, rule) in rules {
+                let others = others.iter().flatten().enumerate();
+                let others = others.filter_map(|(nth, name)| {
+                    names.operators.resolve(name, || place(key).index(nth), faults)
+                });
+                demands.rules.extend(
+                    others
+                        .map(|other| rule(id, OperatorId(other)))
+                        .filter(|&rule| rule != Rule::Together(id, id)),
+                );
+            }
+        }
+        let streams = document.streams.iter().zip(&specs.streams);
+        let confined = streams.filter(|(stream, _)| stream.same_worker == Some(true));
+        demands.rules.extend(confined.map(|(_, spec)| Rule::SameWorker(spec.from, spec.to)));
+        if faults.0.is_empty() {
+            demands.find_contradictions(document, specs, faults);
+        }
+        demands
+    }
+
+    /// Operators that are kept together are on the same nodes, and so count as one.
+    fn find_contradictions(&self, document: &Document, specs: &Specs, faults: &mut Faults) {
+        let mut groups = UnionFind::new(specs.operators.len());
+        let mut involved: BTreeSet<_> =
+            (0..self.wishes.len()).filter(|&index| self.wishes[index].min_sites > 0).collect();
+        for rule in &self.rules {
+            involved.extend(rule.operators().map(OperatorId::index));
+            if let Rule::Together(one, other) | Rule::SameWorker(one, other) = rule {
+                groups.union(one.index(), other.index());
+            }
+        }
+        let confined = self.rules.iter().filter(|rule| matches!(rule, Rule::SameWorker(..)));
+        let on_one_node: BTreeSet<_> =
+            confined.map(|rule| groups.find(rule.operators()[0].index())).collect();
+        let is_on_one_node = |index: usize| on_one_node.contains(&groups.find(index));
+        let bond = |index| if is_on_one_node(index) { "same_worker" } else { "together" };
+        let name = |index: usize| quoted(&document.operators[index].name);
+        let mut blame = |index: usize, key: &str, cause: String| {
+            faults.add(|| document.operator_place(index).key(key).fault(cause))
+        };
+        // For each group: its first operator, and the nodes that all of them allow.
+        let mut common = BTreeMap::<usize, (usize, Vec<usize>)>::new();
+        for &index in &involved {
+            let allowed = specs.allowed(index);
+            let (first, nodes) =
+                common.entry(groups.find(index)).or_insert_with(|| (index, allowed.clone()));
+            let had_any = !nodes.is_empty();
+            nodes.retain(|node| allowed.binary_search(node).is_ok());
+            if had_any && nodes.is_empty() {
+                blame(
+                    index,
+                    "together",
+                    format!(
+                        "`{}` puts it with {}, but their `nodes` and `tags` allow no node in common; drop the rule, or allow one",
+                        bond(index),
+                        name(*first)
+                    ),
+                );
+            }
+        }
+        let nodes = |index: usize| &common[&groups.find(index)].1;
+        for rule in &self.rules {
+            let &Rule::Apart(one, other) = rule else { continue };
+            let (one, other) = (one.index(), other.index());
+            let (fewest, room) = (
+                self.wishes[one].min_replicas.unwrap_or(specs.operators[one].replicas),
+                nodes(one).len().min(if is_on_one_node(one) { 1 } else { usize::MAX }),
+            );
+            if one == other && room > 0 && fewest as usize > room {
+                blame(
+                    one,
+                    "apart",
+                    format!(
+                        "`apart` needs a node for each of its {fewest} replicas, and it may use {room}; {room} replica(s) would work"
+                    ),
+                );
+            } else if one != other && groups.equiv(one, other) {
+                blame(
+                    one,
+                    "apart",
+                    format!(
+                        "`apart` keeps it from {}, and `{}` rules put it with that; drop one of them",
+                        name(other),
+                        bond(one)
+                    ),
+                );
+            } else if one != other && room == 1 && nodes(one) == nodes(other) {
+                let node = quoted(&document.nodes[nodes(one)[0]].name);
+                blame(
+                    one,
+                    "apart",
+                    format!(
+                        "`apart` keeps it from {}, but both may only be on {node}; drop the rule, or allow one more node",
+                        name(other)
+                    ),
+                );
+            }
+        }
+        for &index in involved.iter().filter(|&&index| !nodes(index).is_empty()) {
+            let sites = nodes(index)
+                .iter()
+                .filter_map(|&node| specs.nodes[node].site)
+                .take(if is_on_one_node(index) { 1 } else { usize::MAX })
+                .collect::<BTreeSet<_>>()
+                .len();
+            if self.wishes[index].min_sites as usize > sites {
+                blame(
+                    index,
+                    "min_sites",
+                    format!(
+                        "the nodes that it may use are at {sites} site(s), so `min_sites` can be at most {sites}"
+                    ),
+                );
+            }
+        }
+    }
+
+    /// Whether the plain search for the lowest mean would overlook any of it.
+    pub fn binds(&self) -> bool {
+        let binds = |wish: &Wish| {
+            wish.min_replicas.is_some()
+                || wish.min_sites > 0
+                || wish.deadline_ms.is_some()
+                || wish.max_pending.is_some()
+                || wish.priority > 0.0
+        };
+        !self.rules.is_empty() || self.wishes.iter().any(binds)
+    }
+
+    pub fn tell(
+        &self,
+        planner: &mut Planner,
+        document: &Document,
+        specs: &Specs,
+    ) -> Result<(), core::Error> {
+        self.wishes
+            .iter()
+            .zip(0..)
+            .try_for_each(|(wish, id)| planner.set_wish(OperatorId(id), wish))?;
+        self.rules.iter().try_for_each(|&rule| planner.add_rule(rule))?;
+        for (node, id) in document.nodes.iter().zip(0..) {
+            planner.set_node_price(NodeId(id), node.cost_per_hour.unwrap_or(0.0))?;
+        }
+        let mut links = document.links.iter().zip(&specs.links);
+        links.try_for_each(|(link, spec)| {
+            planner.set_link_price(spec.ends, link.cost_per_gb.unwrap_or(0.0))
+        })
+    }
+}
+
+impl Document {
+    pub(crate) fn has_prices(&self) -> bool {
+        self.nodes.iter().any(|node| node.cost_per_hour.is_some())
+            || self.links.iter().any(|link| link.cost_per_gb.is_some())
+    }
+}

@@ -1,0 +1,272 @@
+//! Runs the engine's planner, for all that the plain search does not know of, and words its results.
+
+use crate::model::document::Replicas;
+use crate::model::plan::{self, Plan, Status};
+use crate::solve::evaluate::usual_events;
+use crate::solve::report::{goal_name, rounded};
+use crate::solve::run::{self, SEARCH_MESSAGES, workspace};
+use crate::{Error, Goal, Observer, Placement, Problem, Settings};
+use edgedag_core::planner::{Assessment, Outcome, Planner, Policy};
+use edgedag_core::{self as core, NodeId, OperatorId, Resource, Subject, Verdict};
+use std::time::{Duration, Instant};
+
+/// The fraction of `limit` that has passed since now, or 1 once the observer stops the search.
+pub(crate) fn clock(limit: Option<Duration>, observer: &dyn Observer) -> impl Fn() -> f32 {
+    let started = Instant::now();
+    move || if observer.stops_search() { 1.0 } else { run::time_used(started, limit) }
+}
+
+/// Rounds up to four significant digits, so that the figure shown would do.
+fn rounded_up(value: f64) -> f64 {
+    crate::significant(value * (1.0 + 5e-4))
+}
+
+impl Problem {
+    pub(crate) fn needs_planner(&self, settings: &Settings) -> bool {
+        self.demands.binds()
+            || settings.goal != Goal::Mean
+            || settings.headroom != 0.0
+            || settings.start.is_some() && !settings.keep
+    }
+
+    /// Hands `work` a planner that has been told all of the problem and the settings.
+    pub(crate) fn with_planner<T>(
+        &self,
+        settings: &Settings,
+        work: impl FnOnce(&mut Planner) -> Result<T, core::Error>,
+    ) -> Result<T, Error> {
+        self.with_planner_for(None, settings, work)
+    }
+
+    /// With `workers`, the planner can only assess the placement that they belong to.
+    fn with_planner_for<T>(
+        &self,
+        workers: Option<&core::Workers>,
+        settings: &Settings,
+        work: impl FnOnce(&mut Planner) -> Result<T, core::Error>,
+    ) -> Result<T, Error> {
+        if settings.goal == Goal::Money && !self.document().has_prices() {
+            return Err(Error::new(
+                "the goal `money` needs a node with `cost_per_hour`, or a link with `cost_per_gb`",
+            ));
+        }
+        let (mut tables, mut policy) = (Vec::new(), Policy::default());
+        let mut engine = self.build(settings.model, &mut tables)?;
+        engine.set_workers(workers);
+        (policy.search, policy.goal, policy.headroom) =
+            (self.options(settings, 0, 1), settings.goal, settings.headroom);
+        (policy.max_moves, policy.min_gain) =
+            (if settings.keep { Some(0) } else { settings.max_moves }, settings.min_gain);
+        (policy.horizon_s, policy.restart_s) =
+            (settings.horizon.as_secs_f64(), settings.restart.as_secs_f64());
+        (policy.rules, policy.messages) = (self.demands.rules.len() as u32, SEARCH_MESSAGES as u32);
+        let mut memory = workspace(Planner::words(&engine, &policy))?;
+        let told = Planner::new(&engine, &policy, &mut memory).and_then(|mut planner| {
+            self.demands.tell(&mut planner, self.document(), &self.specs)?;
+            for (nodes, operator) in
+                settings.start.iter().flat_map(|start| start.nodes.iter().zip(0..))
+            {
+                planner.set_running(OperatorId(operator), nodes)?;
+            }
+            work(&mut planner)
+        });
+        told.map_err(|error| self.explain(error))
+    }
+
+    pub(crate) fn plan(&self, settings: &Settings, observer: &dyn Observer) -> Result<Plan, Error> {
+        let time_used = clock(settings.time_limit, observer);
+        let clock = || {
+            observer.searching(time_used(), None);
+            time_used()
+        };
+        let mut plan = self.with_planner(settings, |planner| {
+            let outcome = planner.plan(&clock)?;
+            let (counts, placement): (Vec<_>, _) = (
+                planner.counts().collect(),
+                planner.assess(|plan| plan.ledger().placement().to_vec())?,
+            );
+            let events = usual_events(settings, placement.len());
+            let mut plan =
+                match self.evaluate_counts(&counts, &placement, None, settings, events, observer) {
+                    Ok(plan) => plan,
+                    failed => return Ok(failed),
+                };
+            self.annotate(&mut plan, planner, settings)?;
+            plan.change = planner
+                .assess(|plan| Some(self.change(plan, settings.start.as_ref()?, &outcome)))?;
+            plan.lower_bound_ms = outcome.lower_bound_ms;
+            let meets_bound = plan.feasible
+                && plan.cost_ms.zip(plan.lower_bound_ms).is_some_and(|(cost, bound)| cost <= bound);
+            let verdict = if meets_bound && settings.goal == Goal::Mean {
+                Verdict::Optimal
+            } else {
+                outcome.verdict
+            };
+            plan.note_search(verdict, outcome.evaluations, settings, observer);
+            Ok(Ok(plan))
+        })??;
+        let is_hopeless = |usage: &plan::Usage| {
+            usage.nearest.is_some()
+                && usage.lower_bound.is_none_or(|bound| Some(bound) > usage.available)
+        };
+        if plan.violations.iter().any(is_hopeless) {
+            plan.status = Status::Infeasible;
+        }
+        Ok(plan)
+    }
+
+    /// Adds what a plan that the planner did not make still lacks.
+    pub(crate) fn annotate_given(&self, plan: &mut Plan, settings: &Settings) -> Result<(), Error> {
+        if !self.needs_planner(settings) && !self.document().has_prices() {
+            return Ok(());
+        }
+        let placement = self.placement_of(plan)?;
+        placement.with_workers(self, |workers| {
+            self.with_planner_for(workers, settings, |planner| {
+                planner.adopt(&placement.counts(), &placement.nodes.concat())?;
+                self.annotate(plan, planner, settings)
+            })
+        })
+    }
+
+    fn annotate(
+        &self,
+        plan: &mut Plan,
+        planner: &mut Planner,
+        settings: &Settings,
+    ) -> Result<(), core::Error> {
+        let broken: Vec<_> = planner.assess(|assessment| {
+            let simulated = plan.latency_ms.and_then(|latency| match settings.goal {
+                Goal::P95 => Some(latency.p95),
+                Goal::P99 => Some(latency.p99),
+                _ => None,
+            });
+            let value = simulated.unwrap_or_else(|| rounded(assessment.value()));
+            plan.goal = Some(plan::Goal { name: goal_name(settings.goal), value });
+            plan.cost_per_hour =
+                self.document().has_prices().then(|| rounded(assessment.cost_per_hour()));
+            plan.slowest_path = self.slowest_path(assessment);
+            assessment.violations().collect()
+        })?;
+        plan.violations = broken
+            .into_iter()
+            .map(|usage| self.advised(usage, planner, settings))
+            .collect::<Result<_, _>>()?;
+        plan.feasible = plan.violations.is_empty();
+        plan.status = if plan.feasible { Status::Feasible } else { Status::BreaksLimits };
+        let ranged = self
+            .document()
+            .operators
+            .iter()
+            .filter(|operator| matches!(operator.replicas, Some(Replicas::Range { .. })));
+        let arguments = ranged.flat_map(|operator| {
+            ["-e".into(), format!("{}={}", operator.name, plan.placement[&operator.name].len())]
+        });
+        plan.rebalance = arguments.collect();
+        Ok(())
+    }
+
+    pub(crate) fn slowest_path(&self, assessment: &mut Assessment) -> Vec<plan::Stop> {
+        let stops = assessment.slowest_path().map(|(operator, node, finish_ms)| plan::Stop {
+            operator: self.names.operators.name(operator.index()).into(),
+            node: self.names.nodes.name(node.index()).into(),
+            finish_ms: rounded(finish_ms),
+        });
+        stops.collect::<Vec<_>>().into_iter().rev().collect()
+    }
+
+    /// A violation, with the nearest value that would work where that is known.
+    fn advised(
+        &self,
+        usage: core::Usage,
+        planner: &mut Planner,
+        settings: &Settings,
+    ) -> Result<plan::Usage, core::Error> {
+        let mut named = self.violation(usage, settings.headroom);
+        let advice = match (usage.subject, usage.resource) {
+            (Subject::Operator(sink), Resource::Deadline) => {
+                let (bound, nearest) =
+                    (rounded(planner.earliest_finish_ms(sink)?), rounded_up(usage.needed));
+                (named.lower_bound, named.nearest) = (Some(bound), Some(nearest));
+                let hopeless = if bound > usage.available {
+                    format!("; no plan takes less than {bound} ms")
+                } else {
+                    String::new()
+                };
+                format!("{hopeless}; this plan would meet a `deadline_ms` of {nearest}")
+            }
+            (_, Resource::Pending) => {
+                format!(
+                    "; under this plan it could send {:.0}% of that rate",
+                    100.0 * usage.available / usage.needed
+                )
+            }
+            (Subject::Replica { operator, .. }, Resource::Busy) => {
+                let stated = &self.document().operators[operator.index()];
+                let (Some(Replicas::Range { max, .. }), most) =
+                    (stated.replicas, self.specs.operators[operator.index()].replicas)
+                else {
+                    return Ok(named);
+                };
+                match planner.fewest_replicas(operator)? {
+                    None if most > 1 => {
+                        "; no number of replicas would do, as too much goes to the first".into()
+                    }
+                    Some(fewest) if fewest > most => {
+                        named.nearest = Some(fewest.into());
+                        let keys = if stated.tasks.is_some_and(|tasks| tasks < fewest) {
+                            "`tasks`"
+                        } else {
+                            ""
+                        };
+                        let keys =
+                            [if max < fewest { "the `max` of `replicas`" } else { "" }, keys];
+                        let keys: Vec<_> = keys.into_iter().filter(|key| !key.is_empty()).collect();
+                        format!(
+                            "; {most} cannot carry the load, so raise {} to at least {fewest}",
+                            keys.join(" and ")
+                        )
+                    }
+                    _ => String::new(),
+                }
+            }
+            _ => String::new(),
+        };
+        named.message = named.message.map(|message| message + &advice);
+        Ok(named)
+    }
+
+    pub(crate) fn change(
+        &self,
+        assessment: &Assessment,
+        start: &Placement,
+        outcome: &Outcome,
+    ) -> plan::Change {
+        let name = |node: NodeId| self.names.nodes.name(node.index()).to_owned();
+        let moves = assessment.moves().map(|one| {
+            let key = (one.operator.index(), one.replica as usize);
+            let ran_on =
+                start.nodes[key.0].get(key.1).copied().filter(|&node| node != NodeId::NONE);
+            plan::Move {
+                operator: self.names.operators.name(key.0).into(),
+                replica: one.replica,
+                from: ran_on.map(name).or_else(|| start.gone.get(&key).cloned()),
+                to: one.to.map(name),
+                forced: one.forced,
+                interruption_s: rounded(one.interruption_s),
+            }
+        });
+        let moves: Vec<_> = moves.collect();
+        let forced = moves.iter().filter(|one| one.forced).count();
+        plan::Change {
+            voluntary: moves.len() - forced,
+            forced,
+            value_before: outcome.value_before.map(rounded),
+            gain_percent: outcome
+                .value_before
+                .map(|before| -crate::solve::report::percent_over(outcome.value, before) + 0.0),
+            interruption_s: moves.iter().map(|one| one.interruption_s).fold(0.0, f64::max),
+            moves,
+        }
+    }
+}
