@@ -21,7 +21,7 @@ fn golden_problem() -> Problem {
 }
 
 #[test]
-fn the_golden_demands_open_and_are_written_the_same() {
+fn the_golden_requirements_open_and_are_written_the_same() {
     let problem = Problem::read(&golden("demands-v1.yaml")).unwrap();
     assert_eq!(&Document::read(&golden("demands-v1.postcard")).unwrap(), problem.document());
     assert_eq!(problem.to_bytes(Format::Postcard), bytes_of("demands-v1.postcard"));

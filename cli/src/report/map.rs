@@ -12,7 +12,7 @@ use std::collections::HashMap;
 const BORDER: f64 = 14.0;
 const KEY_HEIGHT: f64 = 30.0;
 /// Between replicated operators, at most this many of the pairs of nodes are drawn.
-const MOST_LINES: usize = 16;
+const MAX_LINES: usize = 16;
 
 /// Straight down to the next in a column, round the side to a later one, and otherwise across.
 fn curve(from: Area, to: Area) -> String {
@@ -74,7 +74,7 @@ fn streams(report: &Report, layout: &Layout, is_page: bool) -> Markup {
             @for stream in report.document.streams.iter().filter(|stream| stream.control != Some(true)) {
                 @let [from, to] = [&stream.from, &stream.to].map(|name| placement.get_index_of(name).unwrap_or_default());
                 @let pairs = chips_of[from].iter().flat_map(|one| chips_of[to].iter().map(move |other| (one, other)));
-                @for (one, other) in pairs.take(MOST_LINES) {
+                @for (one, other) in pairs.take(MAX_LINES) {
                     // Within a crowded node they would be a tangle, so the page shows them only on demand.
                     @let is_hidden = !is_small && one.node == other.node;
                     @if is_page {

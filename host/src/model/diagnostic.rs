@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// More than this many faults in one file help nobody.
-pub(crate) const MOST_DIAGNOSTICS: usize = 50;
+pub(crate) const MAX_DIAGNOSTICS: usize = 50;
 
 /// A step from a document's root towards a value.
 #[derive(Clone, Debug, PartialEq)]
@@ -93,10 +93,10 @@ impl Error {
     }
 
     pub(crate) fn of(mut faults: Vec<Diagnostic>) -> Self {
-        if faults.len() > MOST_DIAGNOSTICS {
-            faults.truncate(MOST_DIAGNOSTICS);
+        if faults.len() > MAX_DIAGNOSTICS {
+            faults.truncate(MAX_DIAGNOSTICS);
             faults.push(Diagnostic::new(format!(
-                "there are more faults than these {MOST_DIAGNOSTICS}"
+                "there are more faults than these {MAX_DIAGNOSTICS}"
             )));
         }
         Self { faults }

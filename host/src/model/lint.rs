@@ -6,14 +6,14 @@ use crate::model::document::Document;
 use edgedag_core::spec::{Grouping, Operator, Routing};
 use std::collections::HashSet;
 
-const MOST_WARNINGS: usize = 10;
+const MAX_WARNINGS: usize = 10;
 
 pub(crate) fn warnings(document: &Document, specs: &Specs, sinks: &[usize]) -> Vec<Diagnostic> {
     let all = unpinned_ends(document, sinks)
         .into_iter()
         .chain(unmet_tags(document))
         .chain(unused_keys(document, specs, sinks));
-    all.take(MOST_WARNINGS).collect()
+    all.take(MAX_WARNINGS).collect()
 }
 
 fn unpinned_ends(document: &Document, sinks: &[usize]) -> Option<Diagnostic> {

@@ -1,11 +1,11 @@
 //! Turns names into the engine's numbers.
 
-use crate::model::diagnostic::{Diagnostic, MOST_DIAGNOSTICS, Place, quoted, suggestion};
+use crate::model::diagnostic::{Diagnostic, MAX_DIAGNOSTICS, Place, quoted, suggestion};
 use crate::model::document::Document;
 use indexmap::IndexSet;
 
-const LONGEST_NAME: usize = 256;
-const MOST_TAGS: usize = 64;
+const MAX_NAME_LENGTH: usize = 256;
+const MAX_TAGS: usize = 64;
 
 /// Collects faults, and stops doing the work of wording them once there are too many.
 #[derive(Default)]
@@ -13,7 +13,7 @@ pub(crate) struct Faults(pub Vec<Diagnostic>);
 
 impl Faults {
     pub fn add(&mut self, fault: impl FnOnce() -> Diagnostic) {
-        if self.0.len() <= MOST_DIAGNOSTICS {
+        if self.0.len() <= MAX_DIAGNOSTICS {
             self.0.push(fault());
         }
     }
@@ -92,8 +92,8 @@ fn check_spelling(name: &str, place: impl FnOnce() -> Place, faults: &mut Faults
     };
     if name.trim().is_empty() {
         faults.add(|| place().fault("a name cannot be empty"));
-    } else if name.chars().count() > LONGEST_NAME {
-        faults.add(|| place().fault(format!("a name has at most {LONGEST_NAME} characters")));
+    } else if name.chars().count() > MAX_NAME_LENGTH {
+        faults.add(|| place().fault(format!("a name has at most {MAX_NAME_LENGTH} characters")));
     } else if name.chars().any(unprintable) {
         faults
             .add(|| place().fault(format!("the name {} holds a control character", quoted(name))));
@@ -143,11 +143,10 @@ impl Names {
             let place = || document.operator_place(index).key("tags");
             for tag in operator.tags.iter().flatten() {
                 check_spelling(tag, place, faults);
-                if tags.names.insert(tag.clone()) && tags.len() == MOST_TAGS + 1 {
+                if tags.names.insert(tag.clone()) && tags.len() == MAX_TAGS + 1 {
                     faults.add(|| {
-                        place().fault(format!(
-                            "operators ask for more than {MOST_TAGS} different tags"
-                        ))
+                        place()
+                            .fault(format!("operators ask for more than {MAX_TAGS} different tags"))
                     });
                 }
             }

@@ -4,7 +4,7 @@ use crate::model::compile::Specs;
 use crate::model::diagnostic::{Diagnostic, Error};
 use crate::model::document::Document;
 use crate::model::names::{Faults, Names};
-use crate::model::requirements::Demands;
+use crate::model::requirements::Requirements;
 use edgedag_core::{self as core, Model};
 
 /// An application and a cluster that have passed every check.
@@ -13,24 +13,24 @@ pub struct Problem {
     document: Document,
     pub(crate) names: Names,
     pub(crate) specs: Specs,
-    pub(crate) demands: Demands,
+    pub(crate) requirements: Requirements,
     pub(crate) warnings: Vec<Diagnostic>,
 }
 
-fn compile(document: &Document) -> (Names, Specs, Demands, Faults) {
+fn compile(document: &Document) -> (Names, Specs, Requirements, Faults) {
     let mut faults = Faults::default();
     let names = Names::of(document, &mut faults);
     let specs = Specs::of(document, &names, &mut faults);
-    let demands = Demands::of(document, &names, &specs, &mut faults);
-    (names, specs, demands, faults)
+    let requirements = Requirements::of(document, &names, &specs, &mut faults);
+    (names, specs, requirements, faults)
 }
 
 impl Problem {
     /// Checks a document.
     pub fn new(document: Document) -> Result<Self, Error> {
-        let (names, specs, demands, faults) = compile(&document);
+        let (names, specs, requirements, faults) = compile(&document);
         Error::check(faults.0)?;
-        let mut problem = Self { document, names, specs, demands, warnings: Vec::new() };
+        let mut problem = Self { document, names, specs, requirements, warnings: Vec::new() };
         let sinks: Vec<_> = problem
             .build(Model::Thesis, &mut Vec::new())?
             .sinks()

@@ -11,12 +11,12 @@ use petgraph::unionfind::UnionFind;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Demands {
-    pub wishes: Vec<Wish>,
+pub(crate) struct Requirements {
+    pub operators: Vec<Wish>,
     pub rules: Vec<Rule>,
 }
 
-impl Demands {
+impl Requirements {
     pub fn of(document: &Document, names: &Names, specs: &Specs, faults: &mut Faults) -> Self {
         let node_prices = document
             .nodes
@@ -31,7 +31,7 @@ impl Demands {
         {
             faults.add(|| explain(error, document, names));
         }
-        let mut demands = Self::default();
+        let mut requirements = Self::default();
         for (index, operator) in document.operators.iter().enumerate() {
             let (id, place) =
                 (OperatorId(index as u32), |key| document.operator_place(index).key(key));
@@ -59,7 +59,7 @@ impl Demands {
             } else if let Err(error) = wish.check(Item::Operator(id), most.max(1)) {
                 faults.add(|| explain(error, document, names));
             }
-            demands.wishes.push(wish);
+            requirements.operators.push(wish);
             let rules = [
                 ("together", &operator.together, Rule::Together as fn(_, _) -> _),
                 ("apart", &operator.apart, Rule::Apart),
@@ -69,7 +69,7 @@ impl Demands {
                 let others = others.filter_map(|(nth, name)| {
                     names.operators.resolve(name, || place(key).index(nth), faults)
                 });
-                demands.rules.extend(
+                requirements.rules.extend(
                     others
                         .map(|other| rule(id, OperatorId(other)))
                         .filter(|&rule| rule != Rule::Together(id, id)),
@@ -78,18 +78,19 @@ impl Demands {
         }
         let streams = document.streams.iter().zip(&specs.streams);
         let confined = streams.filter(|(stream, _)| stream.same_worker == Some(true));
-        demands.rules.extend(confined.map(|(_, spec)| Rule::SameWorker(spec.from, spec.to)));
+        requirements.rules.extend(confined.map(|(_, spec)| Rule::SameWorker(spec.from, spec.to)));
         if faults.0.is_empty() {
-            demands.find_contradictions(document, specs, faults);
+            requirements.find_contradictions(document, specs, faults);
         }
-        demands
+        requirements
     }
 
     /// Operators that are kept together are on the same nodes, and so count as one.
     fn find_contradictions(&self, document: &Document, specs: &Specs, faults: &mut Faults) {
         let mut groups = UnionFind::new(specs.operators.len());
-        let mut involved: BTreeSet<_> =
-            (0..self.wishes.len()).filter(|&index| self.wishes[index].min_sites > 0).collect();
+        let mut involved: BTreeSet<_> = (0..self.operators.len())
+            .filter(|&index| self.operators[index].min_sites > 0)
+            .collect();
         for rule in &self.rules {
             involved.extend(rule.operators().map(OperatorId::index));
             if let Rule::Together(one, other) | Rule::SameWorker(one, other) = rule {
@@ -130,7 +131,7 @@ impl Demands {
             let &Rule::Apart(one, other) = rule else { continue };
             let (one, other) = (one.index(), other.index());
             let (fewest, room) = (
-                self.wishes[one].min_replicas.unwrap_or(specs.operators[one].replicas),
+                self.operators[one].min_replicas.unwrap_or(specs.operators[one].replicas),
                 nodes(one).len().min(if is_on_one_node(one) { 1 } else { usize::MAX }),
             );
             if one == other && room > 0 && fewest as usize > room {
@@ -170,7 +171,7 @@ impl Demands {
                 .take(if is_on_one_node(index) { 1 } else { usize::MAX })
                 .collect::<BTreeSet<_>>()
                 .len();
-            if self.wishes[index].min_sites as usize > sites {
+            if self.operators[index].min_sites as usize > sites {
                 blame(
                     index,
                     "min_sites",
@@ -191,7 +192,7 @@ impl Demands {
                 || wish.max_pending.is_some()
                 || wish.priority > 0.0
         };
-        !self.rules.is_empty() || self.wishes.iter().any(binds)
+        !self.rules.is_empty() || self.operators.iter().any(binds)
     }
 
     pub fn tell(
@@ -200,7 +201,7 @@ impl Demands {
         document: &Document,
         specs: &Specs,
     ) -> Result<(), core::Error> {
-        self.wishes
+        self.operators
             .iter()
             .zip(0..)
             .try_for_each(|(wish, id)| planner.set_wish(OperatorId(id), wish))?;

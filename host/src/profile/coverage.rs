@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 /// Past this many gaps, the narrowest is taken as seen.
-const MOST_RANGES: usize = 64;
+const MAX_RANGES: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Coverage(BTreeMap<u64, u64>);
@@ -22,7 +22,7 @@ impl Coverage {
             (first, last) = (first.min(start), last.max(end));
         }
         self.0.insert(first, last);
-        if self.0.len() > MOST_RANGES {
+        if self.0.len() > MAX_RANGES {
             let gaps = self.0.values().copied().zip(self.0.keys().copied().skip(1));
             if let Some((end, start)) = gaps.min_by_key(|(end, start)| start - end) {
                 self.add(end, start);

@@ -25,7 +25,7 @@ use std::path::Path;
 use std::time::Duration;
 
 /// Runs of executors, or tasks, of which figures are kept.
-const MOST_TRACKED: usize = 20_000;
+const MAX_TRACKED: usize = 20_000;
 
 /// What became of one line.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -175,8 +175,8 @@ impl Logs {
 }
 
 fn check_room(tracked: usize) -> Result<(), String> {
-    if tracked < MOST_TRACKED {
+    if tracked < MAX_TRACKED {
         return Ok(());
     }
-    Err(format!("the logs tell of more than the limit of {MOST_TRACKED} executors and restarts"))
+    Err(format!("the logs tell of more than the limit of {MAX_TRACKED} executors and restarts"))
 }

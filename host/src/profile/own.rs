@@ -10,8 +10,8 @@ use crate::storm::ACKER;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-const MOST_COMPONENTS: usize = 1_000;
-const MOST_STREAMS: usize = 1_000;
+const MAX_COMPONENTS: usize = 1_000;
+const MAX_STREAMS: usize = 1_000;
 
 /// One executor, from one start to the next.
 pub(super) struct Run {
@@ -70,8 +70,8 @@ impl Runs {
         if run.seen.contains(sequence) {
             return Ok(Fate::Repeated);
         }
-        if activity.breadth().max(run.activity.breadth()) > MOST_STREAMS {
-            return Err(format!("an executor has more than the limit of {MOST_STREAMS} streams"));
+        if activity.breadth().max(run.activity.breadth()) > MAX_STREAMS {
+            return Err(format!("an executor has more than the limit of {MAX_STREAMS} streams"));
         }
         run.seen.add(sequence, sequence);
         run.ended_ms = run.ended_ms.max(ended_ms);
@@ -118,9 +118,9 @@ impl Runs {
         for run in self.0.values().filter(|run| run.header.topology == id) {
             runs.entry(&run.header.component).or_default().push(run);
         }
-        if runs.len() > MOST_COMPONENTS {
+        if runs.len() > MAX_COMPONENTS {
             return Err(Error::new(format!(
-                "the topology has more than the limit of {MOST_COMPONENTS} components"
+                "the topology has more than the limit of {MAX_COMPONENTS} components"
             )));
         }
         for runs in runs.values_mut() {

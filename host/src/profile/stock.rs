@@ -15,8 +15,8 @@ pub(super) const LATENCY: &str = "__execute-latency-";
 pub(super) const CAPACITY: &str = "__capacity";
 pub(super) const QUEUE_FULL: &str = "receive-queue-pct_full";
 const RECEIVED: &str = "__recv-iconnection";
-const MOST_METRICS: usize = 2_000;
-const MOST_PAIRS: usize = 500_000;
+const MAX_METRICS: usize = 2_000;
+const MAX_PAIRS: usize = 500_000;
 
 struct Line<'a> {
     age_ms: Option<u64>,
@@ -111,7 +111,7 @@ impl Task {
         let previous = self.previous.take().filter(|(earlier, _)| *earlier < second);
         self.seen.add(previous.as_ref().map_or(second, |(earlier, _)| *earlier), second);
         for (name, &(lines, sum)) in
-            sums.iter().take(MOST_METRICS.saturating_sub(self.metrics.len()))
+            sums.iter().take(MAX_METRICS.saturating_sub(self.metrics.len()))
         {
             let rise = match &previous {
                 _ if !is_counter(name) => Some((sum / lines as f64, 1.0)),
@@ -147,7 +147,7 @@ impl Task {
             Some(((from.parse().ok()?, to.parse().ok()?), bytes.parse::<u64>().ok()? as f64))
         };
         for (tasks, bytes) in
-            listed.split(',').filter_map(entry).take(MOST_PAIRS.saturating_sub(*pairs))
+            listed.split(',').filter_map(entry).take(MAX_PAIRS.saturating_sub(*pairs))
         {
             *pairs += usize::from(!self.bytes.contains_key(&tasks));
             *self.bytes.entry(tasks).or_default() += bytes;
@@ -214,7 +214,7 @@ impl Tasks {
                 [LATENCY, CAPACITY, QUEUE_FULL].iter().any(|start| line.name.starts_with(start))
             }
         };
-        if wanted && line.task >= 0 && task.open.values.len() < MOST_METRICS {
+        if wanted && line.task >= 0 && task.open.values.len() < MAX_METRICS {
             let value = line.value.parse().ok().filter(|value: &f64| value.is_finite());
             task.open.values.extend(value.map(|value| (line.name.into(), value)));
         }

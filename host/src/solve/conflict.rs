@@ -9,8 +9,8 @@ use edgedag_core::{Algorithm, Model, Options, Solver, Step, Verdict};
 /// For each trial. They bound the proof too.
 const MOVES: u64 = 4_000;
 /// For all trials together, in pairs of a replica and a node, of which each trial counts as at least some.
-const MOST_WORK: usize = 20_000_000;
-const LEAST_WORK: usize = 50_000;
+const MAX_WORK: usize = 20_000_000;
+const MIN_WORK: usize = 50_000;
 const NO_LIMIT: f64 = f64::INFINITY;
 
 type Lift = fn(&mut Specs, usize);
@@ -52,7 +52,7 @@ impl Trials<'_> {
         let sizes = specs.sizes();
         let work = (sizes.operators + sizes.extra_replicas) as usize * specs.nodes.len();
         self.work_left =
-            self.work_left.checked_sub(work.max(LEAST_WORK)).filter(|_| !(self.is_over)())?;
+            self.work_left.checked_sub(work.max(MIN_WORK)).filter(|_| !(self.is_over)())?;
         let (mut tables, mut options) = (Vec::new(), Options::default());
         (options.algorithm, options.evaluations, options.judge) =
             (Algorithm::Auto, Some(MOVES), false);
@@ -89,7 +89,7 @@ impl Trials<'_> {
 
 /// Empty if the proofs are too long to repeat.
 pub(crate) fn find(problem: &Problem, model: Model, is_over: &dyn Fn() -> bool) -> Vec<Limit> {
-    let mut trials = Trials { specs: problem.specs.clone(), model, work_left: MOST_WORK, is_over };
+    let mut trials = Trials { specs: problem.specs.clone(), model, work_left: MAX_WORK, is_over };
     if trials.is_infeasible(&problem.specs) != Some(true) {
         return Vec::new();
     }

@@ -23,7 +23,7 @@ fn rounded_up(value: f64) -> f64 {
 
 impl Problem {
     pub(crate) fn needs_planner(&self, settings: &Settings) -> bool {
-        self.demands.binds()
+        self.requirements.binds()
             || settings.goal != Goal::Mean
             || settings.headroom != 0.0
             || settings.start.is_some() && !settings.keep
@@ -59,10 +59,11 @@ impl Problem {
             (if settings.keep { Some(0) } else { settings.max_moves }, settings.min_gain);
         (policy.horizon_s, policy.restart_s) =
             (settings.horizon.as_secs_f64(), settings.restart.as_secs_f64());
-        (policy.rules, policy.messages) = (self.demands.rules.len() as u32, SEARCH_MESSAGES as u32);
+        (policy.rules, policy.messages) =
+            (self.requirements.rules.len() as u32, SEARCH_MESSAGES as u32);
         let mut memory = workspace(Planner::words(&engine, &policy))?;
         let told = Planner::new(&engine, &policy, &mut memory).and_then(|mut planner| {
-            self.demands.tell(&mut planner, self.document(), &self.specs)?;
+            self.requirements.tell(&mut planner, self.document(), &self.specs)?;
             for (nodes, operator) in
                 settings.start.iter().flat_map(|start| start.nodes.iter().zip(0..))
             {

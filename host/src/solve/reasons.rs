@@ -12,7 +12,7 @@ const TRIED: usize = 16;
 /// So many are listed of those that would do, and of those that a limit forbids.
 const LISTED: usize = 3;
 /// Past this many pairs of an operator and a node, the rest get no alternatives.
-const MOST_EXPLAINED: usize = 2_500;
+const MAX_EXPLAINED: usize = 2_500;
 
 /// A plan, taken apart.
 #[derive(Clone, Debug, PartialEq)]
@@ -144,7 +144,7 @@ impl Problem {
                     let mut seats = indexmap::IndexMap::<_, Seat>::new();
                     for replica in engine.replicas_of(id).unwrap_or_default() {
                         let node = nodes[replica].index();
-                        let is_first = !seats.contains_key(&node) && explained < MOST_EXPLAINED;
+                        let is_first = !seats.contains_key(&node) && explained < MAX_EXPLAINED;
                         let alternatives =
                             if is_first { inquiry.alternatives(replica)? } else { Vec::new() };
                         explained += usize::from(is_first);

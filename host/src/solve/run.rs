@@ -11,14 +11,14 @@ use std::time::{Duration, Instant};
 pub(crate) const STEP: u64 = 50_000;
 /// Room for messages during a search, which is too dear to start over.
 pub(crate) const SEARCH_MESSAGES: usize = 1 << 19;
-const MOST_THREADS: usize = 256;
-const MOST_WORKSPACE_BYTES: usize = 1 << 30;
+const MAX_THREADS: usize = 256;
+const MAX_WORKSPACE_BYTES: usize = 1 << 30;
 
 pub(crate) fn workspace(words: usize) -> Result<Vec<u64>, Error> {
-    if words > MOST_WORKSPACE_BYTES / 8 {
+    if words > MAX_WORKSPACE_BYTES / 8 {
         return Err(Error::new(format!(
             "this needs more than the limit of {} MiB of working memory",
-            MOST_WORKSPACE_BYTES >> 20
+            MAX_WORKSPACE_BYTES >> 20
         )));
     }
     Ok(vec![0; words])
@@ -97,7 +97,7 @@ impl Problem {
         let mut tables = Vec::new();
         let engine = self.build(settings.model, &mut tables)?;
         let lanes = if matches!(settings.algorithm, Algorithm::Auto | Algorithm::Exact) {
-            settings.threads.clamp(1, MOST_THREADS)
+            settings.threads.clamp(1, MAX_THREADS)
         } else {
             1
         };

@@ -13,8 +13,8 @@ use std::collections::BTreeSet;
 
 /// So many upgrades are followed by a re-placement: those that help most as the plan stands, and
 /// then those that are fullest.
-const MOST_HELPFUL: usize = 6;
-const MOST_FULL: usize = 6;
+const MAX_HELPFUL: usize = 6;
+const MAX_FULL: usize = 6;
 
 /// The answers. Values are those of the goal.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -95,13 +95,13 @@ fn promising_upgrades(planner: &mut Planner) -> Result<Vec<core::Usage>, core::E
         })
     });
     let mut as_it_stands = Vec::new();
-    for usage in usages.iter().skip(MOST_FULL).take(1_000) {
+    for usage in usages.iter().skip(MAX_FULL).take(1_000) {
         planner.suppose(Some(Scenario::Doubled(usage.subject, usage.resource)))?;
         as_it_stands.push((planner.assess(|plan| plan.value())?, *usage));
     }
     as_it_stands.sort_by(|a, b| a.0.total_cmp(&b.0));
-    usages.truncate(MOST_FULL);
-    usages.extend(as_it_stands.into_iter().take(MOST_HELPFUL).map(|(_, usage)| usage));
+    usages.truncate(MAX_FULL);
+    usages.extend(as_it_stands.into_iter().take(MAX_HELPFUL).map(|(_, usage)| usage));
     Ok(usages)
 }
 
@@ -120,7 +120,7 @@ impl Problem {
         (settings.start, settings.keep, settings.min_gain, settings.fill_time_limit) =
             (Some(placement.clone()), false, 0.0, false);
         let used: BTreeSet<_> = nodes.iter().copied().collect();
-        let (mut done, jobs) = (0, (used.len() + MOST_HELPFUL + MOST_FULL + 1) as u32);
+        let (mut done, jobs) = (0, (used.len() + MAX_HELPFUL + MAX_FULL + 1) as u32);
         let mut replace = |planner: &mut Planner, scenario| {
             done += 1;
             observer.searching(done as f32 / jobs as f32, None);

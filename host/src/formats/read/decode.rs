@@ -2,7 +2,7 @@
 //! so that one run reports all of them.
 
 use super::tree::{Fault, Node, Value};
-use crate::model::diagnostic::{MOST_DIAGNOSTICS, quoted, suggestion};
+use crate::model::diagnostic::{MAX_DIAGNOSTICS, quoted, suggestion};
 use serde::de::value::{Error, MapDeserializer, SeqDeserializer};
 use serde::de::{Deserializer, IntoDeserializer, Visitor};
 use std::cell::RefCell;
@@ -13,7 +13,7 @@ pub(super) struct Faults(RefCell<Vec<Fault>>);
 impl Faults {
     pub fn add(&self, offset: usize, label: &str, cause: impl FnOnce() -> String) {
         let mut faults = self.0.borrow_mut();
-        if faults.len() <= MOST_DIAGNOSTICS {
+        if faults.len() <= MAX_DIAGNOSTICS {
             let separator = if label.is_empty() { "" } else { ": " };
             faults.push(Fault::new(offset, format!("{label}{separator}{}", cause())));
         }

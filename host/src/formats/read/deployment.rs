@@ -1,6 +1,6 @@
 //! The thesis's form of a plan: one `host operator` pair a line, and one line for each replica.
 
-use super::tree::{Fault, MOST_VALUES, Node};
+use super::tree::{Fault, MAX_VALUES, Node};
 use indexmap::IndexMap;
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {
@@ -21,7 +21,7 @@ pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {
     let mut placement = IndexMap::<_, (usize, Vec<_>)>::new();
     for (count, line) in lines(text).enumerate() {
         let offset = line.as_ptr() as usize - text.as_ptr() as usize;
-        if count == MOST_VALUES / 2 {
+        if count == MAX_VALUES / 2 {
             return Err(Fault::too_many(offset));
         }
         let (host, operator) = line

@@ -1,7 +1,7 @@
 //! A Graphviz graph to a tree: its nodes are operators, and its edges streams.
 
 use super::dot_tokens::{DRAWING, Token};
-use super::tree::{Fault, MOST_DEPTH, MOST_NAMED, MOST_VALUES, NAME_LISTS, Node};
+use super::tree::{Fault, MAX_DEPTH, MAX_NAMED, MAX_VALUES, NAME_LISTS, Node};
 use crate::model::diagnostic::quoted;
 use indexmap::{IndexMap, IndexSet};
 use logos::{Lexer, Logos};
@@ -182,7 +182,7 @@ impl<'t> Parser<'t> {
 
     fn spend(&mut self, values: usize) -> Result<(), Fault> {
         self.values = self.values.saturating_add(values);
-        if self.values > MOST_VALUES { Err(Fault::too_many(self.offset)) } else { Ok(()) }
+        if self.values > MAX_VALUES { Err(Fault::too_many(self.offset)) } else { Ok(()) }
     }
 
     fn graph(&mut self) -> Result<(), Fault> {
@@ -199,7 +199,7 @@ impl<'t> Parser<'t> {
 
     /// A graph's or a subgraph's name and body. Returns the operators that it mentions.
     fn block(&mut self, outer: &Defaults<'t>, depth: usize) -> Result<IndexSet<usize>, Fault> {
-        if depth == MOST_DEPTH {
+        if depth == MAX_DEPTH {
             return Err(Fault::too_deep(self.offset));
         }
         let is_open = self.mark('{')? || self.name().is_ok() && self.mark('{')?;
@@ -291,8 +291,8 @@ impl<'t> Parser<'t> {
                 RECORD_VALUES + weight(&defaults.node)
             })?;
             let entry = self.operators.entry(name);
-            if entry.index() == MOST_NAMED {
-                return Err(Fault::too_many_of(offset, MOST_NAMED, "operators"));
+            if entry.index() == MAX_NAMED {
+                return Err(Fault::too_many_of(offset, MAX_NAMED, "operators"));
             }
             ends.push(entry.index());
             entry.or_insert_with(|| (offset, defaults.node.clone()));

@@ -1,8 +1,8 @@
 //! A table of nodes to a tree. Its columns are the keys of a node.
 
-use super::sheet::{Cell, MOST_TITLE_ROWS, Sheet, key_of, overflow};
-use super::tree::{Fault, MOST_NAMED, Node, Parsed};
-use crate::model::diagnostic::{MOST_DIAGNOSTICS, quoted, suggestion};
+use super::sheet::{Cell, MAX_TITLE_ROWS, Sheet, key_of, overflow};
+use super::tree::{Fault, MAX_NAMED, Node, Parsed};
+use crate::model::diagnostic::{MAX_DIAGNOSTICS, quoted, suggestion};
 use crate::model::document::named;
 use edgedag_core::wire::schema::nodes::KEYS;
 
@@ -17,7 +17,7 @@ pub(super) fn is_inventory(text: &str) -> bool {
             && key_of(line).split('_').any(|word| word == "mips")
     };
     text.lines()
-        .take(MOST_TITLE_ROWS)
+        .take(MAX_TITLE_ROWS)
         .take_while(|line| line.len() < 4096 && !line.trim_start().starts_with(['{', '[', '-']))
         .any(is_header)
 }
@@ -49,7 +49,7 @@ fn columns(header: &[Cell], parsed: &mut Parsed) -> Vec<Option<&'static str>> {
     }
     let unknown =
         header.iter().zip(&keys).filter(|(cell, key)| key.is_none() && !cell.text.is_empty());
-    for (cell, _) in unknown.take(MOST_DIAGNOSTICS) {
+    for (cell, _) in unknown.take(MAX_DIAGNOSTICS) {
         let hint = suggestion(&key_of(&cell.text), KEYS.iter().copied());
         match is_slip(&cell.text)
             && !keys.iter().flatten().any(|key| hint.ends_with(&format!("\"{key}\"?")))
@@ -72,10 +72,10 @@ fn is_figure(key: &str) -> bool {
 }
 
 pub(super) fn parse(text: &str) -> Result<Parsed<'static>, Fault> {
-    let mut sheet = Sheet::read(text, MOST_NAMED)?;
+    let mut sheet = Sheet::read(text, MAX_NAMED)?;
     let is_header =
         |row: &Vec<Cell>| row.iter().filter(|cell| known(&cell.text).is_some()).count() >= 2;
-    let first = sheet.rows.iter().take(MOST_TITLE_ROWS).position(is_header).ok_or_else(|| {
+    let first = sheet.rows.iter().take(MAX_TITLE_ROWS).position(is_header).ok_or_else(|| {
         Fault::new(0, "no row is the header of a table of nodes, which needs the columns name, mips, bandwidth_in_mbps and bandwidth_out_mbps")
     })?;
     let mut parsed = Parsed::from(Node::list(0, []));
@@ -121,7 +121,7 @@ pub(super) fn parse(text: &str) -> Result<Parsed<'static>, Fault> {
             (key, Node::scalar(cell.offset, value))
         });
         nodes.push(Node::map(row[0].offset, entries.collect::<Vec<_>>()));
-        parsed.faults.truncate(MOST_DIAGNOSTICS + 1);
+        parsed.faults.truncate(MAX_DIAGNOSTICS + 1);
     }
     parsed.root = Node::map(0, [("nodes", Node::list(0, nodes))]);
     Ok(parsed)

@@ -1,13 +1,13 @@
 //! JSON to a tree. `serde_json` hands out each value as a slice of the text, which says where it is.
 
-use super::tree::{Fault, MOST_DEPTH, MOST_VALUES, Node, Value};
+use super::tree::{Fault, MAX_DEPTH, MAX_VALUES, Node, Value};
 use serde::de::{Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use std::borrow::Cow;
 
 pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {
     let root = serde_json::from_str(text).map_err(|error| fault(text, 0, &error))?;
-    Parser { text, values_left: MOST_VALUES }.node(root, 0)
+    Parser { text, values_left: MAX_VALUES }.node(root, 0)
 }
 
 fn fault(text: &str, start: usize, error: &serde_json::Error) -> Fault {
@@ -31,7 +31,7 @@ impl<'t> Parser<'t> {
         let (text, source) = (self.text, raw.get());
         let offset = source.as_ptr() as usize - text.as_ptr() as usize;
         let value = match source.as_bytes()[0] {
-            b'[' | b'{' if depth == MOST_DEPTH => return Err(Fault::too_deep(offset)),
+            b'[' | b'{' if depth == MAX_DEPTH => return Err(Fault::too_deep(offset)),
             bracket @ (b'[' | b'{') => {
                 let children = serde_json::Deserializer::from_str(source)
                     .deserialize_any(Children(self.values_left));

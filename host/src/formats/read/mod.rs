@@ -26,7 +26,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use tree::{Fault, Node, Parsed};
 
-const MOST_BYTES: u64 = 64 << 20;
+const MAX_BYTES: u64 = 64 << 20;
 
 /// The bytes of an input, and the name by which messages call it.
 #[derive(Clone, Debug)]
@@ -48,12 +48,12 @@ impl Source {
         let piped = path == Path::new("-");
         let mut source =
             Self::new(&if piped { "<stdin>".into() } else { path.to_string_lossy() }, Vec::new());
-        if std::fs::metadata(path).is_ok_and(|file| !piped && file.len() > MOST_BYTES) {
+        if std::fs::metadata(path).is_ok_and(|file| !piped && file.len() > MAX_BYTES) {
             return Err(source.too_large());
         }
         source.path = (!piped).then(|| path.into());
         let mut read =
-            |reader: &mut dyn Read| reader.take(MOST_BYTES + 1).read_to_end(&mut source.bytes);
+            |reader: &mut dyn Read| reader.take(MAX_BYTES + 1).read_to_end(&mut source.bytes);
         let outcome = if piped {
             read(&mut std::io::stdin())
         } else {
@@ -68,7 +68,7 @@ impl Source {
     }
 
     fn too_large(&self) -> Error {
-        self.fault(format!("it is larger than the limit of {} MiB", MOST_BYTES >> 20))
+        self.fault(format!("it is larger than the limit of {} MiB", MAX_BYTES >> 20))
     }
 
     fn ends_with(&self, endings: &[&str]) -> bool {
@@ -77,7 +77,7 @@ impl Source {
 
     /// Decodes UTF-8, UTF-16 or, failing those, the usual Windows encoding, and drops a byte-order mark.
     fn text(&self) -> Result<Cow<'_, str>, Error> {
-        if self.bytes.len() as u64 > MOST_BYTES {
+        if self.bytes.len() as u64 > MAX_BYTES {
             return Err(self.too_large());
         }
         let encoding = match self.bytes[..] {
@@ -145,13 +145,13 @@ impl Source {
         };
         faults
             .into_iter()
-            .take(crate::model::diagnostic::MOST_DIAGNOSTICS + 1)
+            .take(crate::model::diagnostic::MAX_DIAGNOSTICS + 1)
             .map(at_line)
             .collect()
     }
 
     fn postcard(&self) -> Option<&[u8]> {
-        (self.bytes.len() as u64 <= MOST_BYTES
+        (self.bytes.len() as u64 <= MAX_BYTES
             && (self.ends_with(&[".postcard"]) || Blob::has_magic(&self.bytes)))
         .then_some(&self.bytes)
     }

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::path::Path;
 
 const LISTS: [&str; 6] = ["nodes", "sites", "links", "operators", "streams", "runtime"];
-const MOST_INCLUDES: usize = 64;
+const MAX_INCLUDES: usize = 64;
 
 /// The files of one problem.
 #[derive(Clone, Copy, Debug)]
@@ -83,8 +83,8 @@ impl<'s> Assembly<'s> {
         };
         let includes =
             source.structure(&text).map(|root| flux::includes(&root)).unwrap_or_default();
-        if let Some((first_over, _)) = includes.get(MOST_INCLUDES) {
-            let fault = Fault::too_many_of(first_over.offset, MOST_INCLUDES, "includes");
+        if let Some((first_over, _)) = includes.get(MAX_INCLUDES) {
+            let fault = Fault::too_many_of(first_over.offset, MAX_INCLUDES, "includes");
             return self.faults.extend(source.placed(&text, vec![fault]));
         }
         for (Fault { offset, message: name }, is_resource) in includes {

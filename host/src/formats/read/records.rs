@@ -1,7 +1,7 @@
 //! The top level of problem files and plan files.
 
 use super::decode::{Decoder, Faults};
-use super::tree::{Fault, MOST_NAMED, Node, Value};
+use super::tree::{Fault, MAX_NAMED, Node, Value};
 use crate::model::document::{Document, VERSION, joining, named};
 use crate::model::plan::Workers;
 use crate::model::stored::{Percentiles, StoredPlan};
@@ -84,8 +84,8 @@ pub(super) fn document(node: &Node) -> Result<(Document, Vec<Fault>, bool), Vec<
         return Err(vec![Fault::new(node.offset, "this is a plan, where a problem is expected")]);
     }
     for key in ["nodes", "sites", "operators"] {
-        if let Some(first_over) = node.get(key).and_then(|list| list.items().get(MOST_NAMED)) {
-            return Err(vec![Fault::too_many_of(first_over.offset, MOST_NAMED, key)]);
+        if let Some(first_over) = node.get(key).and_then(|list| list.items().get(MAX_NAMED)) {
+            return Err(vec![Fault::too_many_of(first_over.offset, MAX_NAMED, key)]);
         }
     }
     let (mut document, entries) = (Document::default(), root.entries(Some(&PROBLEM_KEYS)));

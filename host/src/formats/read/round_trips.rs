@@ -1,8 +1,8 @@
 //! A table of round-trip times: a matrix, or one pair a row.
 
-use super::sheet::{Cell, MOST_TITLE_ROWS, Sheet, key_of, overflow};
+use super::sheet::{Cell, MAX_TITLE_ROWS, Sheet, key_of, overflow};
 use super::tree::Fault;
-use crate::model::diagnostic::{MOST_DIAGNOSTICS, quoted};
+use crate::model::diagnostic::{MAX_DIAGNOSTICS, quoted};
 
 const FROM: [&str; 4] = ["from", "source", "src", "origin"];
 const TO: [&str; 5] = ["to", "destination", "dest", "dst", "target"];
@@ -12,7 +12,7 @@ const TIMES: [&[&str]; 3] = [
     &["rtt", "round", "roundtrip"],
     &["latency", "ping", "delay", "ms"],
 ];
-const MOST_MS: f64 = 2e7;
+const MAX_MS: f64 = 2e7;
 
 pub(super) struct RoundTrip<'s> {
     pub ends: [&'s Cell; 2],
@@ -112,7 +112,7 @@ fn shape_at(rows: &[Vec<Cell>], at: usize) -> Result<Option<Shape>, Fault> {
 
 /// Finds the table's shape, and teaches the sheet its decimal mark.
 pub(super) fn shape(sheet: &mut Sheet) -> Result<Shape, Fault> {
-    let shape = (0..sheet.rows.len().min(MOST_TITLE_ROWS))
+    let shape = (0..sheet.rows.len().min(MAX_TITLE_ROWS))
         .find_map(|at| shape_at(&sheet.rows, at).transpose());
     let shape = shape.unwrap_or_else(|| Err(Fault::new(0, "this is no table of round-trip times, which is a matrix with names on both edges, or has the columns from, to and rtt_ms")))?;
     match shape {
@@ -175,8 +175,8 @@ pub(super) fn times<'s>(
         let ms = sheet.number(time).and_then(|(value, unit)| {
             let ms = if unit.is_empty() { Some(usual) } else { ms_per(&unit) }
                 .map(|factor| factor * value);
-            let ms = ms.filter(|ms| (0.0..=MOST_MS).contains(ms)).ok_or_else(|| {
-                format!("must be from 0 to {MOST_MS} ms, not {}", quoted(&time.text))
+            let ms = ms.filter(|ms| (0.0..=MAX_MS).contains(ms)).ok_or_else(|| {
+                format!("must be from 0 to {MAX_MS} ms, not {}", quoted(&time.text))
             })?;
             Some(ms)
                 .filter(|_| !from.text.is_empty() && !to.text.is_empty())
@@ -184,7 +184,7 @@ pub(super) fn times<'s>(
         });
         match ms {
             Ok(ms) => times.push(RoundTrip { ends: [from, to], offset: time.offset, ms }),
-            Err(_) if faults.len() > MOST_DIAGNOSTICS => break,
+            Err(_) if faults.len() > MAX_DIAGNOSTICS => break,
             Err(cause) => faults.push(Fault::new(
                 time.offset,
                 format!(

@@ -3,7 +3,7 @@
 use super::round_trips::{self, RoundTrip};
 use super::sheet::Sheet;
 use super::tree::Fault;
-use crate::model::diagnostic::{MOST_DIAGNOSTICS, quoted, suggestion};
+use crate::model::diagnostic::{MAX_DIAGNOSTICS, quoted, suggestion};
 use crate::model::document::{Document, Link, Site};
 use indexmap::{IndexMap, IndexSet};
 use std::collections::{HashMap, HashSet};
@@ -55,7 +55,7 @@ fn numbered(trips: &[RoundTrip], ends: &mut Ends, faults: &mut Vec<Fault>) -> Ti
     for trip in trips {
         let pair = trip.ends.map(|end| ends.add(&end.text));
         if times.insert(pair, trip.ms).is_some_and(|earlier| earlier != trip.ms)
-            && faults.len() <= MOST_DIAGNOSTICS
+            && faults.len() <= MAX_DIAGNOSTICS
         {
             let [from, to] = trip.ends.map(|end| quoted(&end.text));
             faults.push(Fault::new(
@@ -92,7 +92,7 @@ fn slips(trips: &[RoundTrip], ends: &Ends, times: &Times) -> Vec<Fault> {
         .skip(ends.own)
         .take(1_000)
         .filter(is_slip)
-        .take(MOST_DIAGNOSTICS);
+        .take(MAX_DIAGNOSTICS);
     let fault = |(_, name): (usize, &String)| {
         let offset = trips
             .iter()
@@ -146,7 +146,7 @@ pub(super) fn apply(text: &str, document: &mut Document) -> Result<(), Vec<Fault
         .zip(&is_named)
         .take(ends.own)
         .filter(|(name, named)| !**named && !is_linked(name))
-        .take(MOST_DIAGNOSTICS)
+        .take(MAX_DIAGNOSTICS)
     {
         let kind = if between_nodes { "node" } else { "site" };
         faults.push(Fault::new(
@@ -163,7 +163,7 @@ pub(super) fn apply(text: &str, document: &mut Document) -> Result<(), Vec<Fault
     }
     if between_nodes && faults.is_empty() {
         let missing = unmeasured
-            .take(MOST_DIAGNOSTICS + 1)
+            .take(MAX_DIAGNOSTICS + 1)
             .map(|pair| pair.map(|end| quoted(&ends.names[end])));
         faults.extend(missing.map(|[one, other]| Fault::new(offset, format!("round trips between nodes must cover every pair, and there is none between {one} and {other}"))));
     }

@@ -1,11 +1,11 @@
 //! A table as spreadsheets save it: its separator, its cells, and its way of writing numbers.
 
-use super::tree::{Fault, MOST_VALUES};
+use super::tree::{Fault, MAX_VALUES};
 use crate::model::diagnostic::quoted;
 use std::collections::BTreeMap;
 
 /// A header is looked for in this many rows.
-pub(super) const MOST_TITLE_ROWS: usize = 30;
+pub(super) const MAX_TITLE_ROWS: usize = 30;
 const LONGEST_CELL: usize = 1 << 16;
 
 pub(super) struct Cell {
@@ -36,7 +36,7 @@ fn separator_of(text: &str) -> u8 {
         let mut rows = BTreeMap::new();
         let widths = records(text, separator)
             .map_while(Result::ok)
-            .take(2 * MOST_TITLE_ROWS)
+            .take(2 * MAX_TITLE_ROWS)
             .map(|record| record.len());
         widths.filter(|&width| width > 1).for_each(|width| *rows.entry(width).or_insert(0) += 1);
         rows.into_iter().map(|(width, rows)| rows * (width + 1)).max()
@@ -98,14 +98,14 @@ impl Cell {
 }
 
 impl Sheet {
-    pub fn read(text: &str, most_rows: usize) -> Result<Self, Fault> {
+    pub fn read(text: &str, max_rows: usize) -> Result<Self, Fault> {
         let named = text.strip_prefix("sep=").and_then(|rest| rest.bytes().next());
         let separator = named.filter(u8::is_ascii).unwrap_or_else(|| {
             separator_of(
                 &text[..text.char_indices().nth(1 << 18).map_or(text.len(), |(end, _)| end)],
             )
         });
-        if memchr::memchr3_iter(separator, b'\n', b'\r', text.as_bytes()).nth(MOST_VALUES).is_some()
+        if memchr::memchr3_iter(separator, b'\n', b'\r', text.as_bytes()).nth(MAX_VALUES).is_some()
         {
             return Err(Fault::too_many(0));
         }
@@ -116,8 +116,8 @@ impl Sheet {
             let start = record.position().map_or(0, |position| position.byte() as usize);
             let mut offset = start
                 + text[start..].bytes().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
-            if rows.len() > most_rows.saturating_add(MOST_TITLE_ROWS) {
-                return Err(Fault::too_many_of(offset, most_rows, "rows"));
+            if rows.len() > max_rows.saturating_add(MAX_TITLE_ROWS) {
+                return Err(Fault::too_many_of(offset, max_rows, "rows"));
             }
             if record.iter().any(|field| field.len() > LONGEST_CELL) {
                 return Err(Fault::new(

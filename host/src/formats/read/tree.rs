@@ -4,11 +4,11 @@
 use crate::model::diagnostic::{Step, printable};
 use std::borrow::Cow;
 
-pub(super) const MOST_DEPTH: usize = 32;
+pub(super) const MAX_DEPTH: usize = 32;
 /// Values in one file, with aliases expanded.
-pub(super) const MOST_VALUES: usize = 4_000_000;
+pub(super) const MAX_VALUES: usize = 4_000_000;
 /// Nodes, sites or operators. The engine would refuse more too, but only after all were read.
-pub(super) const MOST_NAMED: usize = 65_535;
+pub(super) const MAX_NAMED: usize = 65_535;
 /// The keys of an operator that hold a list of names, which a format may give as one text.
 pub(super) const NAME_LISTS: [&str; 4] = ["nodes", "tags", "together", "apart"];
 
@@ -46,7 +46,7 @@ impl Fault {
     }
 
     pub fn too_deep(offset: usize) -> Self {
-        Self::new(offset, format!("it is nested deeper than the limit of {MOST_DEPTH} levels"))
+        Self::new(offset, format!("it is nested deeper than the limit of {MAX_DEPTH} levels"))
     }
 
     pub fn too_many_of(offset: usize, limit: usize, what: &str) -> Self {
@@ -54,7 +54,7 @@ impl Fault {
     }
 
     pub fn too_many(offset: usize) -> Self {
-        Self::too_many_of(offset, MOST_VALUES, "values")
+        Self::too_many_of(offset, MAX_VALUES, "values")
     }
 }
 

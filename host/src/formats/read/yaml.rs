@@ -1,6 +1,6 @@
 //! YAML to a tree, with anchors, aliases and merge keys.
 
-use super::tree::{Fault, MOST_DEPTH, MOST_VALUES, Node, Value};
+use super::tree::{Fault, MAX_DEPTH, MAX_VALUES, Node, Value};
 use saphyr_parser::{Event, Parser, ScalarStyle};
 use std::collections::{HashMap, HashSet};
 
@@ -57,7 +57,7 @@ pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {
         let (offset, is_map) = (offsets.of(span.start.index()), matches!(event, Event::MappingEnd));
         let (done, anchor) = match event {
             Event::SequenceStart(anchor, _) | Event::MappingStart(anchor, _) => {
-                if open.len() == MOST_DEPTH {
+                if open.len() == MAX_DEPTH {
                     return Err(Fault::too_deep(offset));
                 }
                 open.push(Open {
@@ -103,10 +103,10 @@ pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {
             }
             _ => continue,
         };
-        if values > MOST_VALUES {
+        if values > MAX_VALUES {
             return Err(Fault::too_many(offset));
         }
-        if open.len() + done.depth > MOST_DEPTH {
+        if open.len() + done.depth > MAX_DEPTH {
             return Err(Fault::too_deep(offset));
         }
         if anchor != 0 {

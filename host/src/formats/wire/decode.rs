@@ -16,7 +16,7 @@ type Fields = Map<String, Value>;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// A name takes one byte to refer to, so its copies could otherwise dwarf the file.
-const MOST_NAME_BYTES: usize = 256 << 20;
+const MAX_NAME_BYTES: usize = 256 << 20;
 
 fn fields(record: Record, keys: &[&str]) -> Result<Fields> {
     let field = |(number, value): (u8, wire::Value)| -> Result<(String, Value)> {
@@ -71,10 +71,10 @@ impl<'b> Decoder<'b> {
                 format!("`{key}` refers to {place}, which the file does not have")
             })?;
             self.name_bytes += name.len() + size_of::<Value>();
-            if self.name_bytes > MOST_NAME_BYTES {
+            if self.name_bytes > MAX_NAME_BYTES {
                 return Err(format!(
                     "with its names written out it is larger than the limit of {} MiB",
-                    MOST_NAME_BYTES >> 20
+                    MAX_NAME_BYTES >> 20
                 )
                 .into());
             }

@@ -301,7 +301,7 @@ fn what_if_answers_all_three_questions() {
 }
 
 #[test]
-fn every_format_keeps_the_demands() {
+fn every_format_keeps_the_requirements() {
     let work = "replicas: {min: 2, max: 4}, tasks: 3, state_mb: 2.5, deadline_ms: 90, together: [s], apart: [sink], min_sites: 1";
     let operators = ["s, rate_per_s: 1", &format!("work, {work}"), "sink, priority: 2"];
     let streams = ["s, to: work, grouping: fields, skew: 0.25", CHAIN[1]];
