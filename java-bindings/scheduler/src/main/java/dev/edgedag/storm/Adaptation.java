@@ -8,16 +8,21 @@ import java.util.stream.Stream;
 import org.apache.storm.scheduler.Cluster;
 
 /** Moves the executors of a healthy topology when a better plan has become possible. */
-record Adaptation(Framing framing, Engine engine, GivenPlan given, Watch watch, Cluster cluster) {
+record Adaptation(
+    ProblemBuilder builder,
+    Engine engine,
+    GivenPlan given,
+    AdaptationState state,
+    Cluster cluster) {
   /**
    * Re-places the topology if that pays for the restarts and is allowed. Returns what then runs,
    * and adds to {@code news} what it did or would do.
    */
   Proposal adapt(Proposal now, List<String> news) {
-    NimbusSettings settings = framing.settings();
+    NimbusSettings settings = builder.settings();
     Layout running = now.layout();
-    Layout empty = running.without(framing.rules().application.topology.getExecutors());
-    Designer designer = new Designer(framing, engine, given, empty, running);
+    Layout empty = running.without(builder.rules().application.topology.getExecutors());
+    Designer designer = new Designer(builder, engine, given, empty, running);
     Engine.Answer better;
     try {
       better =
@@ -39,7 +44,7 @@ record Adaptation(Framing framing, Engine engine, GivenPlan given, Watch watch, 
     Set<Host> touched =
         moves.stream()
             .flatMap(move -> Stream.concat(move.from().stream(), move.to().stream()))
-            .map(framing.machines()::host)
+            .map(builder.machines()::host)
             .collect(Collectors.toSet());
     Layout rest = running.without(Designer.executorsOn(running, touched));
     Optional<Proposal> next = moves.isEmpty() ? Optional.empty() : designer.follow(rest, better);
@@ -47,7 +52,7 @@ record Adaptation(Framing framing, Engine engine, GivenPlan given, Watch watch, 
       return now;
     }
     String listed = String.join(", ", moves.stream().map(Plan.Move::toString).toList());
-    if (settings.adapt == NimbusSettings.Adapt.ADVISE || watch.isCoolingDown()) {
+    if (settings.adapt == NimbusSettings.Adapt.ADVISE || state.isCoolingDown()) {
       String when = settings.adapt == NimbusSettings.Adapt.ADVISE ? "" : "after the cool-down ";
       news.add(
           when + "it would move " + listed + ", for a " + Status.prediction(next.get().plan()));
@@ -56,8 +61,8 @@ record Adaptation(Framing framing, Engine engine, GivenPlan given, Watch watch, 
     next.get().layout().deploy(cluster);
     int restarts = running.workers.size() - rest.workers.size();
     news.add("moved " + listed + ", which restarts " + restarts + " worker(s)");
-    watch.noteMove();
-    watch.replacements++;
+    state.noteMove();
+    state.replacements++;
     return next.get();
   }
 }

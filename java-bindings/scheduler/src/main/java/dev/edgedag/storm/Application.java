@@ -10,7 +10,7 @@ import org.apache.storm.scheduler.TopologyDetails;
 /** A topology as the engine models it: operators and streams, with Storm's upkeep. */
 final class Application {
   /** Keys of a component that only the engine can keep. */
-  private static final List<String> DEMANDS =
+  private static final List<String> REQUIREMENTS =
       List.of("apart", "together", "min_sites", "deadline_ms", "priority");
 
   /** It is {@code assumed} if its work, or a source's rate, is a guess. */
@@ -89,7 +89,7 @@ final class Application {
   }
 
   private static boolean isDescribed(Component component) {
-    return component.hasFigures || DEMANDS.stream().anyMatch(component.keys::containsKey);
+    return component.hasFigures || REQUIREMENTS.stream().anyMatch(component.keys::containsKey);
   }
 
   private Optional<Settings.Goal> readGoal() {

@@ -11,7 +11,7 @@ import org.apache.storm.scheduler.ExecutorDetails;
  * Completes a layout: by the engine's plan if the topology is described, and otherwise by a deal.
  */
 final class Designer {
-  private final Framing framing;
+  private final ProblemBuilder builder;
   private final Engine engine;
   private final Application application;
   private final GivenPlan given;
@@ -22,21 +22,21 @@ final class Designer {
   final Ties ties;
 
   /** Ties follow the workers of {@code running}, or if that is null, the default scheduler's. */
-  Designer(Framing framing, Engine engine, GivenPlan given, Layout start, Layout running) {
-    this.framing = framing;
+  Designer(ProblemBuilder builder, Engine engine, GivenPlan given, Layout start, Layout running) {
+    this.builder = builder;
     this.engine = engine;
-    this.application = framing.rules().application;
+    this.application = builder.rules().application;
     this.given = given;
     this.start = start;
-    distances = new Distances(framing.machines());
-    deal = new Deal(start, framing.pins());
+    distances = new Distances(builder.machines());
+    deal = new Deal(start, builder.pins());
     ties =
         new Ties(
-            framing.rules(),
-            framing.pins(),
+            builder.rules(),
+            builder.pins(),
             given,
             running == null ? deal::handOf : running::workerOf);
-    packer = new Packer(framing.rules(), framing.pins(), ties, distances);
+    packer = new Packer(builder.rules(), builder.pins(), ties, distances);
   }
 
   Proposal propose() {
@@ -94,7 +94,7 @@ final class Designer {
     List<ExecutorDetails> executors = application.executors(component);
     for (int nth = 0; nth < hosts.size(); nth++) {
       if (hosts.get(nth) == null && given.hosts.containsKey(executors.get(nth))) {
-        hosts.set(nth, framing.pins().of(executors.get(nth)).iterator().next().host.name);
+        hosts.set(nth, builder.pins().of(executors.get(nth)).iterator().next().host.name);
       }
     }
   }
@@ -131,7 +131,7 @@ final class Designer {
     for (String name : application.components.keySet()) {
       Iterator<String> hosts = plan.placement().get(name).iterator();
       for (ExecutorDetails executor : application.executors(name)) {
-        Host host = framing.machines().host(hosts.next());
+        Host host = builder.machines().host(hosts.next());
         wishes.put(executor, new Packer.Wish(host, given.workers.getOrDefault(executor, 0)));
       }
     }
@@ -157,7 +157,7 @@ final class Designer {
     for (ExecutorDetails executor : placed) {
       boolean isIdleAcker = !application.acked && application.nameOf(executor).equals("__acker");
       boolean isAstray = !(isIdleAcker ? sending : working).contains(hostOf.apply(executor));
-      if (isAstray && !sources.isEmpty() && !framing.pins().isPinned(executor)) {
+      if (isAstray && !sources.isEmpty() && !builder.pins().isPinned(executor)) {
         ExecutorDetails source = sources.get(moved++ % sources.size());
         wishes.put(executor, new Packer.Wish(hostOf.apply(source), wishes.get(source).worker()));
       }

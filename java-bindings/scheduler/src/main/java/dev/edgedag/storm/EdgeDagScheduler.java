@@ -18,7 +18,7 @@ public final class EdgeDagScheduler implements IScheduler {
   private static final Logger LOG = LoggerFactory.getLogger(EdgeDagScheduler.class);
   private static final Description NO_FILE = new Description();
 
-  private final Map<String, Watch> watches = new ConcurrentHashMap<>();
+  private final Map<String, AdaptationState> states = new ConcurrentHashMap<>();
   private final Machines.History history = new Machines.History();
   private Set<String> present = Set.of();
   private long lastArrival = System.nanoTime();
@@ -37,8 +37,8 @@ public final class EdgeDagScheduler implements IScheduler {
     metrics.registerGauge(
         "edgedag:worst-predicted-latency-ms",
         () ->
-            watches.values().stream()
-                .flatMap(watch -> Optional.ofNullable(watch.plan()).flatMap(Plan::latency).stream())
+            states.values().stream()
+                .flatMap(state -> Optional.ofNullable(state.plan()).flatMap(Plan::latency).stream())
                 .mapToDouble(Plan.Latency::mean)
                 .max()
                 .orElse(0));
@@ -67,8 +67,8 @@ public final class EdgeDagScheduler implements IScheduler {
   private void round(Topologies topologies, Cluster cluster, long deadline) {
     List<String> faults = new ArrayList<>(settings.faults);
     Machines machines = new Machines(cluster, currentFile(faults), settings, history, faults);
-    watches.keySet().retainAll(topologies.getAllIds());
-    new Round(cluster, machines, settings, watches, faults, deadline)
+    states.keySet().retainAll(topologies.getAllIds());
+    new Round(cluster, machines, settings, states, faults, deadline)
         .run(
             topologies,
             awaited(machines),
@@ -77,7 +77,7 @@ public final class EdgeDagScheduler implements IScheduler {
     List<String> notes = new ArrayList<>(faults.stream().limit(3).toList());
     notes.addAll(machines.remarks);
     for (TopologyDetails topology : topologies) {
-      Planner.Outcome outcome = watches.get(topology.getId()).outcome;
+      Planner.Outcome outcome = states.get(topology.getId()).outcome;
       if (outcome != null) {
         report(cluster, topology, outcome.status(), notes);
       }

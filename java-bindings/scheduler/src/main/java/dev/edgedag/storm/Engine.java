@@ -18,33 +18,33 @@ final class Engine {
   private static final long EVENTS_EACH = 8_000;
 
   /** With hundreds of executors, more moves than these gain little over the greedy start. */
-  private static final long MOST_MOVES = 30_000;
+  private static final long MAX_MOVES = 30_000;
 
   /** Every topology is given the work of this many executors more than it has. */
   private static final int SMALLEST = 15;
 
-  private final Framing framing;
+  private final ProblemBuilder builder;
   private final Application application;
-  private final Settings aims;
+  private final Settings requirements;
   private final long deadline;
 
-  Engine(Framing framing, long deadline) {
-    this.framing = framing;
-    this.application = framing.rules().application;
+  Engine(ProblemBuilder builder, long deadline) {
+    this.builder = builder;
+    this.application = builder.rules().application;
     this.deadline = deadline;
-    aims = aims();
+    requirements = requirements();
   }
 
   /** The goal and the headroom that the topology asks for. */
-  private Settings aims() {
+  private Settings requirements() {
     Map<String, Object> given = Values.ours(application.topology.getConf());
     double headroom = Values.number(given.getOrDefault("headroom.percent", 0), Double.NaN);
-    Settings aims = Settings.DEFAULT.goal(application.goal.orElse(Settings.Goal.MEAN));
+    Settings requirements = Settings.DEFAULT.goal(application.goal.orElse(Settings.Goal.MEAN));
     if (headroom >= 0 && headroom <= 99) {
-      return aims.headroom(headroom / 100);
+      return requirements.headroom(headroom / 100);
     }
     application.faults.add("edgedag.headroom.percent is ignored: it must be a number from 0 to 99");
-    return aims;
+    return requirements;
   }
 
   /**
@@ -55,7 +55,8 @@ final class Engine {
   private Settings limits() {
     double leftNs = Math.max(1e6, deadline - System.nanoTime());
     int executors = application.topology.getExecutors().size();
-    return aims.evaluations(Math.min(MOST_MOVES, MOVES_EACH * (SMALLEST + executors)))
+    return requirements
+        .evaluations(Math.min(MAX_MOVES, MOVES_EACH * (SMALLEST + executors)))
         .events(EVENTS_EACH * (SMALLEST + executors / 10))
         .timeLimit(Duration.ofNanos((long) (0.55 * leftNs)))
         .simulationTimeLimit(Duration.ofNanos((long) (0.15 * leftNs)));
@@ -66,15 +67,15 @@ final class Engine {
    */
   Answer search(Layout start, Layout running, Ties ties, UnaryOperator<Settings> how) {
     Answer first = null;
-    for (Framing.Memory memory : Framing.Memory.values()) {
+    for (ProblemBuilder.Memory memory : ProblemBuilder.Memory.values()) {
       for (boolean favourites : new boolean[] {true, false}) {
-        boolean countsCpu = memory == Framing.Memory.CPU_INSTEAD;
-        if (favourites && !framing.rules().hasFavourites()
-            || countsCpu && !framing.rules().asksForCpu) {
+        boolean countsCpu = memory == ProblemBuilder.Memory.CPU_INSTEAD;
+        if (favourites && !builder.rules().hasFavourites()
+            || countsCpu && !builder.rules().asksForCpu) {
           continue;
         }
-        Framing.Scope scope = new Framing.Scope(favourites, memory);
-        try (Problem problem = framing.toSearch(start, running, ties, scope)) {
+        ProblemBuilder.Scope scope = new ProblemBuilder.Scope(favourites, memory);
+        try (Problem problem = builder.toSearch(start, running, ties, scope)) {
           Answer answer = new Answer(problem.place(how.apply(limits())), file(problem), !countsCpu);
           if (answer.plan.feasible()) {
             return answer;
@@ -96,7 +97,7 @@ final class Engine {
     if (!layout.isComplete()) {
       return new Proposal(layout, null, null, null);
     }
-    try (Problem problem = framing.toPrice(layout)) {
+    try (Problem problem = builder.toPrice(layout)) {
       Plan plan = problem.simulate("the workers", layout.toPlan(), limits());
       return new Proposal(layout, plan, file(problem), null);
     } catch (EdgeDagException | IllegalStateException | UnsatisfiedLinkError fault) {
@@ -105,6 +106,6 @@ final class Engine {
   }
 
   private byte[] file(Problem problem) {
-    return framing.settings().saveFolder == null ? null : problem.toBytes(Problem.Format.JSON);
+    return builder.settings().saveFolder == null ? null : problem.toBytes(Problem.Format.JSON);
   }
 }

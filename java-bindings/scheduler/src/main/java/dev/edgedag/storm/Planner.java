@@ -26,12 +26,12 @@ final class Planner {
   final Application application;
   final Rules rules;
   final Pins pins;
-  final Watch watch;
+  final AdaptationState state;
   private final Cluster cluster;
   private final Machines machines;
   private final NimbusSettings settings;
   private final GivenPlan given;
-  private final Framing framing;
+  private final ProblemBuilder builder;
   private final Engine engine;
 
   /** Why the logs gave no fresh profile. */
@@ -42,14 +42,14 @@ final class Planner {
       Cluster cluster,
       Machines machines,
       NimbusSettings settings,
-      Watch watch,
+      AdaptationState state,
       long deadline) {
     this.cluster = cluster;
     this.machines = machines;
-    this.watch = watch;
+    this.state = state;
     this.settings = settings;
-    stale = watch.isDue() ? watch.look(topology, machines) : Optional.empty();
-    application = new Application(topology, watch.profile);
+    stale = state.isDue() ? state.look(topology, machines) : Optional.empty();
+    application = new Application(topology, state.profile);
     if (!settings.collectorHost.isEmpty()) {
       Host collector = machines.host(settings.collectorHost);
       if (collector.supervisors.stream().anyMatch(supervisor -> supervisor.isOpen)) {
@@ -59,8 +59,8 @@ final class Planner {
     rules = new Rules(application, machines, settings);
     given = new GivenPlan(application, settings.planFolder);
     pins = new Pins(rules, machines, given);
-    framing = new Framing(rules, pins, machines, settings);
-    engine = new Engine(framing, deadline);
+    builder = new ProblemBuilder(rules, pins, machines, settings);
+    engine = new Engine(builder, deadline);
   }
 
   /** The workers that Nimbus takes to be alive, on whatever supervisor, but for those given up. */
@@ -95,7 +95,7 @@ final class Planner {
   }
 
   private Designer designer(Layout start) {
-    return new Designer(framing, engine, given, start, null);
+    return new Designer(builder, engine, given, start, null);
   }
 
   /**
@@ -107,7 +107,7 @@ final class Planner {
     List<ExecutorDetails> arriving = start.unplaced();
     Set<ExecutorDetails> mates = new HashSet<>(designer.ties.matesOf(arriving));
     if (arriving.stream().anyMatch(pins::isPinned)) {
-      mates.addAll(watch.parked);
+      mates.addAll(state.parked);
       start.workers.stream()
           .map(worker -> worker.bundle.executors)
           .filter(
@@ -133,13 +133,13 @@ final class Planner {
     if (start.isComplete()) {
       return stuckOnDrained(start);
     }
-    if (placeable.get(true).isEmpty() || !placeable.get(false).isEmpty() && !watch.hasRun) {
+    if (placeable.get(true).isEmpty() || !placeable.get(false).isEmpty() && !state.hasRun) {
       return waiting(new Status(engine.price(start), machines), start);
     }
     Proposal proposal = propose(start);
     Status status = new Status(proposal, machines);
-    watch.isRefused = settings.strict && !status.faults.isEmpty();
-    if (watch.isRefused) {
+    state.isRefused = settings.strict && !status.faults.isEmpty();
+    if (state.isRefused) {
       return Outcome.waiting(status.refusal("waiting, as edgedag.strict is set"));
     }
     return deploy(proposal, status, List.of());
@@ -182,16 +182,16 @@ final class Planner {
   private Outcome deploy(Proposal proposal, Status status, List<String> news) {
     Layout layout = proposal.layout();
     layout.deploy(cluster);
-    watch.noteMove();
-    watch.hasRun = true;
-    watch.isSqueezed = isSqueezed(proposal);
-    watch.hasFaults = !status.faults.isEmpty();
+    state.noteMove();
+    state.hasRun = true;
+    state.isSqueezed = isSqueezed(proposal);
+    state.hasFaults = !status.faults.isEmpty();
     if (layout.isComplete()) {
-      watch.parked.clear();
+      state.parked.clear();
     } else {
       layout.workers.stream()
           .filter(worker -> worker.slot == null)
-          .forEach(worker -> watch.parked.addAll(worker.bundle.executors));
+          .forEach(worker -> state.parked.addAll(worker.bundle.executors));
     }
     proposal.save(settings.saveFolder).ifPresent(status::remark);
     if (!layout.isComplete()) {
@@ -257,7 +257,7 @@ final class Planner {
             proposal,
             new Status(proposal, machines),
             List.of("it made room for " + claimant.getName()));
-    watch.isSqueezed |= fallsShort;
+    state.isSqueezed |= fallsShort;
     return Optional.of(outcome);
   }
 
@@ -279,7 +279,7 @@ final class Planner {
         && (!settings.strict || status.faults.isEmpty())) {
       return Optional.of(deploy(fresh, status, List.of()));
     }
-    watch.isSqueezed = isSqueezed(now);
+    state.isSqueezed = isSqueezed(now);
     return Optional.empty();
   }
 
@@ -290,15 +290,15 @@ final class Planner {
   /** Predicts the latency of a healthy topology, and looks for a better plan. */
   Outcome review() {
     Proposal now = engine.price(running());
-    if (!watch.hasRun && !application.isDescribed && now.layout().freeSlots() == 0) {
-      watch.isSqueezed = now.layout().workers.size() < application.wantedWorkers();
+    if (!state.hasRun && !application.isDescribed && now.layout().freeSlots() == 0) {
+      state.isSqueezed = now.layout().workers.size() < application.wantedWorkers();
     }
-    watch.hasRun = true;
-    int replacements = watch.replacements;
+    state.hasRun = true;
+    int replacements = state.replacements;
     List<String> news = new ArrayList<>();
     boolean isPlanned = now.plan() != null && application.isDescribed;
     if (isPlanned && settings.adapt != NimbusSettings.Adapt.OFF && given.hosts.isEmpty()) {
-      now = new Adaptation(framing, engine, given, watch, cluster).adapt(now, news);
+      now = new Adaptation(builder, engine, given, state, cluster).adapt(now, news);
     } else if (isPlanned || !brokenRules(now.layout()).isEmpty()) {
       Proposal fresh = afresh(now.layout());
       if (isPlanned && fresh.latencyMs() < MUCH_BETTER * now.latencyMs()) {
@@ -309,14 +309,14 @@ final class Planner {
     }
     Status status = new Status(now, machines);
     stale.ifPresent(status::remark);
-    watch.hasFaults = !status.faults.isEmpty();
-    if (watch.replacements > replacements) {
+    state.hasFaults = !status.faults.isEmpty();
+    if (state.replacements > replacements) {
       now.save(settings.saveFolder).ifPresent(status::remark);
     }
     String headline =
-        watch.replacements == 0
+        state.replacements == 0
             ? "running"
-            : "running, re-placed " + watch.replacements + " time(s)";
+            : "running, re-placed " + state.replacements + " time(s)";
     return new Outcome(Kind.PLANNED, status.text(headline, news), now.plan());
   }
 }

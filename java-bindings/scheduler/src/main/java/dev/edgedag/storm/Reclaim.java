@@ -23,7 +23,7 @@ record Reclaim(
     BiConsumer<TopologyDetails, Planner.Outcome> record,
     boolean isContested) {
   /** Each try plans a topology anew, so only so many of one's workers are tried for one slot. */
-  private static final int MOST_TRIES = 16;
+  private static final int MAX_TRIES = 16;
 
   /** What a topology may have to accept to give up a slot, besides a restart. */
   record Terms(boolean fewerWorkers, boolean brokenRules) {}
@@ -34,8 +34,8 @@ record Reclaim(
   void makeRoomFor(Planner claimant) {
     List<ExecutorDetails> arriving = claimant.staying().unplaced();
     long stranded = arriving.stream().filter(claimant.pins::isStranded).count();
-    boolean waitsAnyway = stranded == arriving.size() || stranded > 0 && !claimant.watch.hasRun;
-    if (waitsAnyway || claimant.watch.isRefused) {
+    boolean waitsAnyway = stranded == arriving.size() || stranded > 0 && !claimant.state.hasRun;
+    if (waitsAnyway || claimant.state.isRefused) {
       return;
     }
     if (claimant.rules.isolatedHosts > 0) {
@@ -144,7 +144,7 @@ record Reclaim(
     for (Holder holder : holders) {
       Set<WorkerSlot> slots = new HashSet<>(withheld);
       slots.add(holder.slot);
-      if (tries.merge(holder.topology.getId(), 1, Integer::sum) <= MOST_TRIES
+      if (tries.merge(holder.topology.getId(), 1, Integer::sum) <= MAX_TRIES
           && ask(holder.topology, slots, terms.apply(holder), claimant)) {
         return true;
       }
@@ -193,7 +193,7 @@ record Reclaim(
             .mapToInt(Application::wantedWorkers)
             .sum();
     return isContested
-        || claimant.watch.hasRun
+        || claimant.state.hasRun
         || own.getTopologyPriority() < holder.topology.getTopologyPriority()
         || asked < machines.slots();
   }

@@ -14,7 +14,7 @@ final class Round {
   private final Cluster cluster;
   private final Machines machines;
   private final NimbusSettings settings;
-  private final Map<String, Watch> watches;
+  private final Map<String, AdaptationState> states;
   private final List<String> faults;
   private final int fingerprint;
   private final long deadline;
@@ -27,13 +27,13 @@ final class Round {
       Cluster cluster,
       Machines machines,
       NimbusSettings settings,
-      Map<String, Watch> watches,
+      Map<String, AdaptationState> states,
       List<String> faults,
       long deadline) {
     this.cluster = cluster;
     this.machines = machines;
     this.settings = settings;
-    this.watches = watches;
+    this.states = states;
     this.faults = faults;
     this.deadline = deadline;
     fingerprint = Objects.hash(machines.fingerprint(), faults);
@@ -49,21 +49,21 @@ final class Round {
     all.sort(
         Comparator.comparing(TopologyDetails::getTopologyPriority)
             .thenComparing(topology -> settings.isolatedHosts(topology) == 0));
-    all.forEach(topology -> machines.setLoad(topology.getId(), watch(topology).plan()));
+    all.forEach(topology -> machines.setLoad(topology.getId(), stateOf(topology).plan()));
     List<TopologyDetails> unplaced = all.stream().filter(one -> !isHealthy(one)).toList();
     List<TopologyDetails> due = all.stream().filter(one -> isHealthy(one) && isDue(one)).toList();
     toGo = unplaced.size() + due.size();
     noteContest(all, unplaced);
 
     // Running topologies whose load is not known yet come first, so that the others see it.
-    due.stream().filter(topology -> watch(topology).outcome == null).forEach(this::review);
+    due.stream().filter(topology -> stateOf(topology).outcome == null).forEach(this::review);
     for (TopologyDetails topology : unplaced) {
       settle(topology, () -> place(topology, awaited));
-      count.accept(watch(topology).outcome.kind());
+      count.accept(stateOf(topology).outcome.kind());
     }
     if (all.stream().noneMatch(this::waitsForSlot)) {
       all.stream()
-          .filter(one -> watch(one).isSqueezed && isHealthy(one) && !unplaced.contains(one))
+          .filter(one -> stateOf(one).isSqueezed && isHealthy(one) && !unplaced.contains(one))
           .forEach(this::expand);
     }
     due.stream().filter(topology -> !planners.containsKey(topology.getId())).forEach(this::review);
@@ -74,13 +74,13 @@ final class Round {
     boolean isShort = all.stream().mapToInt(Application::wantedWorkers).sum() > machines.slots();
     isContested =
         isShort
-            && (unplaced.stream().anyMatch(topology -> watch(topology).hasRun)
-                || all.stream().anyMatch(topology -> watch(topology).isContested));
-    all.forEach(topology -> watch(topology).isContested = isContested);
+            && (unplaced.stream().anyMatch(topology -> stateOf(topology).hasRun)
+                || all.stream().anyMatch(topology -> stateOf(topology).isContested));
+    all.forEach(topology -> stateOf(topology).isContested = isContested);
   }
 
-  private Watch watch(TopologyDetails topology) {
-    return watches.computeIfAbsent(topology.getId(), none -> new Watch(settings));
+  private AdaptationState stateOf(TopologyDetails topology) {
+    return states.computeIfAbsent(topology.getId(), none -> new AdaptationState(settings));
   }
 
   /** Workers on an absent or blacklisted supervisor are healthy until Nimbus times them out. */
@@ -93,13 +93,13 @@ final class Round {
   }
 
   private boolean isDue(TopologyDetails topology) {
-    Watch watch = watch(topology);
-    return watch.outcome == null
-        || watch.machines != fingerprint
-        || watch.isDue()
-        || watch.occupancy != occupancy()
-            && (watch.hasFaults || settings.isolatedHosts(topology) > 0)
-        || watch.outcome.kind() == Planner.Kind.WAITING;
+    AdaptationState state = stateOf(topology);
+    return state.outcome == null
+        || state.machines != fingerprint
+        || state.isDue()
+        || state.occupancy != occupancy()
+            && (state.hasFaults || settings.isolatedHosts(topology) > 0)
+        || state.outcome.kind() == Planner.Kind.WAITING;
   }
 
   private int occupancy() {
@@ -108,7 +108,7 @@ final class Round {
 
   private boolean waitsForSlot(TopologyDetails topology) {
     Planner planner = planners.get(topology.getId());
-    if (planner == null || watch(topology).isRefused) {
+    if (planner == null || stateOf(topology).isRefused) {
       return false;
     }
     List<ExecutorDetails> waiting = planner.running().unplaced();
@@ -121,17 +121,22 @@ final class Round {
         topology.getId(),
         none ->
             new Planner(
-                topology, cluster, machines, settings, watch(topology), System.nanoTime() + share));
+                topology,
+                cluster,
+                machines,
+                settings,
+                stateOf(topology),
+                System.nanoTime() + share));
   }
 
   private Planner.Outcome place(TopologyDetails topology, List<String> awaited) {
-    Watch watch = watch(topology);
+    AdaptationState state = stateOf(topology);
     boolean isAssigned = cluster.getAssignmentById(topology.getId()) != null;
     // A rebalance shows as one round without an assignment. Left unplaced, all its workers would
     // stop.
     boolean isRebalancing =
-        !isAssigned && watch.outcome != null && watch.outcome.kind() != Planner.Kind.WAITING;
-    watch.hasRun |= isAssigned;
+        !isAssigned && state.outcome != null && state.outcome.kind() != Planner.Kind.WAITING;
+    state.hasRun |= isAssigned;
     if (!awaited.isEmpty() && !isRebalancing) {
       return Planner.Outcome.waiting(
           "waiting up to edgedag.settle.secs for " + String.join(", ", awaited));
@@ -153,12 +158,12 @@ final class Round {
 
   /** It is tried only when slots or machines have changed, and never in the round of a crash. */
   private void expand(TopologyDetails topology) {
-    Watch watch = watch(topology);
+    AdaptationState state = stateOf(topology);
     int chance = Objects.hash(fingerprint, occupancy());
-    if (watch.lastChance != chance
+    if (state.lastChance != chance
         && !cluster.getAvailableSlots().isEmpty()
         && machines.supervisors().stream().noneMatch(supervisor -> supervisor.hidesPort)) {
-      watch.lastChance = chance;
+      state.lastChance = chance;
       settle(topology, () -> planner(topology).expand().orElseGet(planner(topology)::review));
     }
   }
@@ -175,9 +180,9 @@ final class Round {
   }
 
   private void record(TopologyDetails topology, Planner.Outcome outcome) {
-    watch(topology).outcome = outcome;
-    watch(topology).machines = fingerprint;
-    watch(topology).occupancy = occupancy();
+    stateOf(topology).outcome = outcome;
+    stateOf(topology).machines = fingerprint;
+    stateOf(topology).occupancy = occupancy();
     machines.setLoad(topology.getId(), outcome.plan());
   }
 }

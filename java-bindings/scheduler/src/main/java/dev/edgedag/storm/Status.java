@@ -5,8 +5,8 @@ import java.util.*;
 
 /** What a topology's scheduler status says of a proposal. */
 final class Status {
-  private static final int MOST_OF_A_KIND = 2;
-  private static final int MOST_NOTES = 12;
+  private static final int MAX_OF_A_KIND = 2;
+  private static final int MAX_NOTES = 12;
   private static final int LONGEST_NOTE = 500;
 
   /**
@@ -29,7 +29,7 @@ final class Status {
       noteViolations(proposal.plan(), machines);
     }
     for (Limit limit : Limit.values()) {
-      limit.breaches(layout).stream().limit(MOST_OF_A_KIND).forEach(faults::add);
+      limit.breaches(layout).stream().limit(MAX_OF_A_KIND).forEach(faults::add);
     }
     noteKryo();
     notePreferences();
@@ -39,7 +39,7 @@ final class Status {
 
   private void noteViolations(Plan plan, Machines machines) {
     plan.violations().stream()
-        .limit(2 * MOST_OF_A_KIND)
+        .limit(2 * MAX_OF_A_KIND)
         .forEach(one -> faults.add("it does not fit: " + one));
     for (Host host : proposal.hostsWithOverloadedZones()) {
       faults.add("it does not fit: its NUMA zones on " + host.name + " have too few cores");
@@ -81,7 +81,7 @@ final class Status {
         unproven.add(stream.toString());
       }
     }
-    confined.stream().limit(2 * MOST_OF_A_KIND).forEach(remarks::add);
+    confined.stream().limit(2 * MAX_OF_A_KIND).forEach(remarks::add);
     if (!unproven.isEmpty()) {
       remarks.add(
           "nothing shows that Kryo can send " + Values.some(unproven) + " to another worker");
@@ -146,11 +146,10 @@ final class Status {
     notes.addAll(remarks);
     StringBuilder text = new StringBuilder(headline);
     notes.stream()
-        .limit(MOST_NOTES)
+        .limit(MAX_NOTES)
         .map(note -> note.length() > LONGEST_NOTE ? note.substring(0, LONGEST_NOTE) + "..." : note)
         .forEach(note -> text.append("; ").append(note));
-    return text
-        + (notes.size() > MOST_NOTES ? "; and " + (notes.size() - MOST_NOTES) + " more" : "");
+    return text + (notes.size() > MAX_NOTES ? "; and " + (notes.size() - MAX_NOTES) + " more" : "");
   }
 
   private Optional<String> assumptions() {

@@ -17,9 +17,9 @@ import org.apache.storm.scheduler.TopologyDetails;
  * What is kept of one topology between rounds: its freshest profile, and when and how it was last
  * looked at and moved.
  */
-final class Watch {
-  private static final int MOST_BYTES = 8 << 20;
-  private static final int MOST_DEPTH = 6;
+final class AdaptationState {
+  private static final int MAX_BYTES = 8 << 20;
+  private static final int MAX_DEPTH = 6;
 
   /** The user's word on these stands, since records alone cannot always tell them. */
   private static final List<String> KINDS = List.of("in", "window_ms", "join");
@@ -64,7 +64,7 @@ final class Watch {
   /** Whether it last waited because of {@code edgedag.strict}, which no slot would mend. */
   boolean isRefused;
 
-  Watch(NimbusSettings settings) {
+  AdaptationState(NimbusSettings settings) {
     this.settings = settings;
   }
 
@@ -128,7 +128,7 @@ final class Watch {
     try (var found =
         Files.find(
             settings.logFolder,
-            MOST_DEPTH,
+            MAX_DEPTH,
             (path, file) ->
                 file.isRegularFile()
                     && path.endsWith("worker.log.metrics")
@@ -142,7 +142,7 @@ final class Watch {
         long end = file.length();
         long read = offsets.getOrDefault(log, 0L);
         // A log that is shorter than before has rolled over.
-        long start = Math.max(read <= end ? read : 0, end - MOST_BYTES / logs.size());
+        long start = Math.max(read <= end ? read : 0, end - MAX_BYTES / logs.size());
         byte[] bytes = new byte[(int) (end - start)];
         file.seek(start);
         file.readFully(bytes);

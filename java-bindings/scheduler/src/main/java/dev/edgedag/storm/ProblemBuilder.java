@@ -9,7 +9,7 @@ import java.util.stream.Collectors;
 import org.apache.storm.scheduler.ExecutorDetails;
 
 /** States one topology and the machines as a problem for the engine. */
-record Framing(Rules rules, Pins pins, Machines machines, NimbusSettings settings) {
+record ProblemBuilder(Rules rules, Pins pins, Machines machines, NimbusSettings settings) {
   /** With more pairs of executors than this for each millisecond, pricing alone would overrun. */
   private static final double PAIRS_PER_MS = 2_000;
 
