@@ -8,3 +8,12 @@ mod report;
 mod run;
 pub(crate) mod settings;
 pub mod what_if;
+
+use crate::{Error, Observer, Plan, Problem, Settings};
+
+impl Problem {
+    /// Searches for the best placement, and simulates it.
+    pub fn place(&self, settings: &Settings, observer: &dyn Observer) -> Result<Plan, Error> {
+        self.search(settings, observer)
+    }
+}

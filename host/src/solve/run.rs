@@ -88,8 +88,12 @@ impl Driver<'_> {
 }
 
 impl Problem {
-    /// Searches for the best placement, and simulates it.
-    pub fn place(&self, settings: &Settings, observer: &dyn Observer) -> Result<Plan, Error> {
+    /// The engine's part of [`Self::place`].
+    pub(super) fn search(
+        &self,
+        settings: &Settings,
+        observer: &dyn Observer,
+    ) -> Result<Plan, Error> {
         if self.needs_planner(settings) {
             return self.plan(settings, observer);
         }
