@@ -50,6 +50,8 @@ mod compat;
 mod error;
 mod eval;
 mod fixed;
+#[cfg(test)]
+mod fixtures;
 mod ids;
 mod model;
 mod rng;

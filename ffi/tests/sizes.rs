@@ -73,6 +73,23 @@ fn starts_every_job(problem: &Problem, model: u32, simulates: bool, compact: u32
     }
 }
 
+/// Few nodes and many replicas, so that the sums of wide streams take all the room that they may.
+#[test]
+fn the_size_asked_for_is_enough_for_wide_streams() {
+    for seed in 0..200 {
+        let (nodes, replicas) =
+            ([1, 3, 12][seed as usize % 3], [20, 40, 300, 2_000][seed as usize % 4]);
+        let shape = Shape { nodes, operators: 2 + seed as usize % 7, replicas, joins: false };
+        let problem =
+            problem(&mut arbitrary::Unstructured::new(&seeded_bytes(seed)), shape).unwrap();
+        for model in [EDGEDAG_MODEL_QUEUED, EDGEDAG_MODEL_THESIS] {
+            for (simulates, compact) in [(false, 1), (true, 1), (true, 0)] {
+                starts_every_job(&problem, model, simulates, compact);
+            }
+        }
+    }
+}
+
 #[test]
 fn the_size_asked_for_is_enough() {
     let drawn = (0..600).map(|seed| {

@@ -37,6 +37,14 @@ fn incremental_cost_equals_a_recount_and_the_reference() {
 }
 
 #[test]
+fn wide_streams_equal_a_recount_and_the_reference() {
+    let shape = Shape { nodes: 6, operators: 6, replicas: 70, joins: true };
+    for_each_problem(150, shape, &MODELS, |u, document, engine| {
+        check_moves(u, document, engine).unwrap()
+    });
+}
+
+#[test]
 fn every_search_keeps_its_word() {
     for_each_problem(600, Shape::default(), &MODELS, |u, document, engine| {
         check_search(u, document, engine).unwrap()

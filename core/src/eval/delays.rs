@@ -13,9 +13,42 @@ pub(crate) struct Delay {
 }
 
 impl Delay {
-    fn new(busy: u64, queued: f32) -> Self {
+    pub(super) fn new(busy: u64, queued: f32) -> Self {
         let queued_ms = f64::from(queued) / PS_PER_MS;
         Self { total_ms: busy as f64 / PS_PER_MS + queued_ms, queued_ms }
+    }
+}
+
+/// A summary of the ages of some messages, such as their mean or the greatest.
+pub(crate) trait Ages: Copy {
+    /// Of no messages.
+    const NONE: Self;
+
+    /// Of the same messages, after a delay.
+    fn after(self, delay: Delay) -> Self;
+
+    /// Takes in other messages, which together count for `weight`.
+    fn merge(&mut self, other: &Self, weight: f64);
+}
+
+#[derive(Clone, Copy)]
+struct MeanAge {
+    mean_ms: f64,
+    weight: f64,
+}
+
+impl Ages for MeanAge {
+    const NONE: Self = Self { mean_ms: 0.0, weight: 0.0 };
+
+    fn after(self, delay: Delay) -> Self {
+        Self { mean_ms: self.mean_ms + delay.total_ms, ..self }
+    }
+
+    fn merge(&mut self, other: &Self, weight: f64) {
+        if weight > 0.0 {
+            self.weight += weight;
+            self.mean_ms += (other.mean_ms - self.mean_ms) * weight / self.weight;
+        }
     }
 }
 
@@ -41,6 +74,42 @@ impl Evaluator<'_, '_> {
         )
     }
 
+    /// Whether a stream is priced from counts, because it has too many pairs of replicas to visit.
+    #[inline]
+    pub(crate) fn is_wide(&self, stream: u32) -> bool {
+        self.wide.slot(stream).is_some()
+    }
+
+    /// Follows messages across a stream. `sent` gives their ages at each sender that has any.
+    /// `arrive` gets a receiver, the ages of some messages as they reach it, and which fraction of
+    /// the stream's share these are. A wide stream takes no time for its pairs of replicas.
+    pub(crate) fn each_arrival<A: Ages>(
+        &self,
+        stream: u32,
+        sent: &dyn Fn(usize) -> Option<A>,
+        arrive: &mut dyn FnMut(usize, &A, f64),
+    ) {
+        if let Some(slot) = self.wide.slot(stream) {
+            return self.each_wide_arrival(slot, sent, arrive);
+        }
+        let edge = self.problem.graph.edge(stream);
+        for sender in self.problem.graph.sender(edge).replicas() {
+            let Some(ages) = sent(sender) else { continue };
+            self.each_portion(edge, sender, |receiver, part, delay| {
+                arrive(receiver, &ages.after(delay), part as f64 / ONE as f64)
+            });
+        }
+    }
+
+    /// The mean time of a message on a stream.
+    pub(crate) fn mean_delay_ms(&self, stream: u32) -> f64 {
+        let mut all = MeanAge::NONE;
+        self.each_arrival(stream, &|_| Some(MeanAge::NONE), &mut |_, ages, part| {
+            all.merge(ages, part)
+        });
+        all.mean_ms
+    }
+
     /// Visits each replica that `sender` sends to on a stream, with their pair's share and delay.
     pub(crate) fn each_delivery(
         &self,
@@ -48,6 +117,13 @@ impl Evaluator<'_, '_> {
         sender: usize,
         mut visit: impl FnMut(usize, f64, Delay),
     ) {
+        self.each_portion(edge, sender, |receiver, part, delay| {
+            visit(receiver, scale(edge.share, part) as f64 / ONE as f64, delay)
+        });
+    }
+
+    /// Like [`Self::each_delivery`], with each pair's fraction of the stream's share.
+    fn each_portion(&self, edge: &Edge, sender: usize, mut visit: impl FnMut(usize, u64, Delay)) {
         let (network, from) = (&self.problem.network, self.at[sender]);
         let targets = edge.targets(self.problem.graph.receiver(edge));
         let local = if edge.is_local() { self.local_receivers(edge, sender).count() } else { 0 };
@@ -67,19 +143,30 @@ impl Evaluator<'_, '_> {
                     queued += self.wait_at_link(stage.resource, &customer)
                 });
             }
-            let share = scale(edge.share, portion.share) as f64 / ONE as f64;
             let transfer =
                 network.transfer(edge.size, from, to) + self.worker_hop(sender, receiver);
-            visit(receiver, share, Delay::new(transfer, queued));
+            visit(receiver, portion.share, Delay::new(transfer, queued));
         }
     }
 
     /// The picoseconds of the cost that acks spend in transfer. No simulated latency has them.
     pub(crate) fn ack_transfers(&self) -> u64 {
         let (graph, mut total) = (&self.problem.graph, 0u64);
-        for edge in graph.edges.iter().filter(|edge| edge.is_control() && edge.share > 0) {
+        for (edge, stream) in graph.edges.iter().zip(0..) {
+            if !edge.is_control() || edge.share == 0 {
+                continue;
+            }
+            if let Some(slot) = self.wide.slot(stream) {
+                total = total.saturating_add_signed(self.wide.latency(slot));
+                continue;
+            }
             let targets = edge.targets(graph.receiver(edge));
             for sender in graph.sender(edge).replicas() {
+                if edge.is_local() && self.local_receivers(edge, sender).next().is_some() {
+                    let share = scale(edge.share, self.portion(edge, [sender, sender], 1).share);
+                    total = total.saturating_add(scale(self.problem.network.local_hop, share));
+                    continue;
+                }
                 for receiver in targets.clone() {
                     let portion = self.portion(edge, [sender, receiver], targets.len());
                     let (from, to) = (self.at[sender], self.at[receiver]);

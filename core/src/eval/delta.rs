@@ -100,34 +100,50 @@ impl Evaluator<'_, '_> {
 
     #[inline(never)]
     fn delta_replicated(&mut self, op: &Op, replica: usize, to: NodeId) -> i64 {
-        let (graph, network) = (&self.problem.graph, &self.problem.network);
-        let from = self.at[replica];
-        let counts = |edge: &&Edge| !edge.is_control() || edge.share > 0;
+        let graph = &self.problem.graph;
         let mut change = 0;
-        let incoming = graph.incoming(op).iter().map(|&stream| graph.edge(stream));
-        for edge in incoming.filter(|edge| counts(edge) && edge.targets(op).contains(&replica)) {
-            let senders = graph.sender(edge).replicas();
-            self.effort += senders.len() as u64;
-            for sender in senders {
-                let share = scale(
-                    edge.share,
-                    self.portion(edge, [sender, replica], edge.targets(op).len()).share,
-                );
-                change += scale(network.transfer(edge.size, self.at[sender], to), share) as i64;
-                change -= scale(network.transfer(edge.size, self.at[sender], from), share) as i64;
+        for &stream in graph.around(op) {
+            let edge = graph.edge(stream);
+            let sends = edge.from == graph.owner[replica];
+            let is_idle = !sends && !edge.targets(op).contains(&replica);
+            if is_idle || edge.is_control() && edge.share == 0 {
+                continue;
             }
+            change += match self.wide.slot(stream) {
+                Some(slot) => self.delta_wide(slot, replica, to),
+                None if sends => self.delta_sender(edge, replica, to),
+                None => self.delta_receiver(edge, replica, to),
+            };
         }
-        for edge in graph.outgoing(op).iter().map(|&stream| graph.edge(stream)).filter(counts) {
-            let targets = edge.targets(graph.receiver(edge));
-            let [first, others] = [targets.start, targets.end - 1].map(|receiver| {
-                scale(edge.share, self.portion(edge, [replica, receiver], targets.len()).share)
-            });
-            self.effort += targets.len() as u64;
-            for (nth, &peer) in self.at[targets].iter().enumerate() {
-                let share = if nth == 0 { first } else { others };
-                change += scale(network.transfer(edge.size, to, peer), share) as i64;
-                change -= scale(network.transfer(edge.size, from, peer), share) as i64;
-            }
+        change
+    }
+
+    fn delta_receiver(&mut self, edge: &Edge, replica: usize, to: NodeId) -> i64 {
+        let (graph, network, from) = (&self.problem.graph, &self.problem.network, self.at[replica]);
+        let (senders, ways) =
+            (graph.sender(edge).replicas(), edge.targets(graph.receiver(edge)).len());
+        let mut change = 0;
+        self.effort += senders.len() as u64;
+        for sender in senders {
+            let share = scale(edge.share, self.portion(edge, [sender, replica], ways).share);
+            change += scale(network.transfer(edge.size, self.at[sender], to), share) as i64;
+            change -= scale(network.transfer(edge.size, self.at[sender], from), share) as i64;
+        }
+        change
+    }
+
+    fn delta_sender(&mut self, edge: &Edge, replica: usize, to: NodeId) -> i64 {
+        let (network, from) = (&self.problem.network, self.at[replica]);
+        let targets = edge.targets(self.problem.graph.receiver(edge));
+        let [first, others] = [targets.start, targets.end - 1].map(|receiver| {
+            scale(edge.share, self.portion(edge, [replica, receiver], targets.len()).share)
+        });
+        let mut change = 0;
+        self.effort += targets.len() as u64;
+        for (nth, &peer) in self.at[targets].iter().enumerate() {
+            let share = if nth == 0 { first } else { others };
+            change += scale(network.transfer(edge.size, to, peer), share) as i64;
+            change -= scale(network.transfer(edge.size, from, peer), share) as i64;
         }
         change
     }

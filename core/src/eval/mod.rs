@@ -10,9 +10,10 @@ mod delta;
 mod residents;
 mod terms;
 mod usage;
+mod wide;
 
 pub(crate) use alone::Pair;
-pub(crate) use delays::Delay;
+pub(crate) use delays::{Ages, Delay};
 pub(crate) use terms::capacity::{Loads, Score};
 pub use usage::{Resource, Subject, Usage};
 
@@ -23,17 +24,52 @@ use crate::worklist::Worklist;
 use crate::{Error, Item, NodeId, Problem};
 use bytemuck::{Pod, Zeroable};
 use residents::Residents;
+use wide::Wide;
 
 const WHOLE: Parts = Parts { rate: ONE, share: ONE, upkeep: ONE };
 
 /// How much of its operator's traffic one replica handles.
 #[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, packed(4))]
 struct Flow {
-    /// What its incoming streams now bring.
+    /// What its incoming streams now bring, except for the wide local ones.
     inflow: Parts,
     /// What its own terms were posted with.
-    posted: Parts,
+    posted: SteadyParts,
+}
+
+/// [`Parts`] without their last bits, so that rounding does not ripple down the graph.
+#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
+#[repr(transparent)]
+struct SteadyParts([u32; 3]);
+
+impl SteadyParts {
+    const DROPPED_BITS: u32 = 16;
+
+    /// Rounds to the nearest. Even splits by powers of two would otherwise sit on a boundary.
+    #[inline]
+    fn new(parts: Parts) -> Self {
+        let round = |part: u64| (part + (1 << (Self::DROPPED_BITS - 1))) >> Self::DROPPED_BITS;
+        let steady = |part: u64| round(part).min(u32::MAX.into()) as u32;
+        Self([steady(parts.rate), steady(parts.share), steady(parts.upkeep)])
+    }
+
+    /// The whole is one more than fits, so the greatest value stands for it.
+    #[inline]
+    fn widen(self) -> Parts {
+        let widen =
+            |part: u32| if part == u32::MAX { ONE } else { u64::from(part) << Self::DROPPED_BITS };
+        Parts { rate: widen(self.0[0]), share: widen(self.0[1]), upkeep: widen(self.0[2]) }
+    }
+}
+
+impl Flow {
+    #[inline]
+    fn add_inflow(&mut self, stream: &Parts, of_rate: u64, of_share: u64, sign: i64) {
+        let mut inflow = self.inflow;
+        inflow.add(stream, of_rate, of_share, sign);
+        self.inflow = inflow;
+    }
 }
 
 /// The cost and the loads of a placement.
@@ -46,6 +82,7 @@ pub(crate) struct Evaluator<'p, 'a> {
     flows: &'a mut [Flow],
     /// Replicas whose inflow has changed since they were posted.
     unsettled: Worklist<'a>,
+    wide: Wide<'a>,
     /// Terms priced so far. Step budgets are counted in these.
     pub(crate) effort: u64,
 }
@@ -79,6 +116,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
             loads: Loads::carve(arena, problem),
             flows: arena.take(spread),
             unsettled: Worklist::carve(arena, spread),
+            wide: Wide::carve(arena, problem),
             effort: 0,
         }
     }
@@ -91,7 +129,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         Ok(())
     }
 
-    /// Moves one replica, in time proportional to the number of replicas that it talks to.
+    /// Moves one replica.
     pub fn relocate(&mut self, replica: usize, to: NodeId) -> Result<(), Error> {
         self.check_move(replica, to)?;
         self.shift(replica, to);
@@ -115,7 +153,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
 
     #[inline]
     fn check_move(&self, replica: usize, to: NodeId) -> Result<(), Error> {
-        if replica >= self.at.len() {
+        if replica >= self.problem.replica_count() {
             return Err(Error::Unknown(Item::Replica(replica as u32)));
         }
         self.problem.network.check_node(to)
@@ -137,7 +175,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
 
     #[inline]
     fn parts(&self, replica: usize) -> Parts {
-        self.flows.get(replica).map_or(WHOLE, |flow| flow.posted)
+        self.flows.get(replica).map_or(WHOLE, |flow| flow.posted.widen())
     }
 
     /// Posts everything for the placement in `at`.
@@ -145,8 +183,10 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         let graph = &self.problem.graph;
         self.loads.clear();
         self.residents.clear();
+        self.wide.reset(self.problem);
+        while self.unsettled.pop().is_some() {}
         self.effort += self.problem.node_count() as u64;
-        for (replica, &node) in self.at.iter().enumerate() {
+        for (replica, &node) in self.at[..self.problem.replica_count()].iter().enumerate() {
             self.residents.add(replica, node);
         }
         if graph.is_replicated() {
@@ -154,11 +194,23 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         }
         for position in 0..graph.ops.len() {
             let op = &graph.ops[graph.ordered(position)];
+            for &stream in graph.incoming(op) {
+                if let Some(slot) = self.wide.slot(stream) {
+                    self.recount_wide(slot);
+                }
+            }
             for replica in op.replicas() {
-                self.adopt_inflow(replica);
+                if !self.flows.is_empty() {
+                    let inflow = self.steady_inflow(replica);
+                    self.adopt_inflow(replica, inflow);
+                }
                 self.post_presence(op, replica, 1);
                 self.post_work(op, replica, 1);
-                graph.outgoing(op).iter().for_each(|&stream| self.post_sender(stream, replica, 1));
+                for &stream in graph.outgoing(op) {
+                    if self.wide.slot(stream).is_none() {
+                        self.post_sender(stream, replica, 1);
+                    }
+                }
             }
         }
         self.settle();
@@ -176,26 +228,26 @@ impl<'p, 'a> Evaluator<'p, 'a> {
             let targets = graph.edge(stream).targets(op);
             for receiver in targets.clone() {
                 let part = graph.edge(stream).part(receiver, targets.len());
-                self.flows[receiver].inflow.add(&graph.inflows[stream as usize], part, part, 1);
+                self.flows[receiver].add_inflow(&graph.inflows[stream as usize], part, part, 1);
             }
         }
     }
 
-    /// The inflow without its last bits, so that rounding does not ripple down the graph.
-    fn steady_inflow(&self, replica: usize) -> Parts {
+    /// What all its incoming streams now bring to a replica.
+    fn steady_inflow(&mut self, replica: usize) -> SteadyParts {
+        let mut inflow = self.flows[replica].inflow;
         if self.problem.graph.op_of(replica).replica_count == 1 {
-            return WHOLE;
+            inflow = WHOLE;
+        } else if !self.wide.is_empty() {
+            self.add_wide_inflow(replica, &mut inflow);
         }
-        let Parts { rate, share, upkeep } = self.flows[replica].inflow;
-        // Even splits by powers of two would otherwise sit exactly on a rounding boundary.
-        let steady = |part: u64| ((part + (1 << 15)) & !0xffff).min(ONE);
-        Parts { rate: steady(rate), share: steady(share), upkeep: steady(upkeep) }
+        SteadyParts::new(inflow)
     }
 
-    fn adopt_inflow(&mut self, replica: usize) {
-        if !self.flows.is_empty() {
-            self.flows[replica].posted = self.steady_inflow(replica);
-        }
+    fn adopt_inflow(&mut self, replica: usize, inflow: SteadyParts) {
+        self.post_membership(replica, -1);
+        self.flows[replica].posted = inflow;
+        self.post_membership(replica, 1);
     }
 
     /// Moves a replica. The totals are right again after [`Self::settle`].
@@ -206,33 +258,50 @@ impl<'p, 'a> Evaluator<'p, 'a> {
             return;
         }
         self.post_move(replica, [from, to], -1);
+        self.post_membership(replica, -1);
+        self.note_departure(replica);
         self.residents.remove(replica, from);
         self.residents.add(replica, to);
         self.at[replica] = to;
+        self.post_membership(replica, 1);
         self.post_move(replica, [from, to], 1);
     }
 
     /// Carries changed inflows down the graph, then reprices the queues whose load changed.
     #[inline]
     pub(crate) fn settle(&mut self) {
-        let graph = &self.problem.graph;
-        while let Some(replica) = self.unsettled.pop() {
-            if self.steady_inflow(replica) == self.flows[replica].posted {
-                continue;
+        loop {
+            while let Some(replica) = self.unsettled.pop() {
+                self.settle_replica(replica);
             }
-            let op = graph.op_of(replica);
-            for sign in [-1, 1] {
-                self.post_work(op, replica, sign);
-                graph
-                    .outgoing_data(op)
-                    .iter()
-                    .for_each(|&stream| self.post_sender(stream, replica, sign));
-                if sign < 0 {
-                    self.adopt_inflow(replica);
-                }
+            if !self.settle_wide() {
+                break;
             }
         }
         self.reprice_queues();
+    }
+
+    #[inline(never)]
+    fn settle_replica(&mut self, replica: usize) {
+        let graph = &self.problem.graph;
+        self.note_settled(replica);
+        let inflow = self.steady_inflow(replica);
+        if inflow == self.flows[replica].posted {
+            return;
+        }
+        let op = graph.op_of(replica);
+        for sign in [-1, 1] {
+            self.post_work(op, replica, sign);
+            for &stream in graph.outgoing_data(op) {
+                match self.wide.slot(stream) {
+                    Some(slot) => self.post_wide(slot, self.at[replica], sign),
+                    None => self.post_sender(stream, replica, sign),
+                }
+            }
+            if sign < 0 {
+                self.adopt_inflow(replica, inflow);
+            }
+        }
     }
 }
 

@@ -236,8 +236,11 @@ impl Evaluator<'_, '_> {
         }
         let graph = &self.problem.graph;
         let edge = &graph.edges[stream];
-        let (from, to) =
-            graph.sender(edge).replicas().find_map(|sender| self.unrouted_pair(edge, sender))?;
+        let slot = self.wide.slot(stream as u32);
+        let may_lack =
+            |&sender: &usize| slot.is_none_or(|slot| self.lacks_route(slot, self.at[sender]));
+        let mut suspects = graph.sender(edge).replicas().filter(may_lack);
+        let (from, to) = suspects.find_map(|sender| self.unrouted_pair(edge, sender))?;
         Some(Usage::missing(
             Subject::Stream { stream: StreamId::at(stream), from, to },
             Resource::Route,
@@ -250,7 +253,9 @@ impl Evaluator<'_, '_> {
         if stays_local || self.portion(edge, [sender, targets.start], targets.len()).rate == 0 {
             return None;
         }
-        let unreached = self.at[targets]
+        // If all messages have the hot key, only the first receiver gets any.
+        let reached = if edge.part(targets.end - 1, targets.len()) > 0 { targets.len() } else { 1 };
+        let unreached = self.at[targets][..reached]
             .iter()
             .find(|&&to| to != from && !self.problem.network.path(from, to).exists);
         unreached.map(|&to| (from, to))

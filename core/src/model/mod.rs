@@ -2,6 +2,7 @@
 
 mod acks;
 mod builder;
+mod classes;
 mod flows;
 pub(crate) mod graph;
 pub(crate) mod network;

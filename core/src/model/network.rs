@@ -45,7 +45,9 @@ pub(crate) struct Node {
     pub access: [Access; 2],
     pub inverse_mips: u64,
     pub tags: u64,
-    pub cores: u32,
+    pub cores: u16,
+    /// Nodes of one class have the same ways to all others, but for their access links' latencies.
+    pub class: u16,
     pub site: u16,
     /// Not about this node: the `n`th node's field holds the `n`th node in order of site.
     pub by_site: u16,
@@ -109,6 +111,7 @@ pub(crate) struct Network<'a> {
     pub first_hop_resource: usize,
     pub hop: u64,
     pub local_hop: u64,
+    pub class_count: u16,
     pub has_node_links: bool,
     pub has_site_links: bool,
     pub has_site_limits: bool,
@@ -139,6 +142,7 @@ impl<'a> Network<'a> {
             first_hop_resource,
             hop: 0,
             local_hop: 0,
+            class_count: 0,
             has_node_links: false,
             has_site_links: false,
             has_site_limits: false,
@@ -204,7 +208,8 @@ impl<'a> Network<'a> {
             ],
             inverse_mips: fixed::inverse_speed(node.mips),
             tags: node.tags,
-            cores: node.cores,
+            cores: node.cores as u16,
+            class: 0,
             site: node.site.map_or(NO_SITE, |site| site.0 as u16),
             by_site: 0,
         };

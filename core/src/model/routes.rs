@@ -224,6 +224,7 @@ impl Network<'_> {
     }
 
     pub(super) fn note_features(&mut self) {
+        self.class_count = self.nodes.iter().map(|node| node.class + 1).max().unwrap_or(0);
         self.has_node_links = self.hops.iter().any(|hop| matches!(hop.ends(), Ends::Nodes(..)));
         self.has_site_links = self.hops.iter().any(|hop| matches!(hop.ends(), Ends::Sites(..)));
         self.has_site_limits = self.sites.iter().any(|site| site.inverse_speed != [0; PER_SITE]);
@@ -234,6 +235,7 @@ impl Network<'_> {
     #[inline(never)]
     pub(super) fn derive_routes(&mut self) -> Result<(), Error> {
         self.group_by_site();
+        self.derive_classes();
         if !self.has_site_links {
             return Ok(());
         }

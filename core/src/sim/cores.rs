@@ -64,7 +64,7 @@ impl<'a> Cores<'a> {
                 due: u64::MAX,
                 first: NOBODY,
                 running: 0,
-                cores: cores.unwrap_or(0),
+                cores: cores.unwrap_or(0).into(),
                 winner: 0,
             };
         }

@@ -61,9 +61,13 @@ pub(crate) struct Loads<'p, 'a> {
 impl<'p, 'a> Loads<'p, 'a> {
     pub(in crate::eval) fn carve(arena: &mut Arena<'a>, problem: &'p Problem<'p>) -> Self {
         let capacity = &*problem.network.capacity;
-        let queues = if problem.is_queued() { capacity.len() } else { 0 };
+        // A link without a limit carries no load, and there may be one for every pair of nodes.
+        let network = &problem.network;
+        let resources =
+            if network.has_shared_limits { capacity.len() } else { network.first_hop_resource };
+        let queues = if problem.is_queued() { resources } else { 0 };
         Self {
-            load: arena.take(capacity.len()),
+            load: arena.take(resources),
             capacity,
             queues: arena.take(queues),
             stale: Worklist::carve(arena, queues),

@@ -157,7 +157,7 @@ impl<'p> Evaluator<'p, '_> {
             self.loads.latency += sign * scale(self.worker_hop(sender, receiver), share) as i64;
         }
         if edge.is_local() {
-            self.flows[receiver].inflow.add(
+            self.flows[receiver].add_inflow(
                 &graph.inflows[stream as usize],
                 portion.rate,
                 portion.share,
@@ -198,7 +198,7 @@ impl<'p> Evaluator<'p, '_> {
         self.residents.on(self.at[sender]).filter(move |&replica| is_near(replica))
     }
 
-    /// Posts all that one replica sends on one stream.
+    /// Posts all that one replica sends on a stream that is not wide.
     pub(in crate::eval) fn post_sender(&mut self, stream: u32, sender: usize, sign: i64) {
         let graph = &self.problem.graph;
         let (edge, from) = (graph.edge(stream), self.at[sender]);
@@ -243,9 +243,32 @@ impl<'p> Evaluator<'p, '_> {
             }
             return;
         }
-        graph.outgoing(op).iter().for_each(|&stream| self.post_sender(stream, replica, sign));
-        for &stream in graph.incoming(op) {
-            self.post_senders_to(stream, replica, between, sign);
+        self.post_replicated_streams(op, replica, between, sign);
+    }
+
+    #[inline(never)]
+    fn post_replicated_streams(
+        &mut self,
+        op: &Op,
+        replica: usize,
+        between: [NodeId; 2],
+        sign: i64,
+    ) {
+        let graph = &self.problem.graph;
+        for &stream in graph.around(op) {
+            let edge = graph.edge(stream);
+            let sends = edge.from == graph.owner[replica];
+            match self.wide.slot(stream) {
+                Some(slot) => {
+                    between.into_iter().for_each(|node| self.post_wide(slot, node, sign));
+                    // The others on its new node may be on the list already, and so not be added.
+                    if edge.is_local() && !sends {
+                        self.unsettled.push(replica);
+                    }
+                }
+                None if sends => self.post_sender(stream, replica, sign),
+                None => self.post_senders_to(stream, replica, between, sign),
+            }
         }
     }
 

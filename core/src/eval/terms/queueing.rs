@@ -7,6 +7,7 @@
 use super::capacity::Loads;
 use crate::NodeId;
 use crate::eval::Evaluator;
+use crate::eval::wide::Moments;
 use crate::fixed::{self, MBIT_PER_BYTE, ONE, PS_PER_S, UNIT, scale};
 use crate::model::Scales;
 use crate::model::graph::{Edge, Op};
@@ -44,6 +45,17 @@ impl Customer {
         let demand = scale(traffic, (relative_size * ONE as f32) as i64 as u64);
         let own = scale(scale(demand, share), u64::from(edge.regularity) * 0x1_0001_0001);
         Self { weight: (share >> SHARE_SHIFT) as i64, demand: demand as i64, own: own as i64 }
+    }
+
+    /// Several flows of one stream together. Each waits for itself only, and not for its siblings.
+    #[inline]
+    pub fn of_flows(scales: &Scales, edge: &Edge, flows: &Moments) -> Self {
+        let whole = Self::on_wire(scales, edge, edge.share, edge.traffic);
+        Self {
+            weight: (scale(edge.share, flows.share) >> SHARE_SHIFT) as i64,
+            demand: scale(whole.demand as u64, flows.rate) as i64,
+            own: scale(whole.own as u64, flows.product) as i64,
+        }
     }
 
     /// The weight is its weighted time on a core, and the demand its load. A replica never competes
@@ -150,7 +162,7 @@ impl Evaluator<'_, '_> {
     #[inline]
     fn at_cores(&self, resource: usize, weight: i64, own: i64) -> f32 {
         let node = NodeId::at(resource / PER_NODE);
-        let cores = self.problem.network.node(node).cores;
+        let cores = u32::from(self.problem.network.node(node).cores);
         if self.residents.count(node) <= cores as usize {
             return 0.0;
         }

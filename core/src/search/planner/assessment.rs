@@ -250,11 +250,10 @@ impl<'a> Assessment<'a> {
         for replica in op.replicas() {
             parts[0] += ledger.share_of(replica) * self.windows_ms[operator.index()];
             parts[1] += ledger.share_of(replica) * ledger.firing_delay(replica).total_ms;
-            for &stream in graph.outgoing_data(op) {
-                ledger.each_delivery(graph.edge(stream), replica, |_, share, delay| {
-                    parts[2] += share * delay.total_ms
-                });
-            }
+        }
+        for &stream in graph.outgoing_data(op) {
+            parts[2] +=
+                graph.edge(stream).share as f64 / fixed::ONE as f64 * ledger.mean_delay_ms(stream);
         }
         Some(parts)
     }

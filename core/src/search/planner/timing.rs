@@ -1,9 +1,10 @@
 //! When messages are done with at each replica, in closed form: one pass down the graph.
 
-use crate::eval::Delay;
 use crate::eval::Evaluator;
+use crate::eval::{Ages, Delay};
 use crate::model::graph::Graph;
 use bytemuck::{Pod, Zeroable};
+use core::cell::Cell;
 
 const NO_SENDER: u64 = u64::MAX;
 
@@ -53,20 +54,8 @@ impl Finish {
         }
     }
 
-    /// Most messages do not queue at all, so a wait varies by more than its mean.
-    fn after(self, delay: Delay) -> Self {
-        self.delayed(delay.total_ms, 2.0 * delay.queued_ms * delay.queued_ms)
-    }
-
-    fn merge(&mut self, other: &Self, sender: usize, weight: f64) {
-        let scale = weight.max(1e-30) / other.weight;
-        self.weight += scale * other.weight;
-        self.sum += scale * other.sum;
-        self.squares += scale * other.squares;
-        if other.slowest > self.slowest {
-            (self.slowest, self.variance, self.sender) =
-                (other.slowest, other.variance, sender as u64);
-        }
+    fn sent_by(self, sender: usize) -> Self {
+        Self { sender: sender as u64, ..self }
     }
 
     /// A guess at a high percentile: so many deviations above the mean, but never past the slowest path's.
@@ -74,6 +63,26 @@ impl Finish {
         let mean = self.sum / self.weight;
         let spread = libm::sqrt((self.squares / self.weight - mean * mean).max(0.0));
         (mean + deviations * spread).min(self.slowest + deviations * libm::sqrt(self.variance))
+    }
+}
+
+impl Ages for Finish {
+    const NONE: Self = Self::NEVER;
+
+    /// Most messages do not queue at all, so a wait varies by more than its mean.
+    fn after(self, delay: Delay) -> Self {
+        self.delayed(delay.total_ms, 2.0 * delay.queued_ms * delay.queued_ms)
+    }
+
+    fn merge(&mut self, other: &Self, weight: f64) {
+        let scale = weight.max(1e-30) / other.weight;
+        self.weight += scale * other.weight;
+        self.sum += scale * other.sum;
+        self.squares += scale * other.squares;
+        if other.slowest > self.slowest {
+            (self.slowest, self.variance, self.sender) =
+                (other.slowest, other.variance, other.sender);
+        }
     }
 }
 
@@ -129,14 +138,28 @@ pub(super) fn propagate(
                 .after(ledger.firing_delay(replica));
             finishes[replica] = finish;
             if op.is_sink() {
-                all.merge(&finish, replica, ledger.share_of(replica));
+                all.merge(&finish.sent_by(replica), ledger.share_of(replica));
             }
-            for &stream in graph.outgoing_data(op) {
+            for &stream in graph.outgoing_data(op).iter().filter(|&&stream| !ledger.is_wide(stream))
+            {
                 ledger.each_delivery(graph.edge(stream), replica, |receiver, share, delay| {
-                    finishes[receiver].merge(&finish.after(delay), replica, share);
+                    finishes[receiver].merge(&finish.after(delay).sent_by(replica), share);
                     effort += 1;
                 });
             }
+        }
+        for &stream in graph.outgoing_data(op).iter().filter(|&&stream| ledger.is_wide(stream)) {
+            let finishes = Cell::from_mut(&mut *finishes).as_slice_of_cells();
+            let share = graph.edge(stream).share as f64 / crate::fixed::ONE as f64;
+            let sent = |sender: usize| {
+                Some(finishes[sender].get().sent_by(sender)).filter(|finish| finish.weight > 0.0)
+            };
+            ledger.each_arrival(stream, &sent, &mut |receiver, arrived, part| {
+                let mut finish = finishes[receiver].get();
+                finish.merge(arrived, share * part);
+                finishes[receiver].set(finish);
+                effort += 4;
+            });
         }
     }
     ledger.effort += effort + finishes.len() as u64;
