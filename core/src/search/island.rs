@@ -96,10 +96,16 @@ impl<'a> Island<'a> {
         self.tables.open(space.problem()).prepare(space)
     }
 
-    /// Takes the evaluator's placement as where every other island starts.
-    pub fn add_origin(&mut self, space: &Space) {
-        self.origins[1].copy_from_slice(space.evaluator.at);
-        self.origin_scores[1] = Some(space.evaluator.score());
+    /// Takes the evaluator's placement as where every other island starts, if that is still open.
+    /// Among many replicas, which annealing cannot even out, it also replaces a worse start.
+    pub fn offer_origin(&mut self, space: &Space) {
+        let (score, [first, second]) = (Some(space.evaluator.score()), self.origin_scores);
+        let is_open = second.is_none() && !self.origins[1].is_empty();
+        let which = usize::from(is_open || second > first);
+        if is_open || space.problem().graph.is_replicated() && score < self.origin_scores[which] {
+            self.origins[which].copy_from_slice(space.evaluator.at);
+            self.origin_scores[which] = score;
+        }
     }
 
     /// Offers the best finalist with what the others have better.

@@ -25,10 +25,10 @@ pub use solver::Solver;
 
 use crate::arena::Arena;
 use crate::eval::Evaluator;
-use crate::model::network::{CPU, PER_NODE};
 use crate::sim::Simulator;
-use crate::{Error, NodeId, Problem, SiteId, Step, fixed};
+use crate::{Error, NodeId, Problem, Step, fixed};
 use budget::Budget;
+use construction::Construction;
 use construction::greedy::Greedy;
 use core::mem::MaybeUninit;
 use elite::ElitePool;
@@ -80,7 +80,7 @@ pub struct Best<'a> {
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
     Build,
-    /// Builds a second start, with all that can move at one site.
+    /// Builds the other starts.
     Centralise,
     Enumerate,
     /// Runs the first wolves early, where links between nodes make the bound slow and loose.
@@ -103,7 +103,9 @@ pub struct Search<'a> {
     options: Options,
     space: Space<'a, 'a>,
     finalists: ElitePool<'a>,
-    greedy: Greedy,
+    construction: Construction,
+    /// The number of the construction in hand.
+    constructed: u8,
     exhaustive: Option<Exhaustive>,
     island: Island<'a>,
     gwo: Gwo<'a>,
@@ -146,7 +148,10 @@ impl<'a> Search<'a> {
                 if options.reranks(problem) || options.has_tables() { FINALISTS } else { 1 },
                 replicas,
             ),
-            greedy: Greedy::new(options.cloud.filter(|_| options.algorithm == Algorithm::Cloud)),
+            construction: Construction::Greedy(Greedy::new(
+                options.cloud.filter(|_| options.algorithm == Algorithm::Cloud),
+            )),
+            constructed: 0,
             exhaustive: None,
             island: Island::carve(
                 arena,
@@ -220,7 +225,7 @@ impl<'a> Search<'a> {
                 Step::Running
             }
             (Phase::Build | Phase::Centralise, ..) => {
-                self.greedy.step(&mut self.space, &self.options, stop)
+                self.construction.step(&mut self.space, &self.options, stop)
             }
             (Phase::Enumerate, Some(exhaustive), _) => {
                 exhaustive.step(&mut self.space, &mut self.finalists, stop)
@@ -280,8 +285,8 @@ impl<'a> Search<'a> {
             }
             (Phase::Centralise, _) => {
                 self.finalists.offer(self.space.evaluator.score(), self.space.evaluator.at);
-                self.island.add_origin(&self.space);
-                Phase::Bound
+                self.island.offer_origin(&self.space);
+                self.centralise()
             }
             (Phase::Scout, _) => Phase::Bound,
             (Phase::Bound, _) if !self.is_solved() => Phase::Anneal,
@@ -304,25 +309,21 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Small moves seldom carry a whole application to the strongest site, even where it belongs
-    /// there, so half of the islands start from there.
+    /// Begins the next construction, if there is one.
     fn centralise(&mut self) -> Phase {
-        let network = &self.space.problem().network;
-        if network.has_node_links && self.island.has_tables() {
-            return Phase::Scout;
+        let is_wanted = !self.space.warm && Part::CentralStart.is_in(self.options.without);
+        self.constructed += 1;
+        match Construction::nth(&self.space, self.constructed.into()).filter(|_| is_wanted) {
+            Some(construction) => {
+                self.space.lift_movable();
+                self.construction = construction;
+                Phase::Centralise
+            }
+            None if self.space.problem().network.has_node_links && self.island.has_tables() => {
+                Phase::Scout
+            }
+            None => Phase::Bound,
         }
-        if !network.has_site_links
-            || self.space.warm
-            || !Part::CentralStart.is_in(self.options.without)
-        {
-            return Phase::Bound;
-        }
-        let strongest =
-            (0..network.nodes.len()).max_by_key(|node| network.capacity[node * PER_NODE + CPU]);
-        let hub = strongest.map(|node| SiteId(network.nodes[node].site.into()));
-        self.space.lift_movable();
-        self.greedy = Greedy::new(hub);
-        Phase::Centralise
     }
 
     fn close_search(&mut self) {
@@ -367,7 +368,7 @@ impl<'a> Search<'a> {
 
     /// Ends the job with the best plan so far. If there is none yet, it first builds a quick one.
     pub fn stop(&mut self) {
-        self.greedy.rush();
+        self.construction.rush();
         while self.is_searching() && self.best().is_none() {
             if self.advance(None, 1).is_err() {
                 break;

@@ -86,3 +86,17 @@ impl<'p, 'a> Space<'p, 'a> {
         !self.is_fixed(replica) && self.problem().admits(self.problem().graph.op_of(replica), to)
     }
 }
+
+#[cfg(test)]
+impl<'p> Space<'p, 'static> {
+    /// A space with its replicas on these nodes, or with none placed if there are no nodes.
+    pub fn for_test(problem: &'p Problem<'p>, nodes: &[u32]) -> Self {
+        let mut arena = Arena::new(crate::fixtures::memory(1 << 16));
+        let mut space = Self::new(Evaluator::carve(&mut arena, problem), &mut arena);
+        space.find_movable();
+        if !nodes.is_empty() {
+            space.evaluator.place(bytemuck::cast_slice(nodes)).unwrap();
+        }
+        space
+    }
+}

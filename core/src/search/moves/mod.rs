@@ -1,14 +1,22 @@
-//! Proposes moves: relocate a replica, swap two, move a connected group, or exchange two nodes.
+//! Proposes moves. Each starts with one replica and a [`target`], and the file of its kind adds the
+//! other replicas that move. [`weights`] says how often each kind is drawn.
 
+mod chain;
+mod exchange;
+mod group;
+mod share;
+mod swap;
+mod target;
 pub(super) mod trial;
+mod weights;
 
 use crate::NodeId;
-use crate::fixed::UNIT;
-use crate::model::graph::{Graph, Op};
-use crate::model::network::{CPU, MEMORY, PER_NODE, SLOTS};
+use crate::model::graph::Graph;
 use crate::rng::Rng;
 use crate::search::options::Part;
 use crate::search::space::Space;
+use swap::has_room;
+use weights::{CHAIN, CHAIN_SWAP, GROUP, NODE_EXCHANGE, NODE_SHARE, SITE_SHARE, SWAP};
 
 const MAX_SHIFTS: usize = 24;
 
@@ -18,6 +26,13 @@ pub(in crate::search) struct Shift {
     pub replica: u16,
     pub from: u16,
     pub to: u16,
+}
+
+impl Shift {
+    #[inline(always)]
+    fn nodes(&self) -> (NodeId, NodeId) {
+        (NodeId(self.from.into()), NodeId(self.to.into()))
+    }
 }
 
 /// Replicas that move together. None appears twice.
@@ -72,99 +87,36 @@ impl Move {
         if to == from || !self.add(space, replica, to) {
             return false;
         }
-        if self.shared_nodes && kind < 64 && space.evaluator.residents.count(from) > 1 {
-            if kind < 20 && Part::NodeExchanges.is_in(self.without) {
+        if op.replica_count > 1 && self.shared_nodes && Part::Groups.is_in(self.without) {
+            let (many, returns) = ((dice >> 24) as u8, ((dice >> 32) as u8) < CHAIN_SWAP);
+            if many < SITE_SHARE + NODE_SHARE {
+                let is_whole = self.add_node_share(space);
+                if is_whole && many < SITE_SHARE {
+                    self.add_site_share(space);
+                }
+                return is_whole;
+            }
+            if op.steers() && many < SITE_SHARE + NODE_SHARE + CHAIN {
+                let returns = returns || !has_room(space, op, to);
+                return self.add_chain(space)
+                    && (!returns || self.add_returning_chain(space, from, to, rng));
+            }
+        }
+        if self.shared_nodes
+            && kind < NODE_EXCHANGE + GROUP
+            && space.evaluator.residents.count(from) > 1
+        {
+            if kind < NODE_EXCHANGE && Part::NodeExchanges.is_in(self.without) {
                 self.exchange_nodes(space, replica, from, to)
             } else if Part::Groups.is_in(self.without) {
                 self.gather(space, from, to, kind)
             }
-        } else if (!has_room(space, op, to) || kind >= 216) && Part::Swaps.is_in(self.without) {
+        } else if (!has_room(space, op, to) || kind > u8::MAX - SWAP)
+            && Part::Swaps.is_in(self.without)
+        {
             self.displace(space, from, to, (dice >> 16) as u8, rng);
         }
         true
-    }
-
-    /// A neighbour's node, another at its site, or any.
-    #[inline(always)]
-    fn target(&self, space: &Space, op: &Op, replica: usize, aim: u8, rng: &mut Rng) -> NodeId {
-        let (problem, network) = (space.problem(), &space.problem().network);
-        if self.shared_nodes
-            && aim < 192
-            && Part::NearTargets.is_in(self.without)
-            && op.pin_count == 0
-        {
-            let near = if aim < 160 { neighbour(space, op, replica, rng) } else { replica };
-            let node = space.evaluator.at[near];
-            if aim < 96 {
-                return node;
-            }
-            if let Some(site) = network.sites.get(usize::from(network.node(node).site)) {
-                return network.member(site, rng.below(site.members as usize));
-            }
-        }
-        problem.choice_from(op, rng.below(problem.pool_size(op)))
-    }
-
-    /// Makes room at `to`: one of its replicas goes to `from`, or on to a third node.
-    #[inline(always)]
-    fn displace(&mut self, space: &Space, from: NodeId, to: NodeId, dice: u8, rng: &mut Rng) {
-        let residents = &space.evaluator.residents;
-        let nth = if residents.count(to) > 1 { rng.below(residents.count(to).min(32)) } else { 0 };
-        let Some(other) = residents.on(to).nth(nth) else { return };
-        let op = space.problem().graph.op_of(other);
-        let third = if dice < 80 {
-            self.target(space, op, other, (rng.next() >> 8) as u8, rng)
-        } else {
-            from
-        };
-        if third == from || third == to {
-            self.add(space, other, from);
-        } else if self.add(space, other, third) && !has_room(space, op, third) {
-            residents.first(third).map(|last| self.add(space, last, from));
-        }
-    }
-
-    /// Takes along replicas on the same node that talk to those already moving.
-    fn gather(&mut self, space: &Space, from: NodeId, to: NodeId, dice: u8) {
-        let graph = &space.problem().graph;
-        let most = [2, 3, 5, MAX_SHIFTS][usize::from(dice) % 4];
-        let mut next = 0;
-        while next < self.shifts.len() {
-            let replica = usize::from(self.shifts[next].replica);
-            for &stream in graph.around(graph.op_of(replica)).iter().take(32) {
-                let others = others(graph, replica, stream);
-                let staying = |&other: &usize| !self.has(other);
-                let companion = match others.len() {
-                    1 => Some(others.start)
-                        .filter(|&other| space.evaluator.at[other] == from)
-                        .filter(staying),
-                    _ => space
-                        .evaluator
-                        .residents
-                        .on(from)
-                        .take(64)
-                        .filter(|other| others.contains(other))
-                        .find(staying),
-                };
-                if companion.is_some_and(|companion| self.add(space, companion, to))
-                    && self.shifts.len() == most
-                {
-                    return;
-                }
-            }
-            next += 1;
-        }
-    }
-
-    /// Empties a node onto another, whose own replicas come back the other way.
-    fn exchange_nodes(&mut self, space: &Space, first: usize, from: NodeId, to: NodeId) {
-        let residents = &space.evaluator.residents;
-        for replica in residents.on(from).take(MAX_SHIFTS / 2).filter(|&replica| replica != first) {
-            self.add(space, replica, to);
-        }
-        for replica in residents.on(to).take(MAX_SHIFTS / 2) {
-            self.add(space, replica, from);
-        }
     }
 }
 
@@ -180,25 +132,54 @@ pub(in crate::search) fn others(
         .replicas()
 }
 
-/// A random replica that `replica` talks to.
-#[inline]
-fn neighbour(space: &Space, op: &Op, replica: usize, rng: &mut Rng) -> usize {
-    let graph = &space.problem().graph;
-    let streams = graph.around(op);
-    let Some(&stream) = streams.get(rng.below(streams.len())) else { return replica };
-    let others = others(graph, replica, stream);
-    others.start + if others.len() > 1 { rng.below(others.len()) } else { 0 }
+#[cfg(test)]
+impl Move {
+    /// The move of one replica.
+    fn of(space: &Space, replica: usize, to: u32) -> Self {
+        let mut candidate = Self { shared_nodes: true, ..Self::default() };
+        assert!(candidate.add(space, replica, NodeId(to)));
+        candidate
+    }
+
+    /// The placement that the move would lead to.
+    fn result(&self, space: &Space) -> crate::fixtures::Vec<u32> {
+        let mut nodes: crate::fixtures::Vec<_> =
+            space.evaluator.at.iter().map(|node| node.0).collect();
+        self.shifts.iter().for_each(|shift| nodes[usize::from(shift.replica)] = shift.to.into());
+        nodes
+    }
 }
 
-#[inline(always)]
-fn has_room(space: &Space, op: &Op, node: NodeId) -> bool {
-    let first = node.index() * PER_NODE;
-    let (load, capacity) = (
-        &space.evaluator.loads.load[first..first + PER_NODE],
-        &space.problem().network.capacity[first..first + PER_NODE],
-    );
-    let cpu = if op.replica_count == 1 { op.cpu as i64 } else { 0 };
-    (load[SLOTS] + UNIT <= capacity[SLOTS] || op.is_external())
-        & (load[MEMORY] + op.memory as i64 <= capacity[MEMORY])
-        & (load[CPU] + cpu <= capacity[CPU])
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Model;
+    use crate::fixtures::Draft;
+    use crate::spec::Grouping::*;
+
+    #[test]
+    fn no_move_names_a_replica_twice_and_undoing_restores_the_score() {
+        let groupings = [LocalOrShuffle, LocalOrShuffle, Fields, LocalOrShuffle, Shuffle];
+        let problem = Draft::pipeline(8, 2, 20, &groupings).build(Model::Queued);
+        let mut rng = Rng::new(1, 0);
+        let mut space = Space::for_test(&problem, &[0; 120].map(|_| rng.below(8) as u32));
+        let mut candidate = Move { shared_nodes: true, ..Move::default() };
+        for turn in 0..5_000 {
+            if !candidate.propose(&space, &mut rng) {
+                continue;
+            }
+            for (nth, shift) in candidate.shifts().iter().enumerate() {
+                assert!(
+                    candidate.shifts()[..nth].iter().all(|other| other.replica != shift.replica)
+                );
+            }
+            let before = space.evaluator.score();
+            candidate.delta(&mut space);
+            candidate.apply(&mut space, true);
+            if turn % 4 != 0 {
+                candidate.apply(&mut space, false);
+                assert_eq!(space.evaluator.score(), before);
+            }
+        }
+    }
 }

@@ -12,9 +12,7 @@ impl Move {
     #[inline(always)]
     pub fn delta(&self, space: &mut Space) -> Option<i64> {
         let (graph, shifts) = (&space.problem().graph, self.shifts());
-        if graph.is_replicated()
-            && shifts.iter().any(|shift| graph.op_of(shift.replica.into()).steers())
-        {
+        if graph.is_replicated() && !self.can_be_estimated(space) {
             return None;
         }
         let mut change = 0;
@@ -26,6 +24,25 @@ impl Move {
             space.evaluator.at[usize::from(shift.replica)] = NodeId(shift.from.into());
         }
         Some(change)
+    }
+
+    /// An estimate keeps each replica's inflow as it is, sees one end of a wide stream move at a
+    /// time, and comes with a [bound](Self::gain_bound) that looks at three nodes only.
+    #[inline(never)]
+    fn can_be_estimated(&self, space: &Space) -> bool {
+        let (graph, shifts) = (&space.problem().graph, self.shifts());
+        let moves = |operator: u16| {
+            shifts.iter().any(|shift| graph.owner[usize::from(shift.replica)] == operator)
+        };
+        let (first, last) = (shifts[0], shifts[shifts.len() - 1]);
+        shifts.iter().all(|shift| {
+            let op = graph.op_of(shift.replica.into());
+            let both_ends_move =
+                |&stream: &u32| space.evaluator.is_wide(stream) && moves(graph.edge(stream).to);
+            !op.steers()
+                && [first.from, first.to, last.from].contains(&shift.from)
+                && (shifts.len() == 1 || !graph.outgoing(op).iter().any(both_ends_move))
+        })
     }
 
     /// About the most that the move could save in waiting and in penalties.
