@@ -20,6 +20,9 @@ mod fault;
 mod handle;
 mod inputs;
 mod jobs;
+/// cbindgen:ignore
+#[cfg(all(target_os = "none", target_arch = "arm"))]
+mod memory;
 mod outputs;
 mod planner;
 mod planner_types;

@@ -39,12 +39,12 @@ pub(crate) struct Stage {
 
 impl Network<'_> {
     /// The latency from one linked site to another, if there is a way.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn site_latency(&self, [from, to]: [u16; 2]) -> u64 {
         self.route(from.into(), to.into()).latency
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn path(&self, from: NodeId, to: NodeId) -> Path {
         let (sender, receiver) = (self.node(from), self.node(to));
         let (up, down) = (&sender.access[OUT], &receiver.access[IN]);

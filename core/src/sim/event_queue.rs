@@ -1,4 +1,6 @@
 //! Future events, as a binary heap in a total order: time, then kind, then subject.
+//!
+//! Its small functions are forced inline for speed, except in firmware, where flash is dearer.
 
 use bytemuck::{Pod, Zeroable};
 
@@ -28,7 +30,7 @@ pub(super) struct Event {
 }
 
 impl Event {
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn kind(self) -> Kind {
         match self.what >> 32 {
             0 => Kind::Finish,
@@ -41,12 +43,12 @@ impl Event {
     }
 
     /// A message, a replica or a stream, by kind.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn subject(self) -> u32 {
         self.what as u32
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn order(self) -> u128 {
         u128::from(self.time) << 64 | u128::from(self.what)
     }
@@ -68,12 +70,12 @@ impl<'a> EventQueue<'a> {
         self.length = 0;
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn next_time(&self) -> u64 {
         if self.length == 0 { u64::MAX } else { self.heap[0].time }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn push(&mut self, time: u64, kind: Kind, subject: u32) {
         self.length += 1;
         let event = Event {
@@ -83,7 +85,7 @@ impl<'a> EventQueue<'a> {
         self.rise(self.length - 1, event);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     fn rise(&mut self, mut at: usize, event: Event) {
         while at > 0 && event.order() < self.heap[(at - 1) / 2].order() {
             self.heap[at] = self.heap[(at - 1) / 2];
@@ -93,7 +95,7 @@ impl<'a> EventQueue<'a> {
     }
 
     /// Lets the hole sink to a leaf, which takes no unpredictable branch, and fills it from there.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn pop(&mut self) -> Event {
         let heap = &mut self.heap[..self.length];
         let (first, last) = (heap[0], heap[heap.len() - 1]);
