@@ -270,20 +270,25 @@ class Cluster:
         return list(self.ask("describe", name=name)["slots"])
 
     def runs_as_assigned(self, name: str) -> bool:
-        """Whether the supervised workers are in just those slots that Nimbus has assigned."""
-        folders = (at for at, pid in self.workers(name).items() if self.is_supervised(at, pid))
-        live = sorted(f"{host_of(folder)}:{folder.name}" for folder in folders)
+        """Whether the live workers are in just those slots that Nimbus has assigned."""
+        live = sorted(f"{host_of(folder)}:{folder.name}" for folder in self.workers(name))
         return bool(live) and live == self.slots(name)
 
-    def is_supervised(self, folder: Path, pid: int) -> bool:
-        """A supervisor that withdraws a worker before the worker has written its process id cannot
-        end it, and forgets it. That happens after a reboot, under any scheduler."""
-        users = self.home / "data" / host_of(folder) / "workers-users"
-        try:
-            command = Path(f"/proc/{pid}/cmdline").read_text()
-        except OSError:
+    def serves_every_slot(self, name: str) -> bool:
+        """Whether each slot that Nimbus has assigned has a process of the topology. After a reboot
+        that may be one that its supervisor has lost track of, which no file of process ids names."""
+
+        def is_worker(pid: int, port: str) -> bool:
+            with contextlib.suppress(OSError):
+                arguments = set(Path(f"/proc/{pid}/cmdline").read_text().split("\0"))
+                return {f"-Dstorm.id={self.ids[name]}", f"-Dworker.port={port}"} <= arguments
             return False
-        return any(f"-Dworker.id={worker.name}" in command for worker in users.glob("*"))
+
+        slots = [slot.split(":") for slot in self.slots(name)]
+        return bool(slots) and all(
+            any(is_worker(pid, port) for pid in self.network.processes(host))
+            for host, port in slots
+        )
 
     def daemon_log(self, name: str) -> str:
         return (self.home / "logs" / name / "daemon.log").read_text(errors="replace")

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
-from ..cluster import PROFILING, Cluster
+from ..cluster import PROFILING, Cluster, host_of
 from ..common import EDGEDAG, Failure, Json, eventually, run
 from . import jars
 from .catalogue import Topology
@@ -34,6 +34,8 @@ class Deployment:
         self.name = topology.fixed_name or topology.name
         self.seen: dict[int, Path] = {}
         self.forgiven: set[int] = set()
+        # Storm's supervisor on such a host may have lost track of a worker that still has its port.
+        self.rebooted: set[str] = set()
         settings = topology.settings | extra | COUNTING
         if not ours:
             settings["testbed.scheduler"] = "default"
@@ -69,12 +71,18 @@ class Deployment:
     def forgive_deaths(self) -> None:
         self.forgiven = set(self.dead_workers())
 
+    def found_port_taken(self, folder: Path) -> bool:
+        """Whether a worker on a rebooted host could not start, as one from before has its port."""
+        log = folder / "worker.log"
+        return host_of(folder) in self.rebooted and b"BindException" in log.read_bytes()
+
     def fault(self) -> str:
         """What has gone wrong, if anything has."""
         status = self.status()
         if self.ours and status and not is_planned(status):
             return f"its status is: {status}"
         dead = [at for pid, at in self.dead_workers().items() if pid not in self.forgiven]
+        dead = [at for at in dead if not self.found_port_taken(at)]
         return f"a worker died: see {dead[0]}" if dead else ""
 
     def require_health(self) -> None:

@@ -7,10 +7,11 @@ from contextlib import ExitStack
 from ..cluster import Cluster, host_of
 from ..common import Json, check, eventually
 from .catalogue import TOPOLOGIES
-from .comparison import LEAST_SHARE, MOST_ROUNDS, PACED
+from .comparison import LEAST_SHARE, PACED
 from .deployment import Deployment, throughputs
 
 HOST = "gate"
+LONGEST_RECOVERY_S = 180
 # The topologies in the order of their submission, each with the spout that is pinned, if any.
 PINNED = {
     "rolling-top-words": "wordGenerator",
@@ -65,7 +66,7 @@ def await_recovery(deployment: Deployment, whole: dict[str, int]) -> None:
     eventually(f"every executor of {name} is placed", lambda: executors(deployment) == whole)
     eventually(
         f"{name} flows again",
-        lambda: deployment.cluster.runs_as_assigned(name) and deployment.flows_since(since),
+        lambda: deployment.cluster.serves_every_slot(name) and deployment.flows_since(since),
     )
 
 
@@ -97,17 +98,21 @@ def survive(cluster: Cluster) -> Json:
         recovered = time.monotonic()
         for one in deployments:
             one.forgive_deaths()
+            one.rebooted.add(HOST)
         check_pins(cluster)
 
         # Tuples that were lost with the host are replayed only after they have timed out.
-        for _ in range(MOST_ROUNDS):
+        deadline = time.monotonic() + LONGEST_RECOVERY_S
+        while True:
             after = throughputs(deployments, measured_s)
-            if (share := min(new / old for new, old in zip(after, before))) >= LEAST_SHARE:
+            share = min(new / old for new, old in zip(after, before))
+            if share >= LEAST_SHARE or time.monotonic() > deadline:
                 break
         check(f"the slowest has {share:.0%} of its earlier throughput", share >= LEAST_SHARE)
         check_no_crashes(cluster, deployments)
         return {
             "down_s": round(returned - killed),
             "recovery_s": round(recovered - returned),
+            "lost_by_supervisor": sum(one.logged("BindException") > 0 for one in deployments),
             "per_s": dict(zip(PINNED, zip(before, after))),
         }

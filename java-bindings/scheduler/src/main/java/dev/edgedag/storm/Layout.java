@@ -204,11 +204,12 @@ final class Layout {
     machines.book(id);
   }
 
-  private static Map<WorkerSlot, Set<ExecutorDetails>> slots(
+  private Map<WorkerSlot, Set<ExecutorDetails>> slots(
       Supervisor supervisor, Room room, Map<WorkerSlot, Set<ExecutorDetails>> running) {
     // An idle port comes first, because its worker need not wait for another to shut down.
     List<WorkerSlot> free = new ArrayList<>();
     room.ports.forEach(port -> free.add(new WorkerSlot(supervisor.id, port)));
+    free.sort(machines.safestFor(rules.application.topology.getId()));
     free.sort(Comparator.comparing(running::containsKey));
     Map<WorkerSlot, Set<ExecutorDetails>> slots = new LinkedHashMap<>();
     List<Set<ExecutorDetails>> starting = new ArrayList<>();

@@ -30,6 +30,9 @@ final class Machines {
   static final class History {
     private final Map<String, SupervisorDetails> lastSeen = new TreeMap<>();
 
+    /** The id of the topology that last had each slot, as long as that topology exists. */
+    private final Map<WorkerSlot, String> lastHolders = new HashMap<>();
+
     /** The figures that supervisors gave, each with its fault or an empty text. */
     private final Map<Map<String, Object>, String> checked = new HashMap<>();
   }
@@ -48,6 +51,7 @@ final class Machines {
   private final HostNames ofFile;
   private final Map<String, Plan> loads = new HashMap<>();
   private final Map<String, Host> unseen = new HashMap<>();
+  private final Map<WorkerSlot, String> lastHolders;
 
   Machines(
       Cluster cluster,
@@ -86,6 +90,22 @@ final class Machines {
           "supervisor.cpu.capacity offers only some of the cores of " + Values.some(capped));
     }
     cluster.getAssignments().keySet().forEach(this::book);
+    lastHolders = history.lastHolders;
+    lastHolders.values().retainAll(cluster.getTopologies().getAllIds());
+    cluster
+        .getAssignments()
+        .forEach((id, held) -> held.getSlots().forEach(slot -> lastHolders.put(slot, id)));
+  }
+
+  /**
+   * Orders free slots for a topology: those that it had itself, then unused ones, then others'. A
+   * supervisor that comes back restarts its old workers before it hears that they are withdrawn,
+   * and cannot end one that is still starting. Such a worker keeps its port, and serves whatever
+   * its own topology has there, while the worker of any other topology could not start.
+   */
+  Comparator<WorkerSlot> safestFor(String topologyId) {
+    return Comparator.comparing((WorkerSlot slot) -> !topologyId.equals(lastHolders.get(slot)))
+        .thenComparing(lastHolders::containsKey);
   }
 
   /** Those that are present, those last seen on a host that is absent, and any that has workers. */

@@ -45,6 +45,18 @@ class FailuresTest extends OnPaper {
   }
 
   @Test
+  void aHostThatReturnsGivesEachTopologyThePortThatItHad() {
+    List<String> names = List.of("z", "m", "a", "k");
+    names.forEach(
+        name -> run(name, chain(1, 1), profile("operators: [{name: in, nodes: [gate]}]")));
+    var before = names.stream().map(name -> cluster.workers(name).keySet()).toList();
+    powerOff("gate");
+    machine("gate", 1000);
+    round("none");
+    assertEquals(before, names.stream().map(name -> cluster.workers(name).keySet()).toList());
+  }
+
+  @Test
   void whatWasPlacedWithoutAPinnedHostRejoinsIt() {
     run(
         "pinned",
