@@ -13,7 +13,7 @@ use std::path::Path;
 /// A bad name for the output should not wait for the search.
 fn read(common: &Common, what: &str, forms: &[Form]) -> Result<Problem, Error> {
     common.output.form(what, forms)?;
-    common.cluster.read(&common.problem)
+    common.cluster.read(&common.problem, None)
 }
 
 fn read_plan(problem: &Problem, plan: Option<&Path>) -> Result<Option<Placement>, Error> {
@@ -104,7 +104,10 @@ fn deliver(common: &Common, tables: String, json: String) -> Result<(), Error> {
 }
 
 pub fn place(args: &args::Place) -> Result<bool, Error> {
-    let (common, problem) = (&args.common, read(&args.common, "a plan", OF_PLANS)?);
+    let common = &args.common;
+    common.output.form("a plan", OF_PLANS)?;
+    let running = args.from.as_deref().map(Source::open).transpose()?;
+    let problem = common.cluster.read(&common.problem, running.as_ref())?;
     if !applies(args.algorithm, &problem) {
         return Err(Error::new(format!(
             "{:?}: `--algorithm cloud` needs nodes whose `site` is \"cloud\"",
@@ -117,8 +120,7 @@ pub fn place(args: &args::Place) -> Result<bool, Error> {
         ));
     }
     let mut settings = args.search.settings(common, args.algorithm);
-    settings.start =
-        args.from.as_deref().map(|plan| problem.read_running(&Source::open(plan)?)).transpose()?;
+    settings.start = running.map(|plan| problem.read_running(&plan)).transpose()?;
     warn_of_workers(settings.start.as_ref());
     settings.min_gain = args.min_gain.map_or(settings.min_gain, |percent| percent / 100.0);
     args.moving.apply(&mut settings);

@@ -33,7 +33,12 @@ impl Cluster {
         read(parts)
     }
 
-    pub fn read(&self, problem: &Path) -> Result<Problem, Error> {
-        self.with(&Source::open(problem)?, |parts| parts.problem())
+    /// `running` is the plan that is to be re-placed, if any.
+    pub fn read(&self, problem: &Path, running: Option<&Source>) -> Result<Problem, Error> {
+        self.with(&Source::open(problem)?, |parts| {
+            let mut parts: Parts = parts;
+            parts.running = running;
+            parts.problem()
+        })
     }
 }

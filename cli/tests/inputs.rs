@@ -136,3 +136,40 @@ fn help_completions_and_the_manual_know_the_flags() {
     }
     assert!(error(&run(&["place", "app.dot", "--max-moves", "1"])).contains("--from"));
 }
+
+#[test]
+fn an_outage_does_not_stop_a_failover() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| {
+        let path = folder.path().join(name);
+        std::fs::write(&path, text).unwrap();
+        path.to_str().unwrap().to_owned()
+    };
+    let nodes = write(
+        "nodes.csv",
+        "name,mips,bandwidth_in_mbps,bandwidth_out_mbps,site\ngate-2,1000,100,100,b\n",
+    );
+    let running =
+        write("running.json", r#"{"placement": {"src": ["gate-1"], "work": ["gate-1"]}}"#);
+    for (keys, status, message) in [
+        ("nodes: [gate-1, gate-2]", 0, "the node \"gate-1\" is taken to be lost"),
+        ("nodes: [gate-1]", 3, "work on gate-2: all of its `nodes` are lost: gate-1"),
+        ("replicas: 2, min_sites: 2", 3, "it must be at 2 sites, and is at 1"),
+        ("nodes: [gate-3]", 2, "unknown node \"gate-3\"; did you mean"),
+    ] {
+        let operators = format!("[{{name: src, rate_per_s: 10}}, {{name: work, {keys}}}]");
+        let app = write(
+            "app.yaml",
+            &format!("operators: {operators}\nstreams: [{{from: src, to: work}}]"),
+        );
+        let afresh = ["place", &app, "--cluster", &nodes, "--json"];
+        error(&run(&afresh));
+        let output = run(&[&afresh[..], &["--from", &running]].concat());
+        let notes = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(status) && notes.contains(message), "{keys}: {notes}");
+        if status != 2 {
+            let plan: Value = serde_json::from_slice(&output.stdout).unwrap();
+            assert_eq!(plan["placement"]["work"][0], "gate-2");
+        }
+    }
+}

@@ -3,6 +3,7 @@
 use crate::model::diagnostic::{Diagnostic, Error, Place, quoted, suggestion};
 use crate::model::document::{self, Document};
 use crate::model::names::{Faults, Names};
+use crate::model::outage::Outage;
 use edgedag_core::spec::{self, Ends};
 use edgedag_core::{
     self as core, Builder, Item, Model, NodeId, OperatorId, SiteId, Sizes, StreamId,
@@ -19,6 +20,8 @@ pub(crate) struct Specs {
     pub pins: Vec<(OperatorId, NodeId)>,
     pub streams: Vec<spec::Stream>,
     pub runtime: spec::Runtime,
+    /// The operators all of whose pins are lost. The engine may put them on any node.
+    pub stranded: Vec<OperatorId>,
 }
 
 /// Copies the keys that are given over their defaults.
@@ -33,13 +36,19 @@ macro_rules! given {
 struct Compiler<'a> {
     document: &'a Document,
     names: &'a Names,
+    outage: Option<&'a Outage>,
     faults: &'a mut Faults,
     specs: Specs,
 }
 
 impl Specs {
-    pub fn of(document: &Document, names: &Names, faults: &mut Faults) -> Self {
-        let mut compiler = Compiler { document, names, faults, specs: Self::default() };
+    pub fn of(
+        document: &Document,
+        names: &Names,
+        outage: Option<&Outage>,
+        faults: &mut Faults,
+    ) -> Self {
+        let mut compiler = Compiler { document, names, outage, faults, specs: Self::default() };
         compiler.specs.sites = vec![spec::Site::default(); names.sites.len()];
         document.sites.iter().for_each(|site| compiler.site(site));
         document.nodes.iter().enumerate().for_each(|(index, node)| compiler.node(index, node));
@@ -195,6 +204,10 @@ pub(crate) fn explain(error: core::Error, document: &Document, names: &Names) ->
 }
 
 impl Compiler<'_> {
+    fn is_lost(&self, node: &str) -> bool {
+        self.outage.is_some_and(|outage| outage.has_lost(node))
+    }
+
     fn check(&mut self, outcome: Result<(), core::Error>) {
         if let Err(error) = outcome {
             self.faults.add(|| explain(error, self.document, self.names));
@@ -237,9 +250,11 @@ impl Compiler<'_> {
             return Some(Ends::Sites(SiteId(from), SiteId(to)));
         }
         let place = || self.document.link_place(index);
-        let unknown = [("from", &link.from), ("to", &link.to)]
+        let unknown: Vec<_> = [("from", &link.from), ("to", &link.to)]
             .into_iter()
-            .filter(|(_, name)| nodes.find(name).or(sites.find(name)).is_none());
+            .filter(|(_, name)| nodes.find(name).or(sites.find(name)).is_none())
+            .filter(|(_, name)| !self.is_lost(name))
+            .collect();
         let mut mixed = true;
         for (key, name) in unknown {
             let hint = || suggestion(name, sites.iter().chain(nodes.iter()));
@@ -268,9 +283,18 @@ impl Compiler<'_> {
             self.faults.add(|| place().key("nodes").fault("`nodes` is empty, so it could run nowhere; leave the key out to allow every node"));
         }
         for (nth, name) in operator.nodes.iter().flatten().enumerate() {
+            if self.is_lost(name) {
+                continue;
+            }
             let node =
                 self.names.nodes.resolve(name, || place().key("nodes").index(nth), self.faults);
             self.specs.pins.extend(node.map(|node| (id, NodeId(node))));
+        }
+        if operator.nodes.as_ref().is_some_and(|pins| pins.iter().all(|pin| self.is_lost(pin))) {
+            self.specs.stranded.push(id);
+            // The engine takes no external operator without a pin.
+            let everywhere = 0..if spec.external { self.names.nodes.len() as u32 } else { 0 };
+            self.specs.pins.extend(everywhere.map(|node| (id, NodeId(node))));
         }
         self.check(spec.check(Item::Operator(id)));
         self.specs.operators.push(spec);

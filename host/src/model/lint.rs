@@ -6,7 +6,7 @@ use crate::model::document::Document;
 use edgedag_core::spec::{Grouping, Operator, Routing};
 use std::collections::HashSet;
 
-const MAX_WARNINGS: usize = 10;
+pub(crate) const MAX_WARNINGS: usize = 10;
 
 pub(crate) fn warnings(document: &Document, specs: &Specs, sinks: &[usize]) -> Vec<Diagnostic> {
     let all = unpinned_ends(document, sinks)

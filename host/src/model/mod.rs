@@ -6,6 +6,7 @@ pub(crate) mod diagnostic;
 pub mod document;
 mod lint;
 pub(crate) mod names;
+pub(crate) mod outage;
 pub(crate) mod placement;
 pub mod plan;
 pub(crate) mod problem;

@@ -3,8 +3,10 @@
 use crate::model::compile::Specs;
 use crate::model::diagnostic::{Diagnostic, Error};
 use crate::model::document::Document;
+use crate::model::lint::{self, MAX_WARNINGS};
 use crate::model::names::{Faults, Names};
-use crate::model::requirements::Requirements;
+use crate::model::outage::Outage;
+use crate::model::requirements::{Cause, Requirements};
 use edgedag_core::{self as core, Model};
 
 /// An application and a cluster that have passed every check.
@@ -14,38 +16,83 @@ pub struct Problem {
     pub(crate) names: Names,
     pub(crate) specs: Specs,
     pub(crate) requirements: Requirements,
+    /// Whether an outage has left too few nodes for its pins or its rules.
+    pub(crate) is_unsatisfiable: bool,
     pub(crate) warnings: Vec<Diagnostic>,
-}
-
-fn compile(document: &Document) -> (Names, Specs, Requirements, Faults) {
-    let mut faults = Faults::default();
-    let names = Names::of(document, &mut faults);
-    let specs = Specs::of(document, &names, &mut faults);
-    let requirements = Requirements::of(document, &names, &specs, &mut faults);
-    (names, specs, requirements, faults)
 }
 
 impl Problem {
     /// Checks a document.
     pub fn new(document: Document) -> Result<Self, Error> {
-        let (names, specs, requirements, faults) = compile(&document);
-        Error::check(faults.0)?;
-        let mut problem = Self { document, names, specs, requirements, warnings: Vec::new() };
-        let sinks: Vec<_> = problem
-            .build(Model::Thesis, &mut Vec::new())?
-            .sinks()
-            .map(|sink| sink.index())
-            .collect();
-        problem.warnings = crate::model::lint::warnings(&problem.document, &problem.specs, &sinks);
-        Ok(problem)
+        Self::checked(document, None)
+    }
+
+    /// Checks a document for a re-placement, which an outage must not stop. `running` has the names
+    /// of the nodes in the running plan, and those that the document lacks are lost. Their pins and
+    /// links are left out. Rules that the remaining nodes cannot meet are warnings, and every plan
+    /// then lists them as broken.
+    pub fn for_replacement<'n>(
+        document: Document,
+        running: impl IntoIterator<Item = &'n str>,
+    ) -> Result<Self, Error> {
+        let outage = Outage::of(&document, running);
+        Self::checked(document, Some(outage))
+    }
+
+    pub(crate) fn checked(document: Document, outage: Option<Outage>) -> Result<Self, Error> {
+        Self::after(document, outage, |document, outage| {
+            let mut problem = Self::compiled(document, outage)?;
+            let sinks: Vec<_> = problem
+                .build(Model::Thesis, &mut Vec::new())?
+                .sinks()
+                .map(|sink| sink.index())
+                .collect();
+            problem.warnings.extend(lint::warnings(&problem.document, &problem.specs, &sinks));
+            Ok(problem)
+        })
     }
 
     /// The faults that show in its records, without following its streams.
-    pub(crate) fn faults_of(document: &Document) -> Vec<Diagnostic> {
-        compile(document).3.0
+    pub(crate) fn faults_of(document: Document, outage: Option<Outage>) -> Vec<Diagnostic> {
+        Self::after(document, outage, Self::compiled).err().map_or(Vec::new(), |error| error.faults)
     }
 
-    /// The problem as it was stated.
+    /// Hands `check` what the outage leaves of the document.
+    fn after(
+        mut document: Document,
+        outage: Option<Outage>,
+        check: impl FnOnce(Document, Option<&Outage>) -> Result<Self, Error>,
+    ) -> Result<Self, Error> {
+        let Some(mut outage) = outage else { return check(document, None) };
+        let losses = outage.apply(&mut document);
+        let mut outcome = check(document, Some(&outage));
+        match &mut outcome {
+            Ok(problem) => {
+                drop(problem.warnings.splice(..0, losses.into_iter().take(MAX_WARNINGS)))
+            }
+            Err(error) => error.faults.iter_mut().for_each(|fault| outage.restate(fault)),
+        }
+        outcome
+    }
+
+    fn compiled(document: Document, outage: Option<&Outage>) -> Result<Self, Error> {
+        let mut faults = Faults::default();
+        let names = Names::of(&document, &mut faults);
+        let specs = Specs::of(&document, &names, outage, &mut faults);
+        let requirements = Requirements::of(&document, &names, &specs, &mut faults);
+        Error::check(faults.0)?;
+        let (mut faults, mut warnings) = (Faults::default(), Faults::default());
+        requirements.find_contradictions(&document, &specs, |cause, fault| {
+            let is_excused = cause == Cause::Cluster && outage.is_some();
+            if is_excused { &mut warnings } else { &mut faults }.add(|| fault);
+        });
+        Error::check(faults.0)?;
+        let is_unsatisfiable = !warnings.0.is_empty() || !specs.stranded.is_empty();
+        warnings.0.truncate(MAX_WARNINGS);
+        Ok(Self { document, names, specs, requirements, is_unsatisfiable, warnings: warnings.0 })
+    }
+
+    /// The problem as it was stated, without the links of any lost nodes.
     pub fn document(&self) -> &Document {
         &self.document
     }

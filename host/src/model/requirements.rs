@@ -2,7 +2,7 @@
 //! contradict each other.
 
 use crate::model::compile::{Specs, explain};
-use crate::model::diagnostic::quoted;
+use crate::model::diagnostic::{Diagnostic, quoted};
 use crate::model::document::{Document, Replicas};
 use crate::model::names::{Faults, Names};
 use edgedag_core::planner::{Planner, Rule, Wish, check_price};
@@ -14,6 +14,15 @@ use std::collections::{BTreeMap, BTreeSet};
 pub(crate) struct Requirements {
     pub operators: Vec<Wish>,
     pub rules: Vec<Rule>,
+}
+
+/// Why rules cannot all hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    /// They contradict each other on any cluster.
+    Rules,
+    /// This cluster has too few of the nodes or the sites that they need.
+    Cluster,
 }
 
 impl Requirements {
@@ -79,14 +88,16 @@ impl Requirements {
         let streams = document.streams.iter().zip(&specs.streams);
         let confined = streams.filter(|(stream, _)| stream.same_worker == Some(true));
         requirements.rules.extend(confined.map(|(_, spec)| Rule::SameWorker(spec.from, spec.to)));
-        if faults.0.is_empty() {
-            requirements.find_contradictions(document, specs, faults);
-        }
         requirements
     }
 
     /// Operators that are kept together are on the same nodes, and so count as one.
-    fn find_contradictions(&self, document: &Document, specs: &Specs, faults: &mut Faults) {
+    pub fn find_contradictions(
+        &self,
+        document: &Document,
+        specs: &Specs,
+        mut found: impl FnMut(Cause, Diagnostic),
+    ) {
         let mut groups = UnionFind::new(specs.operators.len());
         let mut involved: BTreeSet<_> = (0..self.operators.len())
             .filter(|&index| self.operators[index].min_sites > 0)
@@ -103,8 +114,10 @@ impl Requirements {
         let is_on_one_node = |index: usize| on_one_node.contains(&groups.find(index));
         let bond = |index| if is_on_one_node(index) { "same_worker" } else { "together" };
         let name = |index: usize| quoted(&document.operators[index].name);
-        let mut blame = |index: usize, key: &str, cause: String| {
-            faults.add(|| document.operator_place(index).key(key).fault(cause))
+        // With `same_worker`, no number of nodes would make room for a spread.
+        let spread = |index| if is_on_one_node(index) { Cause::Rules } else { Cause::Cluster };
+        let mut blame = |cause: Cause, index: usize, key: &str, message: String| {
+            found(cause, document.operator_place(index).key(key).fault(message))
         };
         // For each group: its first operator, and the nodes that all of them allow.
         let mut common = BTreeMap::<usize, (usize, Vec<usize>)>::new();
@@ -116,6 +129,7 @@ impl Requirements {
             nodes.retain(|node| allowed.binary_search(node).is_ok());
             if had_any && nodes.is_empty() {
                 blame(
+                    Cause::Cluster,
                     index,
                     "together",
                     format!(
@@ -136,6 +150,7 @@ impl Requirements {
             );
             if one == other && room > 0 && fewest as usize > room {
                 blame(
+                    spread(one),
                     one,
                     "apart",
                     format!(
@@ -144,6 +159,7 @@ impl Requirements {
                 );
             } else if one != other && groups.equiv(one, other) {
                 blame(
+                    Cause::Rules,
                     one,
                     "apart",
                     format!(
@@ -155,6 +171,7 @@ impl Requirements {
             } else if one != other && room == 1 && nodes(one) == nodes(other) {
                 let node = quoted(&document.nodes[nodes(one)[0]].name);
                 blame(
+                    Cause::Cluster,
                     one,
                     "apart",
                     format!(
@@ -173,6 +190,11 @@ impl Requirements {
                 .len();
             if self.operators[index].min_sites as usize > sites {
                 blame(
+                    if self.operators[index].min_sites > 1 {
+                        spread(index)
+                    } else {
+                        Cause::Cluster
+                    },
                     index,
                     "min_sites",
                     format!(

@@ -24,6 +24,7 @@ impl Problem {
         })?;
         plan.workers = placement.workers.clone();
         self.annotate_given(&mut plan, settings)?;
+        self.note_outage(&mut plan);
         Ok(plan)
     }
 

@@ -2,6 +2,7 @@
 
 mod conflict;
 mod evaluate;
+mod outage;
 mod planning;
 pub mod reasons;
 mod report;
@@ -14,6 +15,8 @@ use crate::{Error, Observer, Plan, Problem, Settings};
 impl Problem {
     /// Searches for the best placement, and simulates it.
     pub fn place(&self, settings: &Settings, observer: &dyn Observer) -> Result<Plan, Error> {
-        self.search(settings, observer)
+        let mut plan = self.search(settings, observer)?;
+        self.note_outage(&mut plan);
+        Ok(plan)
     }
 }

@@ -7,7 +7,7 @@
 
 mod settings;
 
-use edgedag_host::{Document, Error, Format, Logs, Problem, Source, StoredPlan};
+use edgedag_host::{Document, Error, Format, Logs, Parts, Problem, Source, StoredPlan};
 use jni::JNIEnv;
 use jni::objects::{JByteArray, JClass};
 use jni::sys::{jboolean, jint, jlong};
@@ -70,6 +70,23 @@ extern "system" fn Java_dev_edgedag_Native_open(
 ) -> jlong {
     guard(env, |env| {
         Ok(Box::into_raw(Box::new(Problem::read(&source(env, &name, &bytes)?)?)) as jlong)
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_edgedag_Native_openForReplacement(
+    env: JNIEnv,
+    _: JClass,
+    name: JByteArray,
+    bytes: JByteArray,
+    running: JByteArray,
+) -> jlong {
+    guard(env, |env| {
+        let source = source(env, &name, &bytes)?;
+        let running = Source::new("the running plan", env.convert_byte_array(running)?);
+        let mut parts = Parts::new(&source);
+        parts.running = Some(&running);
+        Ok(Box::into_raw(Box::new(parts.problem()?)) as jlong)
     })
 }
 

@@ -3,6 +3,7 @@
 use super::tree::Fault;
 use super::{Source, flux, records, rtt_links};
 use crate::model::diagnostic::{Diagnostic, Error, Step, quoted};
+use crate::model::outage::Outage;
 use crate::{Document, Problem};
 use std::borrow::Cow;
 use std::path::Path;
@@ -20,6 +21,8 @@ pub struct Parts<'s> {
     pub cluster: Option<&'s Source>,
     /// A table of round-trip times between the nodes or between the sites.
     pub round_trips: Option<&'s Source>,
+    /// The plan that runs now, if the problem is read to re-place it. See [`Problem::for_replacement`].
+    pub running: Option<&'s Source>,
 }
 
 /// What has been read so far.
@@ -32,6 +35,8 @@ struct Assembly<'s> {
     warnings: Vec<Diagnostic>,
     /// Whether records are missing, so that checking the names of the others would mislead.
     has_gaps: bool,
+    /// There is one, even of no nodes, whenever a running plan is given.
+    outage: Option<Outage>,
 }
 
 fn lengths(document: &Document) -> [usize; 6] {
@@ -129,6 +134,19 @@ impl<'s> Assembly<'s> {
         }
     }
 
+    fn note_outage(&mut self, running: &Source) {
+        let plan = running.stored_plan(None).unwrap_or_else(|error| {
+            // A device's plan may have no names, and is then read later, with the problem.
+            if running.postcard().is_none() {
+                self.faults.extend(error.faults);
+                self.has_gaps = true;
+            }
+            Default::default()
+        });
+        let nodes = plan.placement.values().flatten().map(String::as_str);
+        self.outage = Some(Outage::of(&self.document, nodes));
+    }
+
     fn of(parts: Parts<'s>) -> Self {
         let mut assembly = Self::default();
         let mut main = assembly.decode(parts.problem);
@@ -150,12 +168,18 @@ impl<'s> Assembly<'s> {
                 Document { operators: Vec::new(), streams: Vec::new(), ..cluster },
             );
         }
+        if let Some(source) = parts.running {
+            assembly.note_outage(source);
+        }
         if let Some(source) =
             parts.round_trips.filter(|_| !assembly.has_gaps && !assembly.document.nodes.is_empty())
         {
+            let max_lost_sites = assembly.outage.as_ref().map_or(0, Outage::max_lost_sites);
             let applied = source.text().and_then(|text| {
-                rtt_links::apply(&text, &mut assembly.document)
-                    .map_err(|faults| Error::of(source.placed(&text, faults)))
+                let warnings = rtt_links::apply(&text, &mut assembly.document, max_lost_sites)
+                    .map_err(|faults| Error::of(source.placed(&text, faults)))?;
+                assembly.warnings.extend(source.placed(&text, warnings));
+                Ok(())
             });
             assembly.faults.extend(applied.err().into_iter().flat_map(|error| error.faults));
         }
@@ -194,7 +218,7 @@ impl<'s> Assembly<'s> {
 impl<'s> Parts<'s> {
     /// Just the one file.
     pub fn new(problem: &'s Source) -> Self {
-        Self { problem, cluster: None, round_trips: None }
+        Self { problem, cluster: None, round_trips: None, running: None }
     }
 
     /// Reads a problem, or half of one. Only keys and types are checked.
@@ -215,9 +239,9 @@ impl<'s> Parts<'s> {
                 "the problem has no nodes: list them under `nodes`, or give a file of them with --cluster",
             )]
         } else if !faults.is_empty() {
-            Problem::faults_of(&document)
+            Problem::faults_of(document, assembly.outage.take())
         } else {
-            match Problem::new(document) {
+            match Problem::checked(document, assembly.outage.take()) {
                 Ok(mut problem) => {
                     assembly.locate(&mut problem.warnings);
                     problem.warnings.splice(..0, assembly.warnings);

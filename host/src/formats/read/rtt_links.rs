@@ -5,6 +5,7 @@ use super::sheet::Sheet;
 use super::tree::Fault;
 use crate::model::diagnostic::{MAX_DIAGNOSTICS, quoted, suggestion};
 use crate::model::document::{Document, Link, Site};
+use crate::model::outage::emptied_site;
 use indexmap::{IndexMap, IndexSet};
 use std::collections::{HashMap, HashSet};
 
@@ -69,8 +70,8 @@ fn numbered(trips: &[RoundTrip], ends: &mut Ends, faults: &mut Vec<Fault>) -> Ti
 }
 
 /// Where a chain must pass through sites that only the table has, one that is a dead end or nearly
-/// a known name is a slip, which would silently lengthen the way.
-fn slips(trips: &[RoundTrip], ends: &Ends, times: &Times) -> Vec<Fault> {
+/// a known name is a slip, which would silently lengthen the way. Returns each with its offset.
+fn slips<'e>(trips: &[RoundTrip], ends: &'e Ends, times: &Times) -> Vec<(usize, &'e str)> {
     let mut neighbours = vec![HashSet::new(); ends.names.len()];
     for &[from, to] in times.keys() {
         neighbours[from].insert(to);
@@ -85,33 +86,29 @@ fn slips(trips: &[RoundTrip], ends: &Ends, times: &Times) -> Vec<Fault> {
                         && !name.ends_with(|c: char| c.is_ascii_digit())
                 })
     };
-    let strangers = ends
-        .names
-        .iter()
-        .enumerate()
-        .skip(ends.own)
-        .take(1_000)
-        .filter(is_slip)
-        .take(MAX_DIAGNOSTICS);
-    let fault = |(_, name): (usize, &String)| {
-        let offset = trips
-            .iter()
-            .flat_map(|trip| trip.ends)
-            .find(|end| end.text == *name)
-            .map_or(0, |end| end.offset);
-        Fault::new(
-            offset,
-            format!(
-                "no node is at {}, and not all pairs of sites have a round trip{}",
-                quoted(name),
-                suggestion(name, own())
-            ),
-        )
+    let strangers = ends.names.iter().enumerate().skip(ends.own).take(1_000).filter(is_slip);
+    let first_mention = |name: &String| {
+        let mut mentions = trips.iter().flat_map(|trip| trip.ends);
+        mentions.find(|end| end.text == *name).map_or(0, |end| end.offset)
     };
-    strangers.map(fault).collect()
+    strangers.map(|(_, name)| (first_mention(name), name.as_str())).collect()
 }
 
-pub(super) fn apply(text: &str, document: &mut Document) -> Result<(), Vec<Fault>> {
+fn slip_fault(ends: &Ends, offset: usize, name: &str) -> Fault {
+    let hint = suggestion(name, ends.names.iter().take(ends.own).map(String::as_str));
+    let name = quoted(name);
+    Fault::new(
+        offset,
+        format!("no node is at {name}, and not all pairs of sites have a round trip{hint}"),
+    )
+}
+
+/// Up to `max_lost_sites` sites that only the table has may have lost their nodes. Returns warnings.
+pub(super) fn apply(
+    text: &str,
+    document: &mut Document,
+    max_lost_sites: usize,
+) -> Result<Vec<Fault>, Vec<Fault>> {
     let (mut sheet, mut faults) =
         (Sheet::read(text, usize::MAX).map_err(|fault| vec![fault])?, Vec::new());
     let shape = round_trips::shape(&mut sheet).map_err(|fault| vec![fault])?;
@@ -158,8 +155,16 @@ pub(super) fn apply(text: &str, document: &mut Document) -> Result<(), Vec<Fault
             ),
         ));
     }
+    let mut warnings = Vec::new();
     if !between_nodes && !is_whole && faults.is_empty() {
-        faults.extend(slips(&trips, &ends, &times));
+        let slips = slips(&trips, &ends, &times);
+        for &(offset, name) in slips.iter().take(MAX_DIAGNOSTICS) {
+            if slips.len() <= max_lost_sites {
+                warnings.push(Fault::new(offset, emptied_site(name)));
+            } else {
+                faults.push(slip_fault(&ends, offset, name));
+            }
+        }
     }
     if between_nodes && faults.is_empty() {
         let missing = unmeasured
@@ -189,7 +194,7 @@ pub(super) fn apply(text: &str, document: &mut Document) -> Result<(), Vec<Fault
         passed.map(|name| Site { name: name.clone(), ..Site::default() }).collect::<Vec<_>>(),
     );
     set_latencies(&times, &ends, &mut document.links);
-    Ok(())
+    Ok(warnings)
 }
 
 /// A link that the document has keeps its other figures.

@@ -137,8 +137,21 @@ public final class Description {
    * @throws EdgeDagException if it is no valid problem
    */
   public Problem build(String name) {
+    return named(name, () -> Problem.read("", toJson()));
+  }
+
+  /**
+   * Checks the whole for a re-placement, as {@link Problem#read(String, byte[], Map)} does.
+   *
+   * @throws EdgeDagException if it is no valid problem
+   */
+  public Problem build(String name, Map<String, List<String>> running) {
+    return named(name, () -> Problem.read("", toJson(), running));
+  }
+
+  private static Problem named(String name, java.util.function.Supplier<Problem> read) {
     try {
-      return Problem.read("", toJson());
+      return read.get();
     } catch (EdgeDagException fault) {
       // Lines and columns would be those of a text that nobody has seen.
       throw new EdgeDagException(

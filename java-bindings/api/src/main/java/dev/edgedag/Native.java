@@ -27,6 +27,8 @@ final class Native {
 
   static native long open(byte[] name, byte[] bytes);
 
+  static native long openForReplacement(byte[] name, byte[] bytes, byte[] running);
+
   static native void close(long handle);
 
   static native byte[] write(long handle, int format);

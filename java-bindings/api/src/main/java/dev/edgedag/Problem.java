@@ -5,8 +5,10 @@ import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.LongFunction;
 
@@ -50,6 +52,21 @@ public final class Problem implements AutoCloseable {
   public static Problem read(String name, byte[] bytes) {
     NativeLibrary.load();
     return new Problem(Native.open(Native.utf8(name), bytes));
+  }
+
+  /**
+   * Reads a problem for a re-placement, which an outage must not stop. The nodes that {@code
+   * running} names and the problem lacks are lost, and their pins and links are left out. Rules
+   * that the remaining nodes cannot meet are {@link #warnings}, and every plan lists them as
+   * broken.
+   */
+  public static Problem read(String name, byte[] bytes, Map<String, List<String>> running) {
+    NativeLibrary.load();
+    Map<String, List<String>> placed = new HashMap<>();
+    running.forEach(
+        (operator, nodes) ->
+            placed.put(operator, nodes.stream().filter(Objects::nonNull).toList()));
+    return new Problem(Native.openForReplacement(Native.utf8(name), bytes, asPlan(placed)));
   }
 
   private byte[] call(LongFunction<byte[]> call) {

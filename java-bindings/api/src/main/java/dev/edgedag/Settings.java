@@ -145,7 +145,8 @@ public final class Settings {
 
   /**
    * Starts from a running placement, in which a null or unknown node and an absent operator run
-   * nowhere. With {@code keep}, only those are placed. Without, others move where that pays.
+   * nowhere. With {@code keep}, only those are placed. Without, others move where that pays. After
+   * an outage, read the problem with {@link Problem#read(String, byte[], Map)}.
    */
   public Settings startingFrom(Map<String, List<String>> placement, boolean keep) {
     return with("start", placement).with("keep", keep);

@@ -56,6 +56,26 @@ class ProblemTest {
   }
 
   @Test
+  void failsOverFromLostPins() {
+    Description description = new Description();
+    description
+        .node("gate-2")
+        .setAll(Map.of("mips", 1000, "bandwidth_in_mbps", 100, "bandwidth_out_mbps", 100));
+    description.operator("src").set("rate_per_s", 10).set("nodes", List.of("gate-1", "gate-2"));
+    description.operator("work").set("nodes", List.of("gate-1"));
+    description.stream("src", "work");
+    assertThrows(EdgeDagException.class, () -> description.build("app"));
+
+    var running = Map.of("src", List.of("gate-1"), "work", java.util.Arrays.asList((String) null));
+    try (Problem problem = description.build("app", running)) {
+      assertTrue(problem.warnings().get(0).contains("is taken to be lost"));
+      Plan plan = problem.place(Settings.DEFAULT.events(100).startingFrom(running, false));
+      assertEquals(Map.of("src", List.of("gate-2"), "work", List.of("gate-2")), plan.placement());
+      assertFalse(plan.feasible());
+    }
+  }
+
+  @Test
   void getsTheSamePlanAsTheCommand() throws IOException {
     String file = "../../examples/riotbench/pred.yaml";
     Process command =

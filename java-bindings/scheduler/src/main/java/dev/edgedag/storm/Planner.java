@@ -59,7 +59,8 @@ final class Planner {
     rules = new Rules(application, machines, settings);
     given = new GivenPlan(application, settings.planFolder);
     pins = new Pins(rules, machines, given);
-    builder = new ProblemBuilder(rules, pins, machines, settings);
+    boolean hasRun = state.hasRun || cluster.getAssignmentById(topology.getId()) != null;
+    builder = new ProblemBuilder(rules, pins, machines, settings, hasRun);
     engine = new Engine(builder, deadline);
   }
 

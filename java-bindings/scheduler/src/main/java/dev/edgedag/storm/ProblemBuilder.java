@@ -8,8 +8,12 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.storm.scheduler.ExecutorDetails;
 
-/** States one topology and the machines as a problem for the engine. */
-record ProblemBuilder(Rules rules, Pins pins, Machines machines, NimbusSettings settings) {
+/**
+ * States one topology and the machines as a problem for the engine. For a topology that {@code
+ * hasRun}, rules that the remaining machines cannot meet give the least bad plan, and no exception.
+ */
+record ProblemBuilder(
+    Rules rules, Pins pins, Machines machines, NimbusSettings settings, boolean hasRun) {
   /** With more pairs of executors than this for each millisecond, pricing alone would overrun. */
   private static final double PAIRS_PER_MS = 2_000;
 
@@ -56,7 +60,7 @@ record ProblemBuilder(Rules rules, Pins pins, Machines machines, NimbusSettings 
           .setAll(stream.keys())
           .set("same_worker", stream.isUnsendable() && isInOne ? true : null);
     }
-    return description.build("the topology's figures");
+    return build(description, hasRun);
   }
 
   /**
@@ -109,7 +113,14 @@ record ProblemBuilder(Rules rules, Pins pins, Machines machines, NimbusSettings 
           .setAll(stream.keys())
           .set("same_worker", isBound ? true : null);
     }
-    return description.build("the topology's figures");
+    // A contradiction among the favoured hosts alone is a reason to try all hosts.
+    return build(description, hasRun && !scope.favourites);
+  }
+
+  /** A description never names a host that is gone, so no running placement is needed. */
+  private static Problem build(Description description, boolean isReplacement) {
+    String name = "the topology's figures";
+    return isReplacement ? description.build(name, Map.of()) : description.build(name);
   }
 
   /**

@@ -6,6 +6,7 @@ import dev.edgedag.storm.EdgeDagScheduler;
 import java.util.*;
 import org.apache.storm.scheduler.WorkerSlot;
 import org.apache.storm.scheduler.blacklist.BlacklistScheduler;
+import org.apache.storm.topology.TopologyBuilder;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -54,6 +55,21 @@ class FailuresTest extends OnPaper {
     machine("gate", 1000);
     round("none");
     assertEquals(before, names.stream().map(name -> cluster.workers(name).keySet()).toList());
+  }
+
+  @Test
+  void aRuleThatTheRemainingHostsCannotMeetStillGetsAPlan() {
+    TopologyBuilder builder = pipeline("gate", 60, 1);
+    bolt(builder, "store", 3)
+        .shuffleGrouping("work")
+        .addConfigurations(Map.of("edgedag.instructions_m", 1, "edgedag.apart", "store"));
+    run("spread", builder, Map.of());
+    assertEquals(3, hosts("spread", "store").size());
+    powerOff("middling");
+    assertTrue(cluster.runs("spread"));
+    assertEquals(Set.of("fast"), hosts("spread", "work"));
+    assertEquals(Set.of("fast", "gate"), hosts("spread", "store"));
+    says(cluster.status("spread"), "it must be apart from store");
   }
 
   @Test
