@@ -4,6 +4,7 @@
 pub use crate::model::replicas::Replicas;
 
 use crate::model::diagnostic::{Place, quoted};
+use edgedag_core::planner::Wish;
 use edgedag_core::spec;
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +27,33 @@ macro_rules! record {
                 #[serde(default, skip_serializing_if = "Option::is_none")]
                 pub $optional: Option<$optional_type>,
             )*
+        }
+    };
+}
+
+/// A record in which `key: type => field` is a requirement, and `field` is the engine's name for it.
+macro_rules! record_with_requirements {
+    ($(#[$doc:meta])* $name:ident {
+        $($(#[$required_meta:meta])* $required:ident: $required_type:ty,)*
+        ; $($(#[$optional_meta:meta])* $optional:ident: $optional_type:ty $(=> $field:ident)?,)*
+    }) => {
+        record! {
+            $(#[$doc])*
+            $name {
+                $($(#[$required_meta])* $required: $required_type,)*
+                ; $($(#[$optional_meta])* $optional: $optional_type,)*
+            }
+        }
+
+        impl $name {
+            /// The requirements that are stated, over the engine's defaults.
+            pub(crate) fn requirements(&self) -> Wish {
+                let mut requirements = Wish::default();
+                $($(if let Some(value) = self.$optional {
+                    requirements.$field = value.into();
+                })?)*
+                requirements
+            }
         }
     };
 }
@@ -147,7 +175,7 @@ record! {
     }
 }
 
-record! {
+record_with_requirements! {
     /// A step of the application.
     Operator {
         /// Unique among operators.
@@ -190,19 +218,19 @@ record! {
         /// Storm's number of tasks, which no count of replicas can pass.
         tasks: u32,
         /// What each replica takes along when it moves.
-        state_mb: f64,
+        state_mb: f64 => state_mb,
         /// The longest that the slowest path to it may take.
-        deadline_ms: f64,
+        deadline_ms: f64 => deadline_ms,
         /// For a sink: at 1, its own mean counts as much as the mean over all sinks.
-        priority: f64,
+        priority: f64 => priority,
         /// Operators that must be on the same nodes.
         together: Vec<String>,
         /// Operators that may not share a node with it. Its own name keeps its replicas apart.
         apart: Vec<String>,
         /// Its replicas must be at this many different sites, or more.
-        min_sites: u32,
+        min_sites: u32 => min_sites,
         /// For a source: the most messages that may await their ack, over all its replicas.
-        max_pending: f64,
+        max_pending: f64 => max_pending,
     }
 }
 

@@ -48,12 +48,8 @@ impl Requirements {
                 operator.replicas.map_or([1; 2], Replicas::bounds),
                 specs.operators[index].replicas,
             );
-            let mut wish = Wish::default();
-            (wish.min_replicas, wish.min_sites) =
-                (Some(min).filter(|&min| min < most), operator.min_sites.unwrap_or(0));
-            (wish.state_mb, wish.priority) =
-                (operator.state_mb.unwrap_or(0.0), operator.priority.unwrap_or(0.0));
-            (wish.deadline_ms, wish.max_pending) = (operator.deadline_ms, operator.max_pending);
+            let mut wish = operator.requirements();
+            wish.min_replicas = Some(min).filter(|&min| min < most);
             if min != max && !(1..max).contains(&min) {
                 faults.add(|| {
                     place("replicas")
@@ -208,11 +204,10 @@ impl Requirements {
     /// Whether the plain search for the lowest mean would overlook any of it.
     pub fn binds(&self) -> bool {
         let binds = |wish: &Wish| {
-            wish.min_replicas.is_some()
-                || wish.min_sites > 0
-                || wish.deadline_ms.is_some()
-                || wish.max_pending.is_some()
-                || wish.priority > 0.0
+            // State costs nothing until a replica moves.
+            let mut idle = Wish::default();
+            idle.state_mb = wish.state_mb;
+            *wish != idle
         };
         !self.rules.is_empty() || self.operators.iter().any(binds)
     }

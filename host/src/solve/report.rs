@@ -283,7 +283,8 @@ fn shortage(usage: &core::Usage, named: &plan::Usage, headroom: f64) -> String {
         Resource::BandwidthIn => "Mbit/s in",
         Resource::BandwidthOut => "Mbit/s out",
         Resource::Medium => "Mbit/s of its medium",
-        _ => "Mbit/s",
+        Resource::Bandwidth => "Mbit/s",
+        resource => return format!("it has {needed}, and its `{}` is {available}", resource.key()),
     };
     match rounded(needed - available) {
         short if short > 0.0 => {
