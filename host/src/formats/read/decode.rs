@@ -7,13 +7,17 @@ use serde::de::value::{Error, MapDeserializer, SeqDeserializer};
 use serde::de::{Deserializer, IntoDeserializer, Visitor};
 use std::cell::RefCell;
 
+/// Words the name of a record. Few records have a fault, so that waits until one is found.
+type Label<'a> = &'a dyn Fn() -> String;
+
 #[derive(Default)]
 pub(super) struct Faults(RefCell<Vec<Fault>>);
 
 impl Faults {
-    pub fn add(&self, offset: usize, label: &str, cause: impl FnOnce() -> String) {
+    pub fn add(&self, offset: usize, label: Label, cause: impl FnOnce() -> String) {
         let mut faults = self.0.borrow_mut();
         if faults.len() <= MAX_DIAGNOSTICS {
+            let label = label();
             let separator = if label.is_empty() { "" } else { ": " };
             faults.push(Fault::new(offset, format!("{label}{separator}{}", cause())));
         }
@@ -31,7 +35,7 @@ pub(super) struct Decoder<'a, 't> {
     pub node: &'a Node<'t>,
     pub key: &'a str,
     /// The record that the value belongs to.
-    pub label: &'a str,
+    pub label: Label<'a>,
     pub faults: &'a Faults,
 }
 

@@ -1,13 +1,13 @@
-//! JSON to a tree. `serde_json` hands out each value as a slice of the text, which says where it is.
+//! JSON to a tree. `serde_json` checks the syntax, but does not say where each value is. So a second
+//! pass, which can trust the text, builds the tree.
 
 use super::tree::{Fault, MAX_DEPTH, MAX_VALUES, Node, Value};
-use serde::de::{Deserializer, Error, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
+use serde::de::IgnoredAny;
 use std::borrow::Cow;
 
 pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {
-    let root = serde_json::from_str(text).map_err(|error| fault(text, 0, &error))?;
-    Parser { text, values_left: MAX_VALUES }.node(root, 0)
+    serde_json::from_str::<IgnoredAny>(text).map_err(|error| fault(text, 0, &error))?;
+    Parser { text, at: 0, values_left: MAX_VALUES, items: Vec::new(), entries: Vec::new() }.node(0)
 }
 
 fn fault(text: &str, start: usize, error: &serde_json::Error) -> Fault {
@@ -21,81 +21,109 @@ fn fault(text: &str, start: usize, error: &serde_json::Error) -> Fault {
     Fault::syntax("JSON", text, start + line_start + error.column().saturating_sub(1), cause)
 }
 
+/// Walks a text that is known to be valid JSON.
 struct Parser<'t> {
     text: &'t str,
+    at: usize,
     values_left: usize,
+    /// The children of all collections that are still open, so that each is allocated only once.
+    items: Vec<Node<'t>>,
+    entries: Vec<(Node<'t>, Node<'t>)>,
 }
 
 impl<'t> Parser<'t> {
-    fn node(&mut self, raw: &'t RawValue, depth: usize) -> Result<Node<'t>, Fault> {
-        let (text, source) = (self.text, raw.get());
-        let offset = source.as_ptr() as usize - text.as_ptr() as usize;
-        let value = match source.as_bytes()[0] {
+    /// Skips to the next value or closing bracket, and returns its first byte.
+    fn peek(&mut self) -> u8 {
+        let bytes = self.text.as_bytes();
+        while matches!(bytes[self.at], b' ' | b'\t' | b'\n' | b'\r' | b',' | b':') {
+            self.at += 1;
+        }
+        bytes[self.at]
+    }
+
+    fn node(&mut self, depth: usize) -> Result<Node<'t>, Fault> {
+        let (first, offset) = (self.peek(), self.at);
+        let value = match first {
             b'[' | b'{' if depth == MAX_DEPTH => return Err(Fault::too_deep(offset)),
-            bracket @ (b'[' | b'{') => {
-                let children = serde_json::Deserializer::from_str(source)
-                    .deserialize_any(Children(self.values_left));
-                let children = children.map_err(|error| {
-                    if error.is_data() {
-                        Fault::too_many(offset)
-                    } else {
-                        fault(text, offset, &error)
-                    }
-                })?;
-                self.values_left -= children.len();
-                let nodes = children.into_iter().map(|child| self.node(child, depth + 1));
-                let mut nodes = nodes.collect::<Result<Vec<_>, _>>()?.into_iter();
-                match bracket {
-                    b'[' => Value::List(nodes.collect()),
-                    _ => {
-                        Value::Map(std::iter::from_fn(|| nodes.next().zip(nodes.next())).collect())
-                    }
+            b'[' => {
+                let start = self.items.len();
+                self.at += 1;
+                while self.peek() != b']' {
+                    let item = self.child(offset, depth)?;
+                    self.items.push(item);
+                }
+                self.at += 1;
+                Value::List(self.items.drain(start..).collect())
+            }
+            b'{' => {
+                let start = self.entries.len();
+                self.at += 1;
+                while self.peek() != b'}' {
+                    let entry = (self.child(offset, depth)?, self.child(offset, depth)?);
+                    self.entries.push(entry);
+                }
+                self.at += 1;
+                Value::Map(self.entries.drain(start..).collect())
+            }
+            b'"' => Value::Scalar(self.string()?),
+            _ => {
+                let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
+                self.at += self.text[offset..].bytes().take_while(is_part).count();
+                match &self.text[offset..self.at] {
+                    "null" => Value::Null,
+                    word => Value::Scalar(word.into()),
                 }
             }
-            b'n' => Value::Null,
-            b'"' if source.contains('\\') => Value::Scalar(Cow::Owned(
-                serde_json::from_str(source).map_err(|error| fault(text, offset, &error))?,
-            )),
-            b'"' => Value::Scalar(source[1..source.len() - 1].into()),
-            _ => Value::Scalar(source.into()),
         };
         Ok(Node { offset, value })
     }
-}
 
-/// Up to this many items of a list, or keys and values of an object in turn.
-struct Children(usize);
+    /// The next item, key or value of the collection that starts at `parent`.
+    fn child(&mut self, parent: usize, depth: usize) -> Result<Node<'t>, Fault> {
+        self.values_left =
+            self.values_left.checked_sub(1).ok_or_else(|| Fault::too_many(parent))?;
+        self.node(depth + 1)
+    }
 
-impl Children {
-    fn gather<'t, E: Error>(
-        &self,
-        mut next: impl FnMut(usize) -> Result<Option<&'t RawValue>, E>,
-    ) -> Result<Vec<&'t RawValue>, E> {
-        let mut children = Vec::new();
-        while let Some(child) = next(children.len())? {
-            if children.len() == self.0 {
-                return Err(E::custom("too many values"));
-            }
-            children.push(child);
+    fn string(&mut self) -> Result<Cow<'t, str>, Fault> {
+        let (text, start, mut has_escapes) = (self.text, self.at, false);
+        self.at += 1;
+        while text.as_bytes()[self.at] != b'"' {
+            let is_escape = text.as_bytes()[self.at] == b'\\';
+            has_escapes |= is_escape;
+            self.at += 1 + usize::from(is_escape);
         }
-        Ok(children)
+        self.at += 1;
+        if !has_escapes {
+            return Ok(text[start + 1..self.at - 1].into());
+        }
+        let unescaped = serde_json::from_str(&text[start..self.at]);
+        unescaped.map(Cow::Owned).map_err(|error| fault(text, start, &error))
     }
 }
 
-impl<'t> Visitor<'t> for Children {
-    type Value = Vec<&'t RawValue>;
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str("a list or an object")
+    #[test]
+    fn values_keep_their_spelling_and_their_offsets() {
+        let text = r#" {"a\"]" :[-1.0E+2,null,{},[ ],"\\","é,"],"b":true}"#;
+        let root = parse(text).unwrap();
+        let items = root.get("a\"]").unwrap().items();
+        let texts: Vec<_> = items.iter().map(Node::text).collect();
+        assert_eq!(texts, [Some("-1.0E+2"), None, None, None, Some("\\"), Some("é,")]);
+        let starts: String = items.iter().map(|item| &text[item.offset..][..1]).collect();
+        assert_eq!(starts, "-n{[\"\"");
+        assert_eq!(root.get("b").unwrap().text(), Some("true"));
+        assert_eq!(parse("12").unwrap().text(), Some("12"));
     }
 
-    fn visit_seq<A: SeqAccess<'t>>(self, mut items: A) -> Result<Self::Value, A::Error> {
-        self.gather(|_| items.next_element())
-    }
-
-    fn visit_map<A: MapAccess<'t>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
-        self.gather(|count| {
-            if count % 2 == 0 { entries.next_key() } else { entries.next_value().map(Some) }
-        })
+    #[test]
+    fn bad_text_is_a_fault() {
+        let deep = "[".repeat(MAX_DEPTH + 1) + &"]".repeat(MAX_DEPTH + 1);
+        for text in ["", "[1,]", "{\"a\"}", "[1] 2", "\"a", r#"["\ud800"]"#, &deep] {
+            assert!(parse(text).is_err(), "{text}");
+        }
     }
 }

@@ -37,7 +37,7 @@ fn list<T: DeserializeOwned>(
     }
     let decode = |(index, item): (usize, Decoder)| {
         let text = |key| item.node.get(key).and_then(Node::text);
-        let label = &match (text("name"), text("from"), text("to")) {
+        let label = &|| match (text("name"), text("from"), text("to")) {
             (Some(name), ..) => named(kind, name),
             (_, Some(from), Some(to)) => joining(kind, from, to),
             _ => format!("{kind} number {}", index + 1),
@@ -78,7 +78,7 @@ fn check_version(root: Decoder) -> Result<(), Vec<Fault>> {
 /// Returns the faults that it could go on after, and whether no record is missing.
 pub(super) fn document(node: &Node) -> Result<(Document, Vec<Fault>, bool), Vec<Fault>> {
     let faults = Faults::default();
-    let root = Decoder { node, key: "", label: "", faults: &faults };
+    let root = Decoder { node, key: "", label: &String::new, faults: &faults };
     check_version(root)?;
     if node.get("placement").is_some() {
         return Err(vec![Fault::new(node.offset, "this is a plan, where a problem is expected")]);
@@ -104,7 +104,10 @@ pub(super) fn document(node: &Node) -> Result<(Document, Vec<Fault>, bool), Vec<
             "links" => document.links = list(value, "link", &["from", "to"], whole),
             "operators" => document.operators = list(value, "operator", &["name"], whole),
             "streams" => document.streams = list(value, "stream", &["from", "to"], whole),
-            "runtime" => document.runtime = record(Decoder { label: "runtime", ..value }).flatten(),
+            "runtime" => {
+                document.runtime =
+                    record(Decoder { label: &|| "runtime".into(), ..value }).flatten()
+            }
             _ => {}
         }
     }
@@ -119,7 +122,7 @@ fn by_operator<T: DeserializeOwned>(decoder: Decoder) -> IndexMap<String, T> {
 /// Only `placement` and `workers` must be right. The other keys are results, which can be worked out anew.
 pub(super) fn stored_plan(node: &Node) -> Result<StoredPlan, Vec<Fault>> {
     let faults = Faults::default();
-    let root = Decoder { node, key: "", label: "", faults: &faults };
+    let root = Decoder { node, key: "", label: &String::new, faults: &faults };
     check_version(root)?;
     let entries = root.entries(None).unwrap_or_default();
     let Some(&(_, placement)) = entries.iter().find(|(key, _)| *key == "placement") else {
