@@ -1,5 +1,6 @@
 //! The cheapest way to give each row a column, where each column has room for only so many rows.
-//! It is the Hungarian method, by shortest augmenting paths.
+//! It is the Hungarian method, by shortest augmenting paths (Jonker and Volgenant, "A shortest
+//! augmenting path algorithm for dense and sparse linear assignment problems", 1987).
 
 use crate::arena::Arena;
 
@@ -48,10 +49,22 @@ impl<'a> Assignment<'a> {
     /// it may not go. Returns false if there is no room for it.
     pub fn add(&mut self, costs: &[f64], row: usize) -> bool {
         let width = self.capacity.len();
+        let line = |row: usize| {
+            let line = &costs[row * width..][..width];
+            move |column: usize| line[column]
+        };
+        self.add_with(line, row)
+    }
+
+    /// As [`Self::add`], with the cost of a row in a column given by `costs(row)(column)`.
+    pub fn add_with<Line>(&mut self, costs: impl Fn(usize) -> Line, row: usize) -> bool
+    where
+        Line: Fn(usize) -> f64,
+    {
+        let width = self.capacity.len();
         self.distances.fill(f64::INFINITY);
         self.order.iter_mut().zip(0..).for_each(|(column, index)| *column = index);
-        let (mut passed, mut nearest) =
-            (0, self.relax(&costs[row * width..][..width], row, 0.0, 0));
+        let (mut passed, mut nearest) = (0, self.relax(costs(row), row, 0.0, 0));
         loop {
             let column = usize::from(self.order[nearest]);
             let distance = self.distances[column];
@@ -81,25 +94,30 @@ impl<'a> Assignment<'a> {
                     .iter()
                     .position(|&at| usize::from(at) == column)
                     .unwrap_or(0);
-                let line = &costs[next * width..][..width];
-                nearest =
-                    self.relax(line, next, distance - line[column] - self.prices[column], passed);
+                let base = distance - costs(next)(column) - self.prices[column];
+                nearest = self.relax(costs(next), next, base, passed);
                 next += 1;
             }
             if self.taken[column] == 0 {
-                nearest = self.relax(&costs[row * width..][..width], row, f64::INFINITY, passed);
+                nearest = self.relax(costs(row), row, f64::INFINITY, passed);
             }
         }
     }
 
     /// Offers the ways through one row, and returns the position of the nearest column not passed.
     #[inline]
-    fn relax(&mut self, line: &[f64], row: usize, base: f64, passed: usize) -> usize {
+    fn relax(
+        &mut self,
+        line: impl Fn(usize) -> f64,
+        row: usize,
+        base: f64,
+        passed: usize,
+    ) -> usize {
         let (mut nearest, mut least) = (passed, f64::INFINITY);
-        self.effort += (line.len() - passed) as u64;
+        self.effort += (self.order.len() - passed) as u64;
         for (position, &column) in self.order.iter().enumerate().skip(passed) {
             let column = usize::from(column);
-            let distance = base + line[column] + self.prices[column];
+            let distance = base + line(column) + self.prices[column];
             if distance < self.distances[column] {
                 (self.distances[column], self.reached_by[column]) = (distance, row as u16);
             }
@@ -108,5 +126,43 @@ impl<'a> Assignment<'a> {
             }
         }
         nearest
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rng::Rng;
+
+    const ROWS: usize = 4;
+    const CAPACITY: [u32; 4] = [1, 0, 2, 2];
+
+    #[test]
+    fn it_equals_exhaustive_search() {
+        let (mut rng, mut memory, width) = (Rng::default(), [0; 64], CAPACITY.len());
+        let mut assignment = Assignment::carve(&mut Arena::new(&mut memory), ROWS, width);
+        assignment.capacity.copy_from_slice(&CAPACITY);
+        for _ in 0..300 {
+            let costs = [(); ROWS * CAPACITY.len()].map(|()| match rng.below(12) {
+                0..3 => f64::INFINITY,
+                cost => cost as f64,
+            });
+            let total = |columns: [usize; ROWS]| {
+                let taken = |column| columns.iter().filter(|&&at| at == column).count() as u32;
+                let fits = (0..width).all(|column| taken(column) <= CAPACITY[column]);
+                let sum = (0..ROWS).map(|row| costs[row * width + columns[row]]).sum();
+                if fits { sum } else { f64::INFINITY }
+            };
+            let digits =
+                |code: usize| core::array::from_fn(|row| code / width.pow(row as u32) % width);
+            let least =
+                (0..width.pow(ROWS as u32)).map(digits).map(total).fold(f64::INFINITY, f64::min);
+            assignment.clear();
+            let found = match (0..ROWS).all(|row| assignment.add(&costs, row)) {
+                true => total(core::array::from_fn(|row| assignment.column_of(row).unwrap())),
+                false => f64::INFINITY,
+            };
+            assert_eq!(found, least);
+        }
     }
 }

@@ -3,7 +3,7 @@
 use super::options::Options;
 use super::space::Space;
 
-/// With tables, a run offers each replica each node this many times.
+/// With tables, a run offers each replica each node about this many times.
 const SWEEPS: u64 = 30;
 
 #[derive(Default)]
@@ -31,7 +31,7 @@ impl Budget {
         let movable = space.movable().len().max(1) as u64;
         let (run, evaluations, runs) = if on_matrix {
             let run = SWEEPS * movable * space.problem().node_count() as u64;
-            (run, options.evaluations.unwrap_or(64 * run), 128)
+            (run, options.evaluations.unwrap_or(super::qap::default_moves(run / SWEEPS)), 128)
         } else {
             (movable * (200 + 16 * movable).min(4_000), Self::moves(space, options), 8)
         };

@@ -46,7 +46,6 @@ struct Run {
     moves: u64,
     start_progress: f32,
     start_temperature: f32,
-    on_matrix: bool,
 }
 
 impl<'a> Island<'a> {
@@ -82,18 +81,11 @@ impl<'a> Island<'a> {
         self.annealer.candidate.without = options.without;
         self.annealer.candidate.shared_nodes =
             !(0..problem.node_count()).all(|node| problem.holds_only_one(NodeId::at(node)));
-        if self.tables.exist() && !self.prepare_tables(space) {
-            self.tables.take();
-        }
+        self.tables.prepare(space, options.without);
     }
 
     pub fn has_tables(&self) -> bool {
         self.tables.exist()
-    }
-
-    #[inline(never)]
-    fn prepare_tables(&mut self, space: &Space) -> bool {
-        self.tables.open(space.problem()).prepare(space)
     }
 
     /// Takes the evaluator's placement as where every other island starts, if that is still open.
@@ -129,10 +121,7 @@ impl<'a> Island<'a> {
     }
 
     pub fn in_hand(&self) -> Option<(Score, &[NodeId])> {
-        self.run
-            .as_ref()
-            .filter(|run| !run.on_matrix)
-            .map(|_| (self.annealer.best_score, &*self.annealer.best))
+        self.run.as_ref().map(|_| (self.annealer.best_score, &*self.annealer.best))
     }
 
     fn has(&self, part: Part) -> bool {
@@ -174,24 +163,43 @@ impl<'a> Island<'a> {
             if space.evaluator.effort >= stop {
                 return Step::Running;
             }
-            if self.run.is_none() {
-                self.start_run(space, finalists, budget);
+            if self.tables.exist() {
+                self.sweep_tables(space, finalists, budget);
+                continue;
             }
-            let on_matrix = self.run.as_ref().is_some_and(|run| run.on_matrix);
-            let step = if on_matrix && self.tables.exist() {
-                self.anneal_on_matrix(space, budget, stop)
-            } else {
-                self.anneal(space, budget, stop)
-            };
-            if step == Step::Done {
+            if self.run.is_none() {
+                self.start_run(space, budget);
+            }
+            if self.anneal(space, budget, stop) == Step::Done {
                 self.end_run(space, finalists, budget);
             }
         }
         Step::Done
     }
 
+    /// Where each node holds one operator, the tables do all of an island's work.
+    fn sweep_tables(&mut self, space: &mut Space, finalists: &mut ElitePool, budget: &Budget) {
+        if self.island_moves == 0 {
+            let number = self.lane + self.finished * self.lanes;
+            let central = self.origin_scores[1].is_some() && number % 2 == 1;
+            // A proof that was cut short leaves a plan that is nearly the best. Only the first lane has it.
+            let inherited = finalists.get(0).filter(|_| number == 0);
+            let start = inherited.map_or(&*self.origins[usize::from(central)], |(_, best)| best);
+            self.tables.begin_island(space, start, Rng::new(self.seed, number));
+            self.island_start_effort = space.evaluator.effort;
+        }
+        let progress = self.island_progress(space, budget);
+        if self.tables.sweep(space, finalists, progress) == Step::Done {
+            self.count_run(space, budget);
+        } else {
+            let moves = (space.movable().len() * space.problem().node_count()) as u64;
+            self.island_moves += moves;
+            self.evaluations += moves;
+        }
+    }
+
     #[inline(never)]
-    fn start_run(&mut self, space: &mut Space, finalists: &ElitePool, budget: &Budget) {
+    fn start_run(&mut self, space: &mut Space, budget: &Budget) {
         let number = self.lane + self.finished * self.lanes;
         let central = self.origin_scores[1].is_some() && number % 2 == 1;
         if self.runs == 0 {
@@ -200,13 +208,7 @@ impl<'a> Island<'a> {
             self.elite.clear();
             self.annealer.candidate.turn = 0;
         }
-        // A proof that was cut short leaves a plan that is nearly the best. Only the first lane has it.
-        let inherits = number == 0 && self.has_tables();
-        if let Some((score, placement)) = finalists.get(0).filter(|_| inherits && self.runs == 0) {
-            self.elite.offer(score, placement);
-        }
-        let guided =
-            (self.runs >= ELITE as u64 || inherits && self.runs == 0) && self.has(Part::Leaders);
+        let guided = self.runs >= ELITE as u64 && self.has(Part::Leaders);
         let parent = self.elite.get(self.annealer.rng.below(self.elite.len())).filter(|_| guided);
         space.evaluator.at.copy_from_slice(
             parent.map_or(self.origins[usize::from(central)], |(_, placement)| placement),
@@ -220,7 +222,6 @@ impl<'a> Island<'a> {
         self.annealer.restart(space);
         self.annealer.price = 4.0 * self.scale;
         let start_progress = self.island_progress(space, budget);
-        let on_matrix = self.tables.exist() && self.load(space);
         let start_temperature = match space.warm {
             true => STARTS[0],
             false => {
@@ -229,16 +230,7 @@ impl<'a> Island<'a> {
             }
         };
 
-        self.run = Some(Run { moves: 0, start_progress, start_temperature, on_matrix });
-    }
-
-    #[inline(never)]
-    fn load(&mut self, space: &Space) -> bool {
-        let mut matrix = self.tables.open(space.problem());
-        if self.runs == 0 {
-            matrix.begin_island();
-        }
-        matrix.load(space)
+        self.run = Some(Run { moves: 0, start_progress, start_temperature });
     }
 
     #[inline(never)]
@@ -266,34 +258,6 @@ impl<'a> Island<'a> {
                 return Step::Running;
             }
         }
-    }
-
-    /// The tables move replicas behind the evaluator's back, so it is recounted at the end.
-    #[inline(never)]
-    fn anneal_on_matrix(&mut self, space: &mut Space, budget: &Budget, stop: u64) -> Step {
-        let (problem, mut tables) = (space.problem(), self.tables.take());
-        let (mut matrix, row) = (tables.open(problem), problem.node_count() as u64);
-        let step = loop {
-            if space.evaluator.effort >= stop {
-                break Step::Running;
-            }
-            let sweep = row * space.movable().len() as u64;
-            let Some(cooled) = self.cool(space, budget, sweep) else { break Step::Done };
-            matrix.sweep(space, cooled, &mut self.annealer.rng, self.annealer.best);
-            (self.island_moves, self.evaluations) =
-                (self.island_moves + sweep, self.evaluations + sweep);
-        };
-        if step == Step::Done {
-            space.evaluator.at.copy_from_slice(self.annealer.best);
-            matrix.load(space);
-            if self.has(Part::Reassignment) {
-                matrix.polish(space, &mut self.annealer.rng);
-            }
-            space.evaluator.recount();
-            self.annealer.restart(space);
-        }
-        self.tables = tables;
-        step
     }
 
     /// How far the run has cooled before the next `moves`, or nothing once it is cold: when its own
@@ -329,7 +293,13 @@ impl<'a> Island<'a> {
         }
         self.elite.offer(self.annealer.best_score, self.annealer.best);
         finalists.offer(self.annealer.best_score, self.annealer.best);
-        (self.run, self.runs) = (None, self.runs + 1);
+        self.run = None;
+        self.count_run(space, budget);
+    }
+
+    /// Ends the island too, if its budget is spent.
+    fn count_run(&mut self, space: &Space, budget: &Budget) {
+        self.runs += 1;
         if self.island_moves >= budget.per_island() || self.island_progress(space, budget) >= 1.0 {
             (self.finished, self.island_moves, self.runs) = (self.finished + 1, 0, 0);
         }
