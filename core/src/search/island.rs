@@ -79,6 +79,7 @@ impl<'a> Island<'a> {
         (self.seed, self.lane, self.lanes) =
             (options.seed, options.lane.into(), options.lanes.into());
         self.annealer.candidate.without = options.without;
+        self.annealer.candidate.compact = options.compact;
         self.annealer.candidate.shared_nodes =
             !(0..problem.node_count()).all(|node| problem.holds_only_one(NodeId::at(node)));
         self.tables.prepare(space, options.without);

@@ -313,7 +313,9 @@ impl<'a> Search<'a> {
     fn centralise(&mut self) -> Phase {
         let is_wanted = !self.space.warm && Part::CentralStart.is_in(self.options.without);
         self.constructed += 1;
-        match Construction::nth(&self.space, self.constructed.into()).filter(|_| is_wanted) {
+        match Construction::nth(&self.space, &self.options, self.constructed.into())
+            .filter(|_| is_wanted)
+        {
             Some(construction) => {
                 self.space.lift_movable();
                 self.construction = construction;

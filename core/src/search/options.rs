@@ -69,6 +69,7 @@ pub struct Options {
     pub judge: bool,
     /// Does without tables of every replica on every node, as firmware must. Then there is no branch
     /// and bound, the lower bound is loose, and moves are dearer where each node holds one replica.
+    /// It also does without the starts and the moves that are made for many replicas.
     pub compact: bool,
     /// The sum of the [`Part`]s to leave out.
     #[doc(hidden)]

@@ -4,9 +4,10 @@ mod dealing;
 pub(super) mod greedy;
 mod sites;
 
-use super::options::Options;
+use super::options::{HAS_TABLES, Options};
 use super::space::Space;
 use crate::Step;
+use crate::model::graph::Op;
 use dealing::{Dealing, Rule};
 use greedy::Greedy;
 
@@ -19,17 +20,23 @@ pub(super) enum Construction {
 
 impl Construction {
     /// The constructions that suit the problem, numbered from zero without gaps. The first is the
-    /// plain greedy one. The list does not depend on the placement.
+    /// plain greedy one. The list does not depend on the placement. A compact search has only the
+    /// greedy ones, since the code of the others would not fit a firmware's flash.
     #[inline(never)]
-    pub fn nth(space: &Space, n: usize) -> Option<Self> {
+    pub fn nth(space: &Space, options: &Options, n: usize) -> Option<Self> {
         let Some(n) = n.checked_sub(1) else { return Some(Self::Greedy(Greedy::new(None))) };
         let problem = space.problem();
-        let sites = sites::promising(problem);
-        let [of_sources, _, strongest] = sites;
+        let strongest = sites::of_strongest_node(problem);
         // Small moves seldom carry a whole application to another site, even where it belongs there.
         if n == 0 && strongest.is_some() {
             return Some(Self::Greedy(Greedy::new(strongest)));
         }
+        if !options.has_tables() {
+            return None;
+        }
+        let of_sources = sites::of_weightiest(problem, Op::is_source).or(strongest);
+        let sites =
+            [of_sources, sites::of_weightiest(problem, Op::is_sink).or(strongest), strongest];
         let has_pinned_sink = problem.graph.ops.iter().any(|op| op.is_sink() && op.pin_count > 0);
         let is_replicated = problem.graph.is_replicated();
         let is_new = |nth: usize| is_replicated && !sites[..nth].contains(&sites[nth]);
@@ -49,7 +56,8 @@ impl Construction {
     pub fn step(&mut self, space: &mut Space, options: &Options, stop: u64) -> Step {
         match self {
             Self::Greedy(greedy) => greedy.step(space, options, stop),
-            Self::Dealing(dealing) => dealing.step(space, stop),
+            Self::Dealing(dealing) if HAS_TABLES => dealing.step(space, stop),
+            Self::Dealing(_) => Step::Done,
         }
     }
 
@@ -62,7 +70,7 @@ impl Construction {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "tables"))]
 mod tests {
     use super::*;
     use crate::fixtures::{Draft, Vec};
@@ -77,7 +85,7 @@ mod tests {
         let build = |n: usize, budget: u64, is_rushed: bool| -> Option<Vec<NodeId>> {
             let mut space = Space::for_test(&problem, &[]);
             space.evaluator.at[8] = NodeId(11);
-            let mut construction = Construction::nth(&space, n)?;
+            let mut construction = Construction::nth(&space, &Options::default(), n)?;
             if is_rushed {
                 construction.rush();
             }

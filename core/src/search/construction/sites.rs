@@ -1,24 +1,22 @@
-//! The sites at which it may pay to gather an application.
+//! The sites at which it may pay to gather an application. There are none unless sites are linked.
 
 use crate::model::graph::Op;
 use crate::model::network::{CPU, PER_NODE};
 use crate::{NodeId, Problem, SiteId};
 
-/// The site of the weightiest source that cannot run everywhere, that of the weightiest such sink,
-/// and that of the strongest node. There are none unless sites are linked.
-pub(super) fn promising(problem: &Problem) -> [Option<SiteId>; 3] {
-    let network = &problem.network;
-    if !network.has_site_links {
-        return [None; 3];
-    }
-    let node_of_weightiest = |is_end: fn(&Op) -> bool| {
-        let is_bound = |op: &&Op| is_end(op) && usize::from(op.choices) < problem.node_count();
-        let weightiest = problem.graph.ops.iter().filter(is_bound).max_by_key(|op| op.share);
-        weightiest.map(|op| problem.choice_from(op, 0))
-    };
-    let strongest = (0..problem.node_count())
-        .max_by_key(|node| network.capacity[node * PER_NODE + CPU])
-        .map(NodeId::at);
-    [node_of_weightiest(Op::is_source), node_of_weightiest(Op::is_sink), strongest]
-        .map(|node| node.or(strongest).map(|node| SiteId(network.node(node).site.into())))
+fn site_of(problem: &Problem, node: NodeId) -> Option<SiteId> {
+    problem.network.has_site_links.then(|| SiteId(problem.network.node(node).site.into()))
+}
+
+/// The site of the node with the most CPU.
+pub(super) fn of_strongest_node(problem: &Problem) -> Option<SiteId> {
+    let cpu = |node: &usize| problem.network.capacity[node * PER_NODE + CPU];
+    site_of(problem, NodeId::at((0..problem.node_count()).max_by_key(cpu)?))
+}
+
+/// A site of the weightiest operator that is of a kind and cannot run everywhere.
+pub(super) fn of_weightiest(problem: &Problem, is_of_kind: fn(&Op) -> bool) -> Option<SiteId> {
+    let is_bound = |op: &&Op| is_of_kind(op) && usize::from(op.choices) < problem.node_count();
+    let weightiest = problem.graph.ops.iter().filter(is_bound).max_by_key(|op| op.share)?;
+    site_of(problem, problem.choice_from(weightiest, 0))
 }

@@ -6,6 +6,7 @@
 
 use super::Move;
 use crate::NodeId;
+use crate::model::graph::Op;
 use crate::rng::Rng;
 use crate::search::space::Space;
 
@@ -13,6 +14,18 @@ use crate::search::space::Space;
 const MAX_STREAMS: usize = 32;
 /// A chain that comes back starts at one of this many replicas of the target.
 const MAX_RESIDENTS: usize = 64;
+
+/// Among more replicas than this, chains are broken the less often the more replicas there are.
+const FEW_REPLICAS: usize = 16;
+
+/// Draws whether to keep a chain whole after all. A sender that is left without a local receiver
+/// sends to all receivers, so breaking a chain can take time for each of them, while a whole chain
+/// moves in constant time. These odds keep the mean time of a move constant.
+pub(super) fn is_too_dear_to_break(space: &Space, op: &Op, rng: &mut Rng) -> bool {
+    let mut streams = space.problem().graph.around(op).iter().take(MAX_STREAMS);
+    streams.any(|&stream| space.evaluator.is_wide(stream))
+        && rng.below(op.replicas().len()) >= FEW_REPLICAS
+}
 
 impl Move {
     /// Adds the rest of the chain of the last shift's replica. Returns whether all of it may move.

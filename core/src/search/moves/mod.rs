@@ -13,7 +13,7 @@ mod weights;
 use crate::NodeId;
 use crate::model::graph::Graph;
 use crate::rng::Rng;
-use crate::search::options::Part;
+use crate::search::options::{HAS_TABLES, Part};
 use crate::search::space::Space;
 use swap::has_room;
 use weights::{CHAIN, CHAIN_SWAP, GROUP, NODE_EXCHANGE, NODE_SHARE, SITE_SHARE, SWAP};
@@ -43,6 +43,8 @@ pub(in crate::search) struct Move {
     pub shared_nodes: bool,
     /// As [`Options::without`](super::Options::without).
     pub without: u8,
+    /// As [`Options::compact`](super::Options::compact).
+    pub compact: bool,
     /// The position among the movable replicas of the last that was moved.
     pub turn: u16,
 }
@@ -87,7 +89,12 @@ impl Move {
         if to == from || !self.add(space, replica, to) {
             return false;
         }
-        if op.replica_count > 1 && self.shared_nodes && Part::Groups.is_in(self.without) {
+        if HAS_TABLES
+            && op.replica_count > 1
+            && !self.compact
+            && self.shared_nodes
+            && Part::Groups.is_in(self.without)
+        {
             let (many, returns) = ((dice >> 24) as u8, ((dice >> 32) as u8) < CHAIN_SWAP);
             if many < SITE_SHARE + NODE_SHARE {
                 let is_whole = self.add_node_share(space);
@@ -96,7 +103,10 @@ impl Move {
                 }
                 return is_whole;
             }
-            if op.steers() && many < SITE_SHARE + NODE_SHARE + CHAIN {
+            if op.steers()
+                && (many < SITE_SHARE + NODE_SHARE + CHAIN
+                    || chain::is_too_dear_to_break(space, op, rng))
+            {
                 let returns = returns || !has_room(space, op, to);
                 return self.add_chain(space)
                     && (!returns || self.add_returning_chain(space, from, to, rng));
