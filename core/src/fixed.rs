@@ -15,7 +15,9 @@ pub(crate) const PS_PER_MS: f64 = 1e9;
 pub(crate) const PS_PER_S: f64 = 1e12;
 pub(crate) const MBIT_PER_BYTE: f64 = 8e-6;
 
-#[inline]
+// On a 32-bit processor this takes a dozen instructions, which add up to kilobytes of flash.
+#[cfg_attr(target_os = "none", inline(never))]
+#[cfg_attr(not(target_os = "none"), inline)]
 pub(crate) fn scale(value: u64, fraction: u64) -> u64 {
     ((u128::from(value) * u128::from(fraction)) >> 48) as u64
 }

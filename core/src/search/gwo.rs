@@ -21,7 +21,7 @@ pub(super) struct Gwo<'a> {
     /// One row a wolf.
     wolves: &'a mut [f32],
     leaders: &'a mut [f32],
-    scores: [Score; LEADERS],
+    scores: &'a mut [Score],
     alpha: &'a mut [NodeId],
     /// The alpha's closed-form score, which simulated scores are not.
     alpha_score: Score,
@@ -35,10 +35,12 @@ pub(super) struct Gwo<'a> {
 impl<'a> Gwo<'a> {
     #[inline(always)]
     pub fn carve(arena: &mut Arena<'a>, replicas: usize, options: &Options) -> Self {
+        let scores = arena.take(if replicas > 0 { LEADERS } else { 0 });
+        scores.fill(Score::WORST);
         Self {
             wolves: arena.take(replicas.saturating_mul(options.wolves as usize)),
             leaders: arena.take(replicas * LEADERS),
-            scores: [Score::WORST; LEADERS],
+            scores,
             alpha: arena.take(replicas),
             alpha_score: Score::WORST,
             rng: Rng::new(options.seed, 0),

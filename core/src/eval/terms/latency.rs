@@ -260,7 +260,8 @@ impl<'p> Evaluator<'p, '_> {
             let sends = edge.from == graph.owner[replica];
             match self.wide.slot(stream) {
                 Some(slot) => {
-                    between.into_iter().for_each(|node| self.post_wide(slot, node, sign));
+                    self.post_wide(slot, between[0], sign);
+                    self.post_wide(slot, between[1], sign);
                     // The others on its new node may be on the list already, and so not be added.
                     if edge.is_local() && !sends {
                         self.unsettled.push(replica);

@@ -56,7 +56,7 @@ struct WideStream {
 }
 
 /// The two ends of a stream, as far as they are on one node or in one class.
-#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Ends {
     /// The parts of the scattering senders.
@@ -154,10 +154,12 @@ impl<'a> Wide<'a> {
         bytemuck::fill_zeroes(self.classes);
         self.groups.fill(Group::VACANT);
         let (slots, mut cutoff) = (slots(problem), 1);
-        while count_from_rank(problem, cutoff + 1) > slots {
-            cutoff += 1;
-        }
-        let mut left_for_ties = slots - count_from_rank(problem, cutoff + 1);
+        let mut left_for_ties = loop {
+            match slots.checked_sub(count_from_rank(problem, cutoff + 1)) {
+                Some(left) => break left,
+                None => cutoff += 1,
+            }
+        };
         for (stream, edge) in problem.graph.edges.iter().enumerate() {
             let rank = rank(problem, edge);
             if rank < cutoff || rank == cutoff && left_for_ties == 0 {

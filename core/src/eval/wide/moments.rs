@@ -22,33 +22,37 @@ impl Moments {
         Self { rate, share, product: scale(rate, share) }
     }
 
+    /// Works on each of the three sums. A loop takes less of a firmware's flash than three statements.
+    #[inline]
+    fn combine(&mut self, other: &Self, operation: impl Fn(u64, u64) -> u64) {
+        let terms: &[u64; 3] = bytemuck::cast_ref(other);
+        for (sum, &term) in bytemuck::cast_mut::<_, [u64; 3]>(self).iter_mut().zip(terms) {
+            *sum = operation(*sum, term);
+        }
+    }
+
+    #[inline]
+    pub fn is_zero(&self) -> bool {
+        self.rate | self.share | self.product == 0
+    }
+
     /// Adds `other` so many times, or takes it off if `times` is negative.
     #[inline]
     pub fn add(&mut self, other: &Self, times: i64) {
-        let add =
-            |sum: &mut u64, term: u64| *sum = sum.wrapping_add(term.wrapping_mul(times as u64));
-        add(&mut self.rate, other.rate);
-        add(&mut self.share, other.share);
-        add(&mut self.product, other.product);
+        self.combine(other, |sum, term| sum.wrapping_add(term.wrapping_mul(times as u64)));
     }
 
     /// The flows from each of these senders to each of the `receivers`.
     #[inline]
-    pub fn to(&self, receivers: &Self) -> Self {
-        Self {
-            rate: scale(self.rate, receivers.rate),
-            share: scale(self.share, receivers.share),
-            product: scale(self.product, receivers.product),
-        }
+    pub fn to(mut self, receivers: &Self) -> Self {
+        self.combine(receivers, scale);
+        self
     }
 
     /// The flows that are not among `some` of them.
     #[inline]
-    pub fn without(&self, some: &Self) -> Self {
-        Self {
-            rate: self.rate.saturating_sub(some.rate),
-            share: self.share.saturating_sub(some.share),
-            product: self.product.saturating_sub(some.product),
-        }
+    pub fn without(mut self, some: &Self) -> Self {
+        self.combine(some, u64::saturating_sub);
+        self
     }
 }

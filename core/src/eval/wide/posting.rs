@@ -82,6 +82,9 @@ impl<'p> Evaluator<'p, '_> {
     pub(in crate::eval) fn post_wide(&mut self, slot: usize, node: NodeId, sign: i64) {
         let (network, edge) = (&self.problem.network, self.wide_edge(slot));
         let (ends, kept) = self.ends_at(slot, node);
+        if ends.receivers == 0 && ends.sent.is_zero() {
+            return;
+        }
         let class = self.class_row(slot).start + usize::from(network.node(node).class);
         let sums = &mut self.wide.classes[class].now;
         let add =
@@ -129,7 +132,7 @@ impl<'p> Evaluator<'p, '_> {
     }
 
     fn post_access(&mut self, slot: usize, node: NodeId, way: usize, flows: &Moments, sign: i64) {
-        if *flows != Moments::ZERO {
+        if !flows.is_zero() {
             let kind = if way == OUT { UPLINK } else { DOWNLINK };
             self.post_time(
                 slot,
@@ -143,7 +146,7 @@ impl<'p> Evaluator<'p, '_> {
 
     /// Posts the way between the access links of two nodes, or of any others of their classes.
     fn post_way(&mut self, slot: usize, from: NodeId, to: NodeId, flows: &Moments, sign: i64) {
-        if *flows == Moments::ZERO {
+        if flows.is_zero() {
             return;
         }
         let network = &self.problem.network;
@@ -194,10 +197,20 @@ impl<'p> Evaluator<'p, '_> {
         }
     }
 
+    /// Posts the flows to and from a class.
+    fn post_class(&mut self, slot: usize, class: usize, sign: i64) {
+        for other in self.class_row(slot) {
+            self.post_classes(slot, class, other, sign);
+            if other != class {
+                self.post_classes(slot, other, class, sign);
+            }
+        }
+    }
+
     /// Posts the flows from one class to another.
     fn post_classes(&mut self, slot: usize, from: usize, to: usize, sign: i64) {
         let (from, to) = (self.wide.classes[from].posted, self.wide.classes[to].posted);
-        if from.sent == Moments::ZERO || to.receivers == 0 {
+        if from.sent.is_zero() || to.receivers == 0 {
             return;
         }
         let (here, there) = (NodeId(from.node.into()), NodeId(to.node.into()));
@@ -233,18 +246,12 @@ impl<'p> Evaluator<'p, '_> {
         for class in row.clone() {
             let now = self.wide.classes[class].now;
             scattered.add(&now.sent, 1);
-            if now == self.wide.classes[class].posted {
+            if bytemuck::bytes_of(&now) == bytemuck::bytes_of(&self.wide.classes[class].posted) {
                 continue;
             }
-            for sign in [-1, 1] {
-                for other in row.clone() {
-                    self.post_classes(slot, class, other, sign);
-                    if other != class {
-                        self.post_classes(slot, other, class, sign);
-                    }
-                }
-                self.wide.classes[class].posted = now;
-            }
+            self.post_class(slot, class, -1);
+            self.wide.classes[class].posted = now;
+            self.post_class(slot, class, 1);
         }
         // A change in these totals touches every receiver, so what cannot matter is left out. Where
         // all senders scatter, their parts make up the whole stream but for rounding.
@@ -268,10 +275,10 @@ impl<'p> Evaluator<'p, '_> {
             }
             if targets.len() == 1 || self.leads_group(receiver) {
                 let (ends, _) = self.ends_at(slot, self.at[receiver]);
-                for (total, sign) in [(before, -1), (scattered, 1)] {
-                    self.wide.streams[slot].scattered = total;
-                    self.post_downlink(slot, &ends, sign);
-                }
+                self.wide.streams[slot].scattered = before;
+                self.post_downlink(slot, &ends, -1);
+                self.wide.streams[slot].scattered = scattered;
+                self.post_downlink(slot, &ends, 1);
             }
         }
     }
