@@ -2,6 +2,9 @@
 
 FOLDER holds problems as FAMILY/NAME.json, and may hold `best-known.csv`. Without that, the best
 known is what the engine's `exact` reaches in two seconds. Results are kept, so a run resumes.
+
+`auto` is the engine, restarted with twice the moves until it reaches the target. `timed` is one
+search that is told its time, as under `--time-limit`.
 """
 
 import argparse
@@ -12,11 +15,11 @@ import subprocess
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from . import cp_sat, others, report, simpy_queued
+from . import others, report
+from .contest import BUILT
 from .model import Json, Model
 
-BUILT = Path(__file__).resolve().parents[2] / "target/release"
-SOLVERS = ["auto", "exact", "cp-sat", "timefold", "mealpy-gwo", "gwo", "scipy"]
+SOLVERS = ["auto", "timed", "exact", "cp-sat", "timefold", "mealpy-gwo", "gwo", "scipy", "tabu"]
 
 
 def engine(file: Path, job: str, seed: int = 1, seconds: float = 0, target_ms: float = 0) -> Json:
@@ -40,14 +43,18 @@ def generate(folder: Path) -> Path:
 
 
 def attempt(
-    model: Model, solver: str, seconds: float, target_ms: float, proves: bool
+    model: Model, solver: str, seconds: float, target_ms: float, proves: bool, seeds: range
 ) -> list[Json]:
     match solver:
-        case "auto":
-            return [engine(model.file, solver, seed, seconds, target_ms) for seed in range(1, 11)]
+        case "auto" | "timed":
+            return [engine(model.file, solver, seed, seconds, target_ms) for seed in seeds]
+        case "tabu":
+            return [others.tabu(model, seed, seconds, target_ms) for seed in seeds]
         case "exact" | "gwo":
             return [engine(model.file, solver, 1, seconds, target_ms if solver == "gwo" else 0)]
         case "cp-sat":
+            from . import cp_sat
+
             # One worker with the linear relaxation proves soonest. Elsewhere the portfolio is better.
             return [cp_sat.solve(model, seconds, 0 if proves else target_ms, 1 if proves else 8)]
     peer = {"timefold": others.timefold, "mealpy-gwo": others.mealpy_gwo, "scipy": others.scipy_qap}
@@ -59,11 +66,18 @@ def contend(name: str, solver: str, known_ms: float, args: argparse.Namespace) -
     kept = args.output / f"{name}.{solver}.json"
     if kept.exists():
         return list(json.loads(kept.read_text()))
-    model, proves = Model(args.folder / f"{name}.json"), report.family(name) == "thesis"
-    enters = {"exact": proves, "scipy": others.is_quadratic_assignment(model)}.get(solver, True)
-    if not enters or solver not in args.solvers:
+    if solver not in args.solvers:
         return []
-    runs = attempt(model, solver, args.seconds, known_ms * (1 + args.until / 100), proves)
+    model, proves = Model(args.folder / f"{name}.json"), report.family(name) == "thesis"
+    entry = {
+        "exact": lambda _: proves,
+        "scipy": others.is_quadratic_assignment,
+        "tabu": others.suits_tabu,
+    }
+    if solver in entry and not entry[solver](model):
+        return []
+    target_ms = known_ms * (1 + args.until / 100)
+    runs = attempt(model, solver, args.seconds, target_ms, proves, range(1, args.seeds + 1))
     for run in (run for run in runs if run["trace"]):
         at, claimed = run["placement"], run["trace"][-1][1]
         if model.overload(at) or abs(model.cost(at) - claimed) > 1e-5 * claimed:
@@ -76,6 +90,8 @@ def contend(name: str, solver: str, known_ms: float, args: argparse.Namespace) -
 
 
 def simulators(file: Path) -> str:
+    from . import simpy_queued
+
     ours = engine(file, "simulate")
     speed, mean_ms = simpy_queued.simulate(Model(file), ours["placement"])
     if abs(mean_ms / ours["mean_ms"] - 1) > 0.05:
@@ -93,6 +109,7 @@ def main() -> None:
     parser.add_argument("--solvers", nargs="+", choices=SOLVERS, default=SOLVERS)
     parser.add_argument("--seconds", type=float, default=30, help="of CPU time for each run")
     parser.add_argument("--until", type=float, default=1, help="the gap in percent that ends a run")
+    parser.add_argument("--seeds", type=int, default=10, help="runs of auto, timed and tabu")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--output", type=Path, default=BUILT.parent / "comparison")
     args = parser.parse_args()
@@ -122,6 +139,8 @@ def main() -> None:
     sizes = {name: len(json.loads(file.read_text())["operators"]) for name, file in files.items()}
     lines = [
         *report.speed_table(results, known, args.seconds),
+        "",
+        *report.gap_table(results, known),
         "",
         *report.proof_table(results, sizes, args.seconds),
         "",

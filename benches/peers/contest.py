@@ -2,8 +2,11 @@
 
 import math
 import time
+from pathlib import Path
 
 from .model import Json, Model
+
+BUILT = Path(__file__).resolve().parents[2] / "target/release"
 
 
 class Stop(Exception):

@@ -1,4 +1,4 @@
-"""mealpy's Grey Wolf Optimizer, SciPy's quadratic assignment, and Timefold."""
+"""mealpy's Grey Wolf Optimizer, SciPy's quadratic assignment, robust tabu search, and Timefold."""
 
 import contextlib
 import itertools
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy
 
-from .contest import Race, Stop
+from .contest import BUILT, Race, Stop
 from .model import PLACES, Json, Model
 
 
@@ -76,6 +76,43 @@ def scipy_qap(model: Model, seconds: float, target_ms: float) -> Json:
             found = quadratic_assignment(flows, distances, method="2opt", options=common | guess)
             race.offer(found.col_ind.tolist(), float(found.fun))
     return race.result()
+
+
+def suits_tabu(model: Model) -> bool:
+    """Whether it is a symmetric quadratic assignment, in which pinned operators cost nothing."""
+    latency, pins = (
+        model.latency,
+        [nodes for nodes in model.allowed if len(nodes) < len(model.nodes)],
+    )
+    return (
+        is_quadratic_assignment(model)
+        and latency == [list(column) for column in zip(*latency, strict=True)]
+        and all(len(nodes) == 1 and not any(latency[nodes[0]]) for nodes in pins)
+    )
+
+
+def tabu(model: Model, seed: int, seconds: float, target_ms: float) -> Json:
+    """Taillard's robust tabu search, compiled from `tabu.c`."""
+    placement = {op: nodes[0] for op, nodes in enumerate(model.allowed) if len(nodes) == 1}
+    free = [op for op in range(len(model.operators)) if op not in placement]
+    nodes = [node for node in range(len(model.nodes)) if node not in placement.values()]
+    flows = numpy.zeros((len(model.operators),) * 2)
+    for stream in model.streams:
+        flows[stream.sender, stream.receiver] += stream.share
+    figures = [
+        len(free),
+        *(flows + flows.T)[numpy.ix_(free, free)].flat,
+        *numpy.array(model.latency)[numpy.ix_(nodes, nodes)].flat,
+    ]
+    command = list(map(str, [BUILT / "tabu", seconds, target_ms, seed]))
+    output = subprocess.check_output(command, input=" ".join(map(str, figures)), text=True)
+    *trace, best = (line.split() for line in output.splitlines())
+    placement |= {op: nodes[int(nth)] for op, nth in zip(free, best, strict=True)}
+    return {
+        "trace": [(float(at), float(cost)) for at, cost in trace],
+        "placement": [node for _, node in sorted(placement.items())],
+        "proven": False,
+    }
 
 
 def timefold(model: Model, seconds: float, target_ms: float) -> Json:

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from statistics import median, median_high
+from statistics import mean, median, median_high
 
 import matplotlib.pyplot as plt
 
@@ -10,6 +10,8 @@ from .model import Json
 
 # For each problem and contestant, its runs.
 Results = dict[str, dict[str, list[Json]]]
+# Costs that differ by less than this part are the same but for rounding.
+SAME_COST = 1e-6
 
 
 def family(problem: str) -> str:
@@ -36,7 +38,7 @@ def speed_table(results: Results, known: dict[str, float], limit: float) -> list
     for solver in dict.fromkeys(
         name for runs in results.values() for name in runs if name != "exact"
     ):
-        entered = [problem for problem in results if solver in results[problem]]
+        entered = [one for one in results if {solver, "auto"} <= results[one].keys()]
         groups = {
             name: [one for one in entered if family(one) == name] for name in map(family, entered)
         }
@@ -57,6 +59,25 @@ def speed_table(results: Results, known: dict[str, float], limit: float) -> list
                     "" if solver == "auto" else f"{capped}{ratio:,.1f}×",
                 )
             )
+    return lines
+
+
+def gap_table(results: Results, known: dict[str, float]) -> list[str]:
+    """Where the runs ended. That tells most when `--until` is near zero."""
+    lines = [
+        row("Solver", "Problems", "Runs at the best known", "Mean gap", "Worst gap"),
+        row(*["---"] * 5),
+    ]
+    gaps: dict[tuple[str, str], list[float]] = {}
+    for problem, solvers in results.items():
+        for solver, runs in solvers.items():
+            gaps.setdefault((solver, family(problem)), []).extend(
+                run["trace"][-1][1] / known[problem] - 1 if run["trace"] else math.inf
+                for run in runs
+            )
+    for names, own in gaps.items():
+        reached = f"{sum(gap < SAME_COST for gap in own)} of {len(own)}"
+        lines.append(row(*names, reached, f"{mean(own):.3%}", f"{max(own):.2%}"))
     return lines
 
 
@@ -133,7 +154,7 @@ def plot(results: Results, known: dict[str, float], limit: float, floor: float, 
                     times,
                     gaps,
                     color=f"C{nth}",
-                    marker="osD^vx"[nth],
+                    marker="osD^vx+*"[nth],
                     markevery=8,
                     markersize=4,
                     label=solver,

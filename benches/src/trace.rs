@@ -1,9 +1,10 @@
 //! The engine as a contestant: prints, as JSON, when in CPU time it found each better plan.
 //!
-//! usage: trace PROBLEM auto|exact|gwo|simulate|PART SEED SECONDS TARGET_MS
+//! usage: trace PROBLEM auto|timed|exact|gwo|simulate|PART SEED SECONDS TARGET_MS
 //!
-//! A search that ends above the target starts again with twice the moves, and the time adds up. A
-//! PART is a number from `edgedag_core::Part` or `compact`: one default search then runs without it.
+//! An `auto` or `gwo` search that ends above the target starts again with twice the moves, and the
+//! time adds up. A `timed` search is one search that fills the time, as under `--time-limit`. A PART
+//! is a number from `edgedag_core::Part` or `compact`: one default search then runs without it.
 
 use cpu_time::ThreadTime;
 use edgedag_core::{
@@ -12,6 +13,9 @@ use edgedag_core::{
 use edgedag_host::Source;
 use serde_json::{Value, json};
 use std::error::Error;
+
+/// A timed search aims to end by this part of its time, so that its last plan still counts.
+const SEARCH_SHARE: f64 = 0.98;
 
 type Outcome = Result<Value, Box<dyn Error>>;
 
@@ -25,12 +29,16 @@ fn search(
     let (started, mut trace, mut best_cost, mut placement) =
         (ThreadTime::now(), Vec::new(), f64::MAX, Vec::new());
     let elapsed = || started.elapsed().as_secs_f64();
+    let is_timed = options.evaluations == Some(u64::MAX);
     loop {
         let mut memory = vec![0; Solver::words(problem, &options, 0)];
         let mut solver = Solver::new(problem, &options, &mut memory)?;
         let (mut step, mut proven) = (Step::Running, false);
         while step == Step::Running && elapsed() < seconds && best_cost > target {
-            step = solver.step(2_000)?;
+            if is_timed {
+                solver.hurry((elapsed() / (SEARCH_SHARE * seconds)) as f32);
+            }
+            step = solver.step(if is_timed { 20_000 } else { 2_000 })?;
             proven = solver.best().is_some_and(|best| best.verdict == Verdict::Optimal);
             if let Some(best) =
                 solver.best().filter(|best| best.verdict.is_feasible() && best.cost_ms < best_cost)
@@ -74,6 +82,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     options.seed = seed.parse()?;
     match job.as_str() {
         "auto" | "simulate" => {}
+        "timed" => options.evaluations = Some(u64::MAX),
         "exact" => options.algorithm = Algorithm::Exact,
         "gwo" => options.algorithm = Algorithm::Gwo,
         "compact" => options.compact = true,
