@@ -8,6 +8,13 @@ use super::space::Space;
 use crate::NodeId;
 use crate::worklist::Worklist;
 
+/// A replica's companions are sought among this many replicas of each neighbouring operator.
+const MAX_LOOKS: usize = 64;
+/// A group that breaks a local chain can take time for every receiver, which would add up to the
+/// square of the replicas. So where operators have replicas, the effort is limited to this much,
+/// and this much more for each replica.
+const MAX_EFFORT: (u64, u64) = (100_000, 50);
+
 /// Improves `own`, which is the evaluator's placement. `seen` is empty before and after.
 #[inline(never)]
 pub(super) fn partition_crossover(
@@ -18,8 +25,10 @@ pub(super) fn partition_crossover(
     shared_nodes: bool,
 ) {
     let graph = &space.problem().graph;
+    let stop = space.evaluator.effort + MAX_EFFORT.0 + MAX_EFFORT.1 * graph.owner.len() as u64;
     for first in 0..own.len() {
-        if own[first] == donor[first] || seen.contains(first) {
+        let is_spent = graph.is_replicated() && space.evaluator.effort > stop;
+        if is_spent || own[first] == donor[first] || seen.contains(first) {
             continue;
         }
         let (before, mut next) = (space.evaluator.score(), Some(first));
@@ -38,7 +47,15 @@ pub(super) fn partition_crossover(
             for &stream in graph.around(op).iter().filter(|_| shared_nodes) {
                 // Those that end up beside it, or were beside it, have to come along.
                 let tied = |&other: &usize| donor[other] == to || own[other] == own[replica];
-                others(graph, replica, stream).take(64).filter(tied).for_each(&mut join);
+                let others = others(graph, replica, stream);
+                if others.len() > MAX_LOOKS && graph.edge(stream).is_local() {
+                    space
+                        .evaluator
+                        .members(graph.owner[others.start], own[replica])
+                        .take(MAX_LOOKS)
+                        .for_each(&mut join);
+                }
+                others.take(MAX_LOOKS).filter(tied).for_each(&mut join);
             }
             next = seen.after(replica);
         }
