@@ -868,6 +868,13 @@ edgedag_result edgedag_set_wish(struct edgedag_engine *engine,
                                 uint32_t operator_index,
                                 const struct edgedag_wish *wish);
 
+// Sets one of an operator's numeric requirements by the name of its key in a problem file, such as
+// "deadline_ms". It reaches keys that `edgedag_wish` lacks. A `value` of 0 takes the requirement away.
+edgedag_result edgedag_set_requirement(struct edgedag_engine *engine,
+                                       uint32_t operator_index,
+                                       const char *key,
+                                       double value);
+
 // Sets what a node costs for each hour in use.
 edgedag_result edgedag_set_node_price(struct edgedag_engine *engine,
                                       uint32_t node,

@@ -2,6 +2,9 @@
 
 extern crate std;
 
+use crate::arena::Arena;
+use crate::model::{Aim, Goal, Requirements, Resource};
+use crate::search::{self, Assessment, Layout};
 use crate::spec::{Ends, Grouping, Link, Node, Operator, Runtime, Site, Stream};
 use crate::{Builder, Model, NodeId, OperatorId, Problem, SiteId, Sizes};
 pub use std::vec::Vec;
@@ -70,4 +73,38 @@ impl Draft {
         self.streams.iter().try_for_each(|stream| builder.add_stream(stream).map(drop)).unwrap();
         builder.finish(model).unwrap()
     }
+}
+
+/// Requirements that ask nothing but a goal, with room for some rules.
+pub fn requirements(problem: Problem<'static>, goal: Goal) -> Requirements<'static> {
+    let aim = Aim {
+        goal,
+        headroom: 0.0,
+        max_moves: u32::MAX,
+        min_gain: 0.0,
+        horizon_s: 3600.0,
+        restart_s: 0.0,
+    };
+    let problem = std::boxed::Box::leak(problem.into());
+    Requirements::carve(&mut Arena::new(memory(1 << 12)), problem, aim, 8)
+}
+
+/// Looks at the plan in which each operator has replicas on these nodes.
+pub fn assess<T>(
+    asked: &Requirements,
+    nodes: &[&[u32]],
+    look: impl FnOnce(&mut Assessment) -> T,
+) -> T {
+    let (mut tables, mut work) = ([0; 256], std::vec![0; search::assessment_words(asked)]);
+    let mut layout = Layout::carve(&mut Arena::new(&mut tables), asked.template);
+    layout.counts.iter_mut().zip(nodes).for_each(|(count, nodes)| *count = nodes.len() as u16);
+    layout.set_placement(asked.template, bytemuck::cast_slice(&nodes.concat()));
+    search::assess(asked, &layout, 1.0, &mut work, look).unwrap()
+}
+
+/// What that plan breaks: the resource, what is needed, and what there is.
+pub fn breaches(asked: &Requirements, nodes: &[&[u32]]) -> Vec<(Resource, f64, f64)> {
+    assess(asked, nodes, |plan| {
+        plan.violations().map(|one| (one.resource, one.needed, one.available)).collect()
+    })
 }

@@ -61,14 +61,12 @@ pub mod spec;
 pub mod wire;
 mod worklist;
 
-pub use compat::{Ledger, Simulation};
+pub use compat::{Search, Simulation, Solver, planner};
 pub use error::{Error, Item};
-pub use eval::{Resource, Subject, Usage};
+pub use eval::{Ledger, Usage};
 pub use ids::{NodeId, OperatorId, SiteId, StreamId};
-pub use model::{Builder, Model, Problem, Sizes, Workers};
-
-pub use search::planner;
-pub use search::{Algorithm, Best, Options, Part, Search, Solver, Verdict};
+pub use model::{Builder, Key, Model, Problem, Requirements, Resource, Sizes, Subject, Workers};
+pub use search::{Algorithm, Best, Optimizer, Options, Part, Verdict};
 pub use sim::{Breakdown, Buffer, Latency, SimulationOptions, Summary};
 
 /// Whether a stepped job needs more steps.

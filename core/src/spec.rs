@@ -274,7 +274,7 @@ pub struct Operator {
 
 impl Operator {
     /// No more than this many [`Self::tasks`] are counted.
-    pub const MAX_TASKS: u32 = crate::model::graph::MAX_PARAMETER as u32;
+    pub const MAX_TASKS: u32 = 4095;
 
     /// A one-to-one transform with one replica.
     pub const fn new(instructions_m: f64, message_bytes: f64) -> Self {

@@ -31,6 +31,14 @@ impl<'a> Worklist<'a> {
         self.tail = item;
     }
 
+    /// Like [`Self::push`], but a list that was given no memory stays empty.
+    #[inline]
+    pub fn push_if_kept(&mut self, item: usize) {
+        if !self.next.is_empty() {
+            self.push(item);
+        }
+    }
+
     pub fn contains(&self, item: usize) -> bool {
         self.next[item] != ABSENT
     }

@@ -8,10 +8,10 @@ use crate::inputs::*;
 use crate::jobs::nodes;
 use crate::outputs::edgedag_usage;
 use crate::planner_types::*;
-use core::ffi::c_void;
+use core::ffi::{CStr, c_char, c_void};
 use core::mem::MaybeUninit;
 use edgedag_core::planner::{Planner, Policy, Rule};
-use edgedag_core::{Error, NodeId, OperatorId, Problem, Verdict};
+use edgedag_core::{Error, Key, NodeId, OperatorId, Problem, Verdict};
 
 /// The planner itself stands at the start of its memory.
 const OWN_WORDS: usize = size_of::<Planner>().div_ceil(8);
@@ -106,6 +106,26 @@ pub unsafe extern "C" fn edgedag_set_wish(
     unsafe {
         with_planner(engine, |planner| {
             Ok(planner.set_wish(OperatorId(operator_index), &read(wish)?.convert()?)?)
+        })
+    }
+}
+
+/// Sets one of an operator's numeric requirements by the name of its key in a problem file, such as
+/// "deadline_ms". It reaches keys that `edgedag_wish` lacks. A `value` of 0 takes the requirement away.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_set_requirement(
+    engine: *mut edgedag_engine,
+    operator_index: u32,
+    key: *const c_char,
+    value: f64,
+) -> edgedag_result {
+    // SAFETY: the header's contract for pointers, under which a text ends with a zero byte.
+    unsafe {
+        with_planner(engine, |planner| {
+            boundary::check(key)?;
+            let key = convert::known(CStr::from_ptr(key).to_str().ok().and_then(Key::named))?;
+            let value = Some(value).filter(|&value| value != 0.0);
+            Ok(planner.set_requirement(OperatorId(operator_index), key.name(), value)?)
         })
     }
 }

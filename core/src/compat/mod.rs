@@ -1,7 +1,11 @@
 //! The released types. They only forward, so the layers below are free to change.
 
-mod ledger;
+pub mod planner;
+mod policy;
+mod search;
 mod simulation;
+mod solver;
 
-pub use ledger::Ledger;
+pub use search::Search;
 pub use simulation::Simulation;
+pub use solver::Solver;

@@ -1,6 +1,6 @@
 //! The released name of the simulator.
 
-use super::Ledger;
+use crate::eval::Ledger;
 use crate::sim::{Buffer, Latency, SimulationOptions, Simulator, Summary};
 use crate::{Error, NodeId, OperatorId, Problem, Step};
 use bytemuck::TransparentWrapper;

@@ -110,19 +110,7 @@ impl Evaluator<'_, '_> {
         all.mean_ms
     }
 
-    /// Visits each replica that `sender` sends to on a stream, with their pair's share and delay.
-    pub(crate) fn each_delivery(
-        &self,
-        edge: &Edge,
-        sender: usize,
-        mut visit: impl FnMut(usize, f64, Delay),
-    ) {
-        self.each_portion(edge, sender, |receiver, part, delay| {
-            visit(receiver, scale(edge.share, part) as f64 / ONE as f64, delay)
-        });
-    }
-
-    /// Like [`Self::each_delivery`], with each pair's fraction of the stream's share.
+    /// Visits each replica that `sender` sends to, with their pair's fraction of the stream's share and its delay.
     fn each_portion(&self, edge: &Edge, sender: usize, mut visit: impl FnMut(usize, u64, Delay)) {
         let (network, from) = (&self.problem.network, self.at[sender]);
         let targets = edge.targets(self.problem.graph.receiver(edge));

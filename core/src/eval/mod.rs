@@ -5,25 +5,37 @@
 //! full recount.
 
 mod alone;
+mod counts;
 mod delays;
 mod delta;
+mod ledger;
+mod objective;
 mod residents;
-mod terms;
+mod score;
+pub(crate) mod terms;
+mod timing;
 mod usage;
 mod wide;
 
 pub(crate) use alone::Pair;
 pub(crate) use delays::{Ages, Delay};
-pub(crate) use terms::capacity::{Loads, Score};
-pub use usage::{Resource, Subject, Usage};
+pub use ledger::Ledger;
+pub(crate) use objective::{Depth, Figures, Objective, Pursuit, Scorer};
+pub(crate) use score::{Energy, Score};
+pub(crate) use terms::capacity::Loads;
+pub(crate) use terms::{Objections, Proposal, Shift};
+pub(crate) use timing::{Timing, window_waits};
+pub use usage::Usage;
 
 use crate::arena::Arena;
 use crate::fixed::{self, ONE};
 use crate::model::graph::{Op, Parts};
+use crate::model::network::{PER_NODE, SLOTS};
 use crate::worklist::Worklist;
 use crate::{Error, Item, NodeId, Problem};
 use bytemuck::{Pod, Zeroable};
 use residents::Residents;
+use terms::Change;
 use wide::Wide;
 
 const WHOLE: Parts = Parts { rate: ONE, share: ONE, upkeep: ONE };
@@ -121,10 +133,49 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         }
     }
 
+    /// The most words that an evaluator for a variant of a problem needs beyond one for the problem:
+    /// for links that get a limit, and for streams that become wide.
+    pub(crate) fn variant_words(problem: &Problem) -> usize {
+        8 * problem.network.hops.len() + 2 * problem.replica_count() + 16
+    }
+
+    /// The same memory and totals, for another borrow of the problem or of one of its variants.
+    pub(crate) fn rebind<'q>(
+        self,
+        problem: &'q Problem<'q>,
+        limits: &'q [i64],
+    ) -> Evaluator<'q, 'a> {
+        let Self { at, residents, loads, flows, unsettled, wide, effort, .. } = self;
+        Evaluator {
+            problem,
+            at,
+            residents,
+            loads: loads.rebind(limits),
+            flows,
+            unsettled,
+            wide,
+            effort,
+        }
+    }
+
+    /// Makes it keep a list of what moves change, for the terms that follow from its loads and delays.
+    pub(crate) fn log_changes(&mut self, arena: &mut Arena<'a>) {
+        let resources = self.problem.network.capacity.len();
+        self.loads.changes = Worklist::carve(arena, resources + self.problem.replica_count());
+    }
+
+    /// Takes one change off that list, which numbers the resources first and then the replicas.
+    #[inline]
+    fn next_change(&mut self) -> Option<Change> {
+        let item = self.loads.changes.pop()?;
+        let replica = item.checked_sub(self.problem.network.capacity.len());
+        Some(replica.map_or(Change::Load(item), Change::Inflow))
+    }
+
     /// Prices another placement from scratch.
     pub fn place(&mut self, placement: &[NodeId]) -> Result<(), Error> {
         self.problem.check_placement(placement, false)?;
-        self.at.copy_from_slice(placement);
+        self.at[..placement.len()].copy_from_slice(placement);
         self.recount();
         Ok(())
     }
@@ -161,7 +212,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
 
     /// The node of each replica.
     pub fn placement(&self) -> &[NodeId] {
-        self.at
+        &self.at[..self.problem.replica_count()]
     }
 
     /// Whether no limit is broken.
@@ -169,8 +220,36 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         self.loads.broken == 0
     }
 
+    /// The score where nothing is asked but a low cost within the limits.
+    #[inline]
     pub(crate) fn score(&self) -> Score {
-        self.loads.score(&self.problem.scales)
+        let cost = self.loads.cost();
+        if self.is_feasible() {
+            return Score::new(None, None, cost, cost);
+        }
+        let latency = if self.loads.is_unrouted() { Score::UNROUTED } else { cost };
+        Score::new(Some(self.overload()), None, cost, latency)
+    }
+
+    /// By how much limits are broken, in typical replicas.
+    #[inline]
+    pub(crate) fn overload(&self) -> f32 {
+        self.loads.overload(&self.problem.scales)
+    }
+
+    /// The same, with a charge for each limit that is broken at all.
+    #[inline]
+    pub(crate) fn penalty(&self) -> f32 {
+        if self.is_feasible() {
+            0.0
+        } else {
+            self.overload() + Energy::BREACH * self.loads.broken as f32
+        }
+    }
+
+    /// The nodes that run anything but external operators.
+    pub(crate) fn nodes_in_use(&self) -> impl Iterator<Item = usize> {
+        (0..self.problem.node_count()).filter(|node| self.loads.load[node * PER_NODE + SLOTS] > 0)
     }
 
     #[inline]
@@ -289,6 +368,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         if inflow == self.flows[replica].posted {
             return;
         }
+        self.loads.changes.push_if_kept(self.problem.network.capacity.len() + replica);
         let op = graph.op_of(replica);
         for sign in [-1, 1] {
             self.post_work(op, replica, sign);

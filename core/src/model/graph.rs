@@ -145,7 +145,8 @@ pub(crate) struct Edge {
 const GROUPING: u16 = 7;
 const CONTROL: u16 = 8;
 const PARAMETER_SHIFT: u32 = 4;
-pub(crate) const MAX_PARAMETER: u16 = u16::MAX >> PARAMETER_SHIFT;
+const MAX_PARAMETER: u16 = u16::MAX >> PARAMETER_SHIFT;
+const _: () = assert!(crate::spec::Operator::MAX_TASKS <= MAX_PARAMETER as u32);
 
 impl Edge {
     pub(super) fn form_of(stream: &crate::spec::Stream, tasks: u16) -> u16 {

@@ -1,103 +1,99 @@
-//! A copy of a problem with other replica counts, rates or machines.
+//! A copy of a problem with other replica counts, rates, weights or machines.
 
 use super::Problem;
 use super::graph::Graph;
+use super::keys::Key;
 use super::network::{CPU, DOWNLINK, IN, MEMORY, OUT, PER_NODE, PER_SITE, SLOTS, UPLINK};
+use super::requirements::{Requirements, Scenario};
 use crate::arena::Arena;
 use crate::fixed::UNLIMITED;
-use crate::{Error, Item, NodeId, Resource, Subject};
+use crate::{Error, Item, Resource, Subject};
 
-/// What is supposed to have happened to the cluster.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Scenario {
-    /// A node runs nothing any more.
-    Lost(NodeId),
-    /// A node, a site or a link has twice as much of something. For `Cpu`, each core is twice as fast.
-    Doubled(Subject, Resource),
+/// It has room for the template's replicas, and lends out a problem with fewer.
+pub(crate) struct Variant<'a> {
+    tables: Problem<'a>,
+    replicas: usize,
 }
 
-/// How a copy differs.
-pub(crate) struct Variation<'v> {
-    /// None may be above the original's.
-    pub counts: &'v [u16],
-    pub rate_factor: f64,
-    pub scenario: Option<Scenario>,
-    /// Hops with a price get a limit too high to matter, so that their traffic is counted.
-    pub hop_prices: &'v [f64],
-    pub priority: &'v dyn Fn(usize) -> f32,
-}
-
-impl<'a> Problem<'a> {
-    pub(crate) fn variant_words(&self) -> usize {
-        Arena::measure(|arena| self.copy(arena))
+impl<'a> Variant<'a> {
+    /// Whether the requirements ask for anything but the template as it is.
+    pub fn is_needed(requirements: &Requirements) -> bool {
+        requirements.has_ranges()
+            || requirements.has(Key::Priority)
+            || requirements.scenario.is_some()
+            || requirements.hop_prices.iter().any(|&price| price > 0.0)
     }
 
-    fn copy<'m>(&self, arena: &mut Arena<'m>) -> Problem<'m>
-    where
-        'a: 'm,
-    {
+    pub fn carve(arena: &mut Arena<'a>, template: &'a Problem<'a>) -> Self {
         let graph = Graph {
-            ops: arena.copy(self.graph.ops),
-            edges: arena.copy(self.graph.edges),
-            inflows: arena.copy(self.graph.inflows),
-            incident: arena.copy(self.graph.incident),
-            pins: arena.copy(self.graph.pins),
-            owner: arena.copy(self.graph.owner),
+            ops: arena.copy(template.graph.ops),
+            edges: arena.copy(template.graph.edges),
+            inflows: arena.copy(template.graph.inflows),
+            incident: arena.copy(template.graph.incident),
+            pins: arena.copy(template.graph.pins),
+            owner: arena.copy(template.graph.owner),
         };
-        Problem { network: self.network.copy(arena), graph, ..*self }
+        let tables = Problem { network: template.network.copy(arena), graph, ..*template };
+        Self { tables, replicas: template.replica_count() }
     }
 
-    pub(crate) fn variant<'m>(
-        &self,
-        variation: &Variation,
-        memory: &'m mut [u64],
-    ) -> Result<Problem<'m>, Error>
-    where
-        'a: 'm,
-    {
-        let mut arena = Arena::new(memory);
-        let mut copy = self.copy(&mut arena);
-        arena.check()?;
-        copy.set_counts(variation.counts)?;
-        for source in copy.graph.ops.iter_mut().filter(|op| op.is_source()) {
-            source.arrivals *= variation.rate_factor;
+    /// Applies the scenario and scales all rates. It must come once, before [`Self::set_counts`].
+    pub fn adapt(&mut self, requirements: &Requirements, rate_factor: f64) -> Result<(), Error> {
+        let Problem { graph, network, .. } = &mut self.tables;
+        for source in graph.ops.iter_mut().filter(|op| op.is_source()) {
+            source.arrivals *= rate_factor;
         }
-        for control in copy.graph.edges.iter_mut().filter(|edge| edge.is_control()) {
-            control.weight *= variation.rate_factor;
+        for control in graph.edges.iter_mut().filter(|edge| edge.is_control()) {
+            control.weight *= rate_factor;
         }
-        for (hop, _) in copy
-            .network
-            .hops
-            .iter_mut()
-            .zip(variation.hop_prices)
-            .filter(|(_, price)| **price > 0.0)
-        {
+        // Only the traffic on limited links is counted, so a priced link gets a limit too high to matter.
+        let hops = network.hops.iter_mut().zip(requirements.hop_prices.iter());
+        for (hop, _) in hops.filter(|(_, price)| **price > 0.0) {
             hop.inverse_speed = hop.inverse_speed.max(1);
         }
-        copy.derive_summary();
-        variation.scenario.map_or(Ok(()), |scenario| copy.suppose(scenario))?;
-        copy.derive_prices(variation.priority)?;
-        Ok(copy)
+        self.tables.derive_summary();
+        requirements.scenario.map_or(Ok(()), |scenario| self.tables.suppose(scenario))
     }
 
-    fn set_counts(&mut self, counts: &[u16]) -> Result<(), Error> {
-        let (graph, mut first) = (&mut self.graph, 0);
-        if graph.ops.iter().map(|op| &op.replica_count).eq(counts) {
-            return Ok(());
-        }
+    /// Gives each operator a number of replicas, of which none may be above the template's.
+    pub fn set_counts(&mut self, requirements: &Requirements, counts: &[u16]) -> Result<(), Error> {
+        let (graph, mut first) = (&mut self.tables.graph, 0);
         for (index, (op, &count)) in graph.ops.iter_mut().zip(counts).enumerate() {
             (op.first_replica, op.replica_count) = (first, count);
             graph.owner[op.replicas()].fill(index as u16);
             first += count;
         }
-        graph.owner = &mut core::mem::take(&mut graph.owner)[..first.into()];
-        for edge in graph.edges.iter_mut() {
+        for (edge, original) in graph.edges.iter_mut().zip(requirements.template.graph.edges.iter())
+        {
+            edge.form = original.form;
             edge.attach(&graph.ops[usize::from(edge.from)], &graph.ops[usize::from(edge.to)]);
         }
-        graph.link()
+        self.replicas = first.into();
+        let mut problem = self.lend();
+        problem.graph.link()?;
+        problem.derive_prices(&|operator| requirements.priority(operator))?;
+        self.tables.scales = problem.scales;
+        Ok(())
     }
 
+    pub fn lend(&mut self) -> Problem<'_> {
+        let Self { tables, replicas } = self;
+        let mut graph = tables.graph.reborrow();
+        graph.owner = &mut graph.owner[..*replicas];
+        Problem {
+            network: tables.network.reborrow(),
+            graph,
+            scales: tables.scales,
+            runtime: tables.runtime,
+            model: tables.model,
+            has_external: tables.has_external,
+            #[cfg(feature = "workers")]
+            workers: tables.workers,
+        }
+    }
+}
+
+impl Problem<'_> {
     fn suppose(&mut self, scenario: Scenario) -> Result<(), Error> {
         let network = &mut self.network;
         let double = |capacity: &mut i64| *capacity = capacity.saturating_mul(2);
@@ -119,6 +115,7 @@ impl<'a> Problem<'a> {
                 };
                 *inverse_speed /= 2;
                 double(&mut network.capacity[id.index() * PER_NODE + kind]);
+                network.derive_classes();
                 return Ok(());
             }
             Scenario::Doubled(Subject::Site(id), resource) => {
@@ -139,15 +136,15 @@ impl<'a> Problem<'a> {
         network.derive_routes()
     }
 
-    /// Takes `headroom` off the room of every core and link.
-    pub(crate) fn leave_free(first_site_resource: usize, capacity: &mut [i64], headroom: f64) {
-        let is_counted = |resource| resource < first_site_resource && resource % PER_NODE >= MEMORY;
-        for (_, capacity) in capacity
-            .iter_mut()
-            .enumerate()
-            .filter(|(resource, capacity)| !is_counted(*resource) && **capacity < UNLIMITED / 2)
+    /// Writes the capacities, with `headroom` taken off those of every core and link.
+    pub(crate) fn write_limits(&self, headroom: f64, limits: &mut [i64]) {
+        let network = &self.network;
+        for (resource, (limit, &capacity)) in limits.iter_mut().zip(&*network.capacity).enumerate()
         {
-            *capacity -= (*capacity as f64 * headroom) as i64;
+            let is_counted =
+                resource < network.first_site_resource && resource % PER_NODE >= MEMORY;
+            let keeps_all = is_counted || capacity > UNLIMITED / 2;
+            *limit = capacity - if keeps_all { 0 } else { (capacity as f64 * headroom) as i64 };
         }
     }
 }

@@ -1,61 +1,89 @@
-//! Improves one run by simulated annealing. It may pass through overloaded placements, at a price
-//! that rises while it stays among them; the best placement that it meets is kept apart.
+//! Simulated annealing (Kirkpatrick, Gelatt and Vecchi, 1983). A run may pass through placements
+//! that break limits, at a price that rises while it stays among them. The best placement that it
+//! meets is kept apart.
 
 use super::moves::Move;
-use super::moves::trial::penalty;
 use super::space::Space;
 use crate::arena::Arena;
-use crate::eval::Score;
+use crate::eval::{Depth, Energy, Score, Shift};
 use crate::rng::Rng;
 use crate::worklist::Worklist;
 use crate::{NodeId, fixed};
 
+type TryMove = fn(&mut Annealer, &mut Space, f32);
+
 pub(super) struct Annealer<'a> {
     pub rng: Rng,
     pub temperature: f32,
-    /// The cost of one typical replica's worth of overload.
+    /// The cost of one typical replica's worth of penalty.
     pub price: f32,
     pub candidate: Move,
+    /// Only a search with an objective points to [`Self::try_with_objective`], so that firmware
+    /// without one does not link it.
+    with_objective: Option<TryMove>,
+    /// Room for a move that the objective has added to. It is empty without an objective.
+    steered: &'a mut [Shift],
     pub best_score: Score,
     pub best: &'a mut [NodeId],
     /// Replicas that have moved since `best` was brought up to date.
     moved: Worklist<'a>,
-    penalty: f32,
-    /// The inverse of the operators' mean share.
+    /// Of the placement in hand.
+    energy: Energy,
+    /// The inverse of the operators' mean share, or zero if the goal is not the mean.
     per_share: f32,
+    /// As [`Space::is_plain`]. Then the objective has no say in a move until it is made.
+    is_plain: bool,
 }
 
 impl<'a> Annealer<'a> {
     #[inline(always)]
-    pub fn carve(arena: &mut Arena<'a>, replicas: usize) -> Self {
+    pub fn carve(arena: &mut Arena<'a>, replicas: usize, has_objective: bool) -> Self {
         Self {
             rng: Rng::default(),
             temperature: 0.0,
             price: 0.0,
             candidate: Move::default(),
+            with_objective: if has_objective {
+                Some(|annealer, space, allowance| annealer.try_with_objective(space, allowance))
+            } else {
+                None
+            },
+            steered: arena.take(if has_objective { replicas } else { 0 }),
             best_score: Score::WORST,
             best: arena.take(replicas),
             moved: Worklist::carve(arena, replicas),
-            penalty: 0.0,
+            energy: Energy::default(),
             per_share: 0.0,
+            is_plain: true,
         }
     }
 
-    /// Takes the evaluator's placement as the best so far.
-    pub fn restart(&mut self, space: &Space) {
+    /// Takes the placement in hand as the best so far.
+    pub fn restart(&mut self, space: &mut Space) {
         while self.moved.pop().is_some() {}
         self.best.copy_from_slice(space.evaluator.at);
-        self.best_score = space.evaluator.score();
-        self.penalty = penalty(space);
+        self.best_score = space.true_score();
+        (self.energy, self.is_plain) = (space.energy(Depth::Full), space.is_plain());
         let ops = &space.problem().graph.ops;
-        self.per_share = ops.len() as f32 / ops.iter().map(|op| fixed::real(op.share)).sum::<f32>();
+        let shares = ops.iter().map(|op| fixed::real(op.share)).sum::<f32>();
+        self.per_share = if space.is_above_cost() { ops.len() as f32 / shares } else { 0.0 };
     }
 
-    /// Improves the best placement with what the donors have better.
+    /// Raises the prices of what is broken, and lowers the others, within limits set by `scale`.
+    pub fn adjust_prices(&mut self, space: &mut Space, scale: f32) {
+        let factor = if self.energy.penalty == 0.0 { 0.97 } else { 1.1 };
+        self.price = (self.price * factor).clamp(0.5 * scale, 1e6 * scale);
+        if let Some(objective) = space.objective.as_mut().filter(|_| !self.is_plain) {
+            objective.adjust_prices();
+            self.energy = space.energy(Depth::Full);
+        }
+    }
+
+    /// Improves the best placement with what the donors have better, and gives it its true score.
     pub fn recombine<'d>(&mut self, space: &mut Space, donors: impl Iterator<Item = &'d [NodeId]>) {
         while self.moved.pop().is_some() {}
-        space.evaluator.at.copy_from_slice(self.best);
-        space.evaluator.recount();
+        space.load(self.best);
+        space.verify();
         for donor in donors {
             super::crossover::partition_crossover(
                 space,
@@ -65,7 +93,7 @@ impl<'a> Annealer<'a> {
                 self.candidate.shared_nodes,
             );
         }
-        self.best_score = space.evaluator.score();
+        self.best_score = space.true_score();
     }
 
     /// Draws one move, and makes it if the temperature allows.
@@ -75,37 +103,74 @@ impl<'a> Annealer<'a> {
         if !self.candidate.propose(space, &mut self.rng) {
             return;
         }
-        // An operator that few messages pass changes the cost little. At the common temperature it
-        // would wander until the very end, and each of its steps would be made and paid for.
-        let share = space.problem().graph.op_of(self.candidate.shifts()[0].replica.into()).share;
-        let allowance = self.temperature
-            * rough_sqrt(fixed::real(share) * self.per_share)
-            * self.rng.rough_exponential();
+        let allowance = self.draw_allowance(space);
+        if let Some(try_with_objective) = self.with_objective.filter(|_| !self.is_plain) {
+            return try_with_objective(self, space, allowance);
+        }
         if self.candidate.delta(space).is_none_or(|change| {
             change as f32 <= allowance + self.candidate.gain_bound(space, self.price)
         }) {
-            self.make(space, allowance);
+            self.make(space, None, allowance);
         }
     }
 
+    /// By how much the move in hand may raise the energy.
+    #[inline(always)]
+    fn draw_allowance(&mut self, space: &Space) -> f32 {
+        // An operator that few messages pass changes the mean little. At the common temperature it
+        // would wander until the very end, and each of its steps would be made and paid for.
+        let share = space.problem().graph.op_of(self.candidate.shifts()[0].replica.into()).share;
+        let weight = if self.per_share > 0.0 {
+            rough_sqrt(fixed::real(share) * self.per_share)
+        } else {
+            1.0
+        };
+        self.temperature * weight * self.rng.rough_exponential()
+    }
+
     #[inline(never)]
-    fn make(&mut self, space: &mut Space, allowance: f32) {
+    fn try_with_objective(&mut self, space: &mut Space, allowance: f32) {
+        let (problem, length) =
+            (space.problem(), self.candidate.steer(space, self.steered, &mut self.rng));
+        space.evaluator.effort += 2 * length as u64;
+        let delta =
+            if self.candidate.shifts().is_empty() { None } else { self.candidate.delta(space) };
+        let rise = delta.zip(space.objective.as_mut()).map(|(change, objective)| {
+            objective.min_rise(problem, self.candidate.shifts(), change, self.price)
+        });
+        if length > 0
+            && rise
+                .is_none_or(|rise| rise <= allowance + self.candidate.gain_bound(space, self.price))
+        {
+            self.make(space, Some(length), allowance);
+        }
+    }
+
+    /// Makes the move in hand, or the steered one of this length, and takes it back if the energy
+    /// has risen by more than `allowance`.
+    #[inline(never)]
+    fn make(&mut self, space: &mut Space, steered: Option<usize>, allowance: f32) {
+        let shifts = steered.map_or(self.candidate.shifts(), |length| &self.steered[..length]);
+        #[cfg(debug_assertions)]
         let before = space.evaluator.score();
-        self.candidate.apply(space, true);
-        let (after, penalty) = (space.evaluator.loads.cost(), penalty(space));
-        if (after - before.cost) as f32 + self.price * (penalty - self.penalty) > allowance {
-            self.candidate.apply(space, false);
-            debug_assert_eq!(
-                space.evaluator.score(),
-                before,
-                "undoing a move restores every total"
-            );
+        space.apply(shifts, true);
+        let mut energy = space.energy(Depth::Without);
+        for depth in [Depth::Moved, Depth::Full] {
+            if !self.is_plain && energy.above(&self.energy, self.price) <= allowance {
+                energy = space.energy(depth);
+            }
+        }
+        if energy.above(&self.energy, self.price) > allowance {
+            space.apply(shifts, false);
+            #[cfg(debug_assertions)]
+            assert_eq!(space.evaluator.score(), before, "undoing a move restores every total");
             return;
         }
-        self.penalty = penalty;
-        self.candidate.shifts().iter().for_each(|shift| self.moved.push(shift.replica.into()));
-        if space.evaluator.score() < self.best_score {
-            self.best_score = space.evaluator.score();
+        self.energy = energy;
+        shifts.iter().for_each(|shift| self.moved.push(shift.replica.into()));
+        let score = if self.is_plain { space.evaluator.score() } else { space.score() };
+        if score < self.best_score {
+            self.best_score = score;
             while let Some(replica) = self.moved.pop() {
                 self.best[replica] = space.evaluator.at[replica];
             }
@@ -115,6 +180,6 @@ impl<'a> Annealer<'a> {
 
 /// Halves the exponent, which is within 6% of the root.
 #[inline(always)]
-pub(super) fn rough_sqrt(value: f32) -> f32 {
+fn rough_sqrt(value: f32) -> f32 {
     f32::from_bits((value.to_bits() + 1f32.to_bits()) / 2)
 }

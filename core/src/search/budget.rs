@@ -2,18 +2,44 @@
 
 use super::options::Options;
 use super::space::Space;
+use core::num::NonZeroU32;
 
 /// With tables, a run offers each replica each node about this many times.
 const SWEEPS: u64 = 30;
 
+/// The most effort by default.
+const MAX_EFFORT: u64 = 400_000_000;
+/// The effort allowed for each move of the budget, with the evaluator's terms alone and with others.
+/// Only moves of single replicas count here.
+const EFFORT_PER_MOVE: [u64; 2] = [100, 20];
+/// Moves among many replicas are dear, and the constructions do most of the work there. So those
+/// moves get so much effort together, and so much more for each replica.
+const EFFORT_FOR_REPLICAS: (u64, u64) = (8_000_000, 1_200);
+
+/// The length of a short pass.
+#[derive(Clone, Copy)]
+pub(crate) struct Short {
+    /// The moves for each replica that may move.
+    pub moves_each: NonZeroU32,
+    /// The effort for all moves of replicated operators.
+    pub effort: u32,
+}
+
+impl Short {
+    pub const fn new(moves_each: u32, effort: u32) -> Self {
+        Self { moves_each: NonZeroU32::new(moves_each).expect("a pass makes some moves"), effort }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Budget {
     pub evaluations: u64,
-    pub islands: u64,
+    pub islands: u32,
     /// The moves for one run.
     pub run: u64,
-    /// The effort for one island. It binds by default only, where many replicas make moves dear.
-    pub effort: u64,
+    /// As [`EFFORT_PER_MOVE`]. It binds only where moves are dear, and never if the caller gives their number.
+    effort: [f32; 2],
+    short: Option<Short>,
     /// The fraction of the time that has passed.
     pub clock: f32,
 }
@@ -27,29 +53,54 @@ impl Budget {
             .unwrap_or((movable * (movable * 100).max(4_000)).min(200_000 + movable * 2_000))
     }
 
-    pub fn new(space: &Space, options: &Options, on_matrix: bool, clock: f32) -> Self {
-        let movable = space.movable().len().max(1) as u64;
+    /// A budget that is yet to be allotted.
+    pub fn of(short: Option<Short>) -> Self {
+        Self { short, ..Self::default() }
+    }
+
+    /// Sets how many islands and runs there are, and their lengths.
+    pub fn allot(&mut self, space: &Space, options: &Options, on_matrix: bool) {
+        let (problem, movable) = (space.problem(), space.movable().len().max(1) as u64);
         let (run, evaluations, runs) = if on_matrix {
-            let run = SWEEPS * movable * space.problem().node_count() as u64;
+            let run = SWEEPS * movable * problem.node_count() as u64;
             (run, options.evaluations.unwrap_or(super::qap::default_moves(run / SWEEPS)), 128)
         } else {
             (movable * (200 + 16 * movable).min(4_000), Self::moves(space, options), 8)
         };
+        let evaluations = self.short.map_or(evaluations, |short| {
+            (movable * u64::from(short.moves_each.get()))
+                .min(options.evaluations.unwrap_or(u64::MAX))
+        });
+        let starts = 1 + u32::from(problem.network.has_site_links && !space.warm);
         let islands = match evaluations {
-            // One for each start, at least.
-            u64::MAX => {
-                options.lanes.max(1 + u32::from(space.problem().network.has_site_links)).into()
-            }
+            _ if self.short.is_some() => starts.into(),
+            u64::MAX => options.lanes.max(starts).into(),
             _ => (evaluations / (runs * run)).clamp(2, 64),
         };
-        let effort = match options.evaluations {
-            Some(_) => u64::MAX,
-            None => (evaluations * 100).min(400_000_000) / islands,
-        };
-        Self { evaluations, islands, run, effort, clock }
+        let is_replicated =
+            |&&replica: &&u16| problem.graph.op_of(replica.into()).replica_count > 1;
+        let replicated = space.movable().iter().filter(is_replicated).count() as u64;
+        let single_moves = (evaluations / movable).saturating_mul(movable - replicated);
+        let effort = EFFORT_PER_MOVE.map(|each| {
+            let for_singles = single_moves.saturating_mul(each);
+            let all = match (self.short, options.evaluations) {
+                (Some(short), _) => for_singles + u64::from(short.effort),
+                (_, Some(_)) => u64::MAX,
+                _ => (for_singles + EFFORT_FOR_REPLICAS.0 + EFFORT_FOR_REPLICAS.1 * replicated)
+                    .min(evaluations * EFFORT_PER_MOVE[0])
+                    .min(MAX_EFFORT),
+            };
+            (all / islands) as f32
+        });
+        *self = Self { evaluations, islands: islands as u32, run, effort, ..*self };
+    }
+
+    /// The effort for one island.
+    pub fn effort(&self, space: &Space) -> f32 {
+        self.effort[usize::from(!space.is_plain())]
     }
 
     pub fn per_island(&self) -> u64 {
-        self.evaluations / self.islands
+        self.evaluations / u64::from(self.islands)
     }
 }

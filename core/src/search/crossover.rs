@@ -1,4 +1,4 @@
-//! Takes from another placement whatever is better in it.
+//! Partition crossover (Whitley, Hains and Howe, 2009) takes from another placement whatever is better in it.
 //!
 //! Where two good placements differ, the differences fall into groups that hardly affect each
 //! other. Each group is tried as a whole, so the result is usually better than both.
@@ -10,9 +10,9 @@ use crate::worklist::Worklist;
 
 /// A replica's companions are sought among this many replicas of each neighbouring operator.
 const MAX_LOOKS: usize = 64;
-/// A group that breaks a local chain can take time for every receiver, which would add up to the
-/// square of the replicas. So where operators have replicas, the effort is limited to this much,
-/// and this much more for each replica.
+/// A crossover cannot be cut into steps, and a group can take time for every receiver of a local
+/// stream or for every deadline. So with replicas or terms, the effort is limited to this much, and
+/// this much more for each replica.
 const MAX_EFFORT: (u64, u64) = (100_000, 50);
 
 /// Improves `own`, which is the evaluator's placement. `seen` is empty before and after.
@@ -26,12 +26,13 @@ pub(super) fn partition_crossover(
 ) {
     let graph = &space.problem().graph;
     let stop = space.evaluator.effort + MAX_EFFORT.0 + MAX_EFFORT.1 * graph.owner.len() as u64;
+    let is_limited = graph.is_replicated() || !space.is_plain();
     for first in 0..own.len() {
-        let is_spent = graph.is_replicated() && space.evaluator.effort > stop;
+        let is_spent = is_limited && space.evaluator.effort > stop;
         if is_spent || own[first] == donor[first] || seen.contains(first) {
             continue;
         }
-        let (before, mut next) = (space.evaluator.score(), Some(first));
+        let (before, mut next) = (space.score(), Some(first));
         seen.push(first);
         while let Some(replica) = next {
             let (to, op) = (donor[replica], graph.op_of(replica));
@@ -40,7 +41,7 @@ pub(super) fn partition_crossover(
                     seen.push(other);
                 }
             };
-            space.evaluator.shift(replica, to);
+            space.shift(replica, to);
             if space.evaluator.overload_at(to).1 > 0 {
                 space.evaluator.residents.on(to).for_each(&mut join);
             }
@@ -60,12 +61,12 @@ pub(super) fn partition_crossover(
             next = seen.after(replica);
         }
         space.evaluator.settle();
-        let is_better = space.evaluator.score() < before;
+        let is_better = space.score() < before;
         for replica in core::iter::successors(Some(first), |&replica| seen.after(replica)) {
             if is_better {
                 own[replica] = donor[replica];
             }
-            space.evaluator.shift(replica, own[replica]);
+            space.shift(replica, own[replica]);
         }
         space.evaluator.settle();
     }

@@ -6,7 +6,7 @@ use crate::arena::Arena;
 use crate::eval::Score;
 
 /// Best first.
-pub(super) struct ElitePool<'a> {
+pub(crate) struct ElitePool<'a> {
     scores: &'a mut [Score],
     placements: &'a mut [NodeId],
     count: usize,
@@ -33,6 +33,11 @@ impl<'a> ElitePool<'a> {
 
     pub fn iter(&self) -> impl Iterator<Item = (Score, &[NodeId])> {
         (0..self.count).filter_map(|position| self.get(position))
+    }
+
+    /// Whether a placement with this score could get in.
+    pub fn would_take(&self, score: Score) -> bool {
+        self.count < self.scores.len() || self.scores.last().is_some_and(|&last| score <= last)
     }
 
     /// Placements of equal score are nearly always mirror images, so only one of them is kept.

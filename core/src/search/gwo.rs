@@ -35,7 +35,7 @@ pub(super) struct Gwo<'a> {
 impl<'a> Gwo<'a> {
     #[inline(always)]
     pub fn carve(arena: &mut Arena<'a>, replicas: usize, options: &Options) -> Self {
-        let scores = arena.take(if replicas > 0 { LEADERS } else { 0 });
+        let scores = arena.take(LEADERS);
         scores.fill(Score::WORST);
         Self {
             wolves: arena.take(replicas.saturating_mul(options.wolves as usize)),
@@ -87,10 +87,10 @@ impl<'a> Gwo<'a> {
             self.roam(space, wolf, options, clock);
             self.decode(space, wolf);
         }
-        let mut score = space.evaluator.score();
+        let mut score = space.true_score();
         if let Some(simulation) = simulation.filter(|_| score.is_feasible()) {
             match self.simulate(space, simulation, options, budget)? {
-                Some(mean) => score.cost = mean,
+                Some(mean) => score.goal = mean,
                 None => return Ok(Step::Running),
             }
         }
@@ -124,7 +124,7 @@ impl<'a> Gwo<'a> {
         let place =
             |replica: usize| if problem.graph.op_of(replica).is_external() { 0 } else { UNIT };
         space.evaluator.loads.load.fill(0);
-        for replica in 0..self.alpha.len() {
+        for replica in 0..problem.replica_count() {
             if space.is_fixed(replica) {
                 space.evaluator.loads.load[slots(space.evaluator.at[replica])] += place(replica);
             }
@@ -145,7 +145,7 @@ impl<'a> Gwo<'a> {
             load[slots(node)] += place(replica);
             space.evaluator.at[replica] = node;
         }
-        space.evaluator.recount();
+        space.recount();
     }
 
     /// The mean over all runs in picoseconds, once they have ended.
@@ -163,7 +163,7 @@ impl<'a> Gwo<'a> {
                 runs + 1,
                 sum + simulation
                     .trial_result()
-                    .map_or(space.evaluator.score().cost as f64, |nanos| nanos * 1e3),
+                    .map_or(space.evaluator.loads.cost() as f64, |nanos| nanos * 1e3),
             ),
         };
         if runs == options.simulations {
@@ -180,7 +180,7 @@ impl<'a> Gwo<'a> {
         Ok(None)
     }
 
-    fn lead(&mut self, space: &Space, wolf: usize, score: Score) {
+    fn lead(&mut self, space: &mut Space, wolf: usize, score: Score) {
         let length = self.alpha.len();
         let Some(place) = self.scores.iter().position(|&leader| score <= leader) else { return };
         let first = self.scores[0] == Score::WORST;
@@ -196,7 +196,7 @@ impl<'a> Gwo<'a> {
         }
         if place == 0 {
             self.alpha.copy_from_slice(space.evaluator.at);
-            self.alpha_score = space.evaluator.score();
+            self.alpha_score = space.score();
         }
     }
 }

@@ -4,7 +4,7 @@
 use super::annealing::Annealer;
 use super::budget::Budget;
 use super::elite::ElitePool;
-use super::options::{Options, Part};
+use super::options::{HAS_TABLES, Options, Part};
 use super::qap::Tables;
 use super::space::Space;
 use crate::arena::Arena;
@@ -13,32 +13,38 @@ use crate::rng::Rng;
 use crate::{NodeId, Problem, Step};
 
 const ELITE: usize = 3;
-const SCOUTS: u64 = 8;
+const SCOUTS: u32 = 8;
 /// Moves between two adjustments of the temperature and the price of overload.
 const BEAT: u64 = 64;
 /// Temperatures, as fractions of the typical cost of a replica. Where nodes are shared, whole groups
 /// have to move, and a run starts one step hotter.
 const STARTS: [f32; 3] = [0.1, 0.4, 1.0];
 const COLD: f32 = 0.003;
+/// Lazy terms are looked at after so many moves for each replica.
+const SWEEPS_BETWEEN_LOOKS: u64 = 32;
 
 pub(super) struct Island<'a> {
     annealer: Annealer<'a>,
     tables: Tables<'a>,
+    is_on_matrix: bool,
+    is_matrix_filled: bool,
     elite: ElitePool<'a>,
     /// Where even and odd islands start.
     origins: [&'a mut [NodeId]; 2],
     origin_scores: [Option<Score>; 2],
+    /// Whether an origin is a finished plan, which a hot run would only undo.
+    is_refined: [bool; 2],
     pub evaluations: u64,
     seed: u64,
-    lane: u64,
-    lanes: u64,
+    lane: u32,
+    lanes: u32,
     /// The typical cost of a replica, which scales temperatures and prices.
     scale: f32,
     /// Islands that this lane has finished.
-    finished: u64,
+    finished: u32,
     island_moves: u64,
     island_start_effort: u64,
-    runs: u64,
+    runs: u32,
     run: Option<Run>,
 }
 
@@ -50,14 +56,23 @@ struct Run {
 
 impl<'a> Island<'a> {
     #[inline(always)]
-    pub fn carve(arena: &mut Arena<'a>, problem: &Problem, replicas: usize, tables: bool) -> Self {
+    pub fn carve(
+        arena: &mut Arena<'a>,
+        problem: &Problem,
+        replicas: usize,
+        tables: bool,
+        has_objective: bool,
+    ) -> Self {
         let two_origins = problem.network.has_site_links;
         Self {
-            annealer: Annealer::carve(arena, replicas),
+            annealer: Annealer::carve(arena, replicas, has_objective),
             tables: Tables::carve(arena, problem, tables && replicas > 0),
             elite: ElitePool::carve(arena, ELITE, replicas),
             origins: [arena.take(replicas), arena.take(if two_origins { replicas } else { 0 })],
             origin_scores: [None; 2],
+            is_refined: [false; 2],
+            is_on_matrix: false,
+            is_matrix_filled: false,
             evaluations: 0,
             seed: 0,
             lane: 0,
@@ -71,33 +86,60 @@ impl<'a> Island<'a> {
         }
     }
 
-    /// Takes the evaluator's placement as where every island starts.
-    pub fn prepare(&mut self, space: &Space, options: &Options) {
+    /// Forgets the last pass.
+    pub fn reset(&mut self) {
+        (self.origin_scores, self.is_refined) = ([None; 2], [false; 2]);
+        (self.evaluations, self.finished, self.island_moves, self.runs, self.run) =
+            (0, 0, 0, 0, None);
+    }
+
+    /// Takes the placement in hand as where every island starts.
+    pub fn prepare(&mut self, space: &mut Space, options: &Options) {
         let problem = space.problem();
         self.origins[0].copy_from_slice(space.evaluator.at);
-        self.origin_scores[0] = Some(space.evaluator.score());
-        (self.seed, self.lane, self.lanes) =
-            (options.seed, options.lane.into(), options.lanes.into());
+        self.origin_scores[0] = Some(space.true_score());
+        (self.seed, self.lane, self.lanes) = (options.seed, options.lane, options.lanes);
         self.annealer.candidate.without = options.without;
         self.annealer.candidate.compact = options.compact;
         self.annealer.candidate.shared_nodes =
             !(0..problem.node_count()).all(|node| problem.holds_only_one(NodeId::at(node)));
-        self.tables.prepare(space, options.without);
+        // The matrix knows of no terms, and can be filled only once.
+        self.is_on_matrix = space.is_plain() && !self.is_matrix_filled && self.tables.exist();
+        if self.is_on_matrix {
+            self.tables.prepare(space, options.without);
+            (self.is_on_matrix, self.is_matrix_filled) = (self.tables.exist(), true);
+        }
     }
 
     pub fn has_tables(&self) -> bool {
-        self.tables.exist()
+        HAS_TABLES && self.is_on_matrix
     }
 
     /// Takes the evaluator's placement as where every other island starts, if that is still open.
     /// Among many replicas, which annealing cannot even out, it also replaces a worse start.
-    pub fn offer_origin(&mut self, space: &Space) {
-        let (score, [first, second]) = (Some(space.evaluator.score()), self.origin_scores);
+    pub fn offer_origin(&mut self, space: &mut Space) {
+        let (score, [first, second]) = (Some(space.true_score()), self.origin_scores);
         let is_open = second.is_none() && !self.origins[1].is_empty();
         let which = usize::from(is_open || second > first);
         if is_open || space.problem().graph.is_replicated() && score < self.origin_scores[which] {
             self.origins[which].copy_from_slice(space.evaluator.at);
             self.origin_scores[which] = score;
+        }
+    }
+
+    /// Starts from the best finalist in place of the worse origin, if the finalist is `is_refined` by an
+    /// earlier pass, or is feasible where no origin is. An origin that misses deadlines is replaced
+    /// too, since no construction knows of them and mending them is slow.
+    pub fn adopt_origin(&mut self, finalists: &ElitePool, is_refined: bool) {
+        let Some((score, placement)) = finalists.get(0) else { return };
+        let [first, second] = self.origin_scores;
+        let which = usize::from(second > first);
+        let is_new = !self.origin_scores.contains(&Some(score));
+        let feasible = self.origins().filter(|(other, _)| other.is_feasible()).count();
+        let is_late = self.origin_scores[which].is_some_and(|worse| worse.is_late());
+        if is_refined && is_new || score.is_feasible() && (feasible == 0 || is_late) {
+            self.origins[which].copy_from_slice(placement);
+            (self.origin_scores[which], self.is_refined[which]) = (Some(score), true);
         }
     }
 
@@ -129,7 +171,7 @@ impl<'a> Island<'a> {
         part.is_in(self.annealer.candidate.without)
     }
 
-    fn lane_islands(&self, budget: &Budget) -> u64 {
+    fn lane_islands(&self, budget: &Budget) -> u32 {
         budget.islands.saturating_sub(self.lane).div_ceil(self.lanes)
     }
 
@@ -142,7 +184,7 @@ impl<'a> Island<'a> {
     fn island_progress(&self, space: &Space, budget: &Budget) -> f32 {
         let by_moves = self.island_moves as f32 / budget.per_island().max(1) as f32;
         let by_effort =
-            (space.evaluator.effort - self.island_start_effort) as f32 / budget.effort as f32;
+            (space.evaluator.effort - self.island_start_effort) as f32 / budget.effort(space);
         let by_time = budget.clock * self.lane_islands(budget) as f32 - self.finished as f32;
         by_moves.max(by_effort).max(by_time)
     }
@@ -164,7 +206,11 @@ impl<'a> Island<'a> {
             if space.evaluator.effort >= stop {
                 return Step::Running;
             }
-            if self.tables.exist() {
+            if self.island_moves == 0 && self.runs == 0 && self.run.is_none() {
+                self.begin_island(space);
+            }
+            // Once a lazy term is found broken, the rest of the island is annealed on the evaluator.
+            if self.has_tables() && space.is_plain() {
                 self.sweep_tables(space, finalists, budget);
                 continue;
             }
@@ -178,16 +224,30 @@ impl<'a> Island<'a> {
         Step::Done
     }
 
+    fn number(&self) -> u64 {
+        (self.lane + self.finished * self.lanes).into()
+    }
+
+    /// Which of the origins the island in hand starts from.
+    fn origin(&self) -> usize {
+        usize::from(self.origin_scores[1].is_some() && self.number() % 2 == 1)
+    }
+
+    /// Forgets the last island, so that the next depends on nothing but its number.
+    fn begin_island(&mut self, space: &mut Space) {
+        (self.annealer.rng, self.annealer.candidate.turn) = (Rng::new(self.seed, self.number()), 0);
+        (self.island_start_effort, self.scale) = (space.evaluator.effort, 0.0);
+        self.elite.clear();
+        space.objective.iter_mut().for_each(|objective| objective.relax());
+    }
+
     /// Where each node holds one operator, the tables do all of an island's work.
     fn sweep_tables(&mut self, space: &mut Space, finalists: &mut ElitePool, budget: &Budget) {
         if self.island_moves == 0 {
-            let number = self.lane + self.finished * self.lanes;
-            let central = self.origin_scores[1].is_some() && number % 2 == 1;
             // A proof that was cut short leaves a plan that is nearly the best. Only the first lane has it.
-            let inherited = finalists.get(0).filter(|_| number == 0);
-            let start = inherited.map_or(&*self.origins[usize::from(central)], |(_, best)| best);
-            self.tables.begin_island(space, start, Rng::new(self.seed, number));
-            self.island_start_effort = space.evaluator.effort;
+            let inherited = finalists.get(0).filter(|_| self.number() == 0);
+            let start = inherited.map_or(&*self.origins[self.origin()], |(_, best)| best);
+            self.tables.begin_island(space, start, self.annealer.rng);
         }
         let progress = self.island_progress(space, budget);
         if self.tables.sweep(space, finalists, progress) == Step::Done {
@@ -201,35 +261,30 @@ impl<'a> Island<'a> {
 
     #[inline(never)]
     fn start_run(&mut self, space: &mut Space, budget: &Budget) {
-        let number = self.lane + self.finished * self.lanes;
-        let central = self.origin_scores[1].is_some() && number % 2 == 1;
-        if self.runs == 0 {
-            self.annealer.rng = Rng::new(self.seed, number);
-            self.island_start_effort = space.evaluator.effort;
-            self.elite.clear();
-            self.annealer.candidate.turn = 0;
-        }
-        let guided = self.runs >= ELITE as u64 && self.has(Part::Leaders);
+        let origin = self.origin();
+        let guided = self.runs >= ELITE as u32 && self.has(Part::Leaders);
         let parent = self.elite.get(self.annealer.rng.below(self.elite.len())).filter(|_| guided);
-        space.evaluator.at.copy_from_slice(
-            parent.map_or(self.origins[usize::from(central)], |(_, placement)| placement),
-        );
-        space.evaluator.recount();
-        if self.runs == 0 {
-            self.scale =
-                (space.evaluator.loads.latency() as f32 / space.evaluator.at.len() as f32).max(1.0);
+        space.load(parent.map_or(self.origins[origin], |(_, placement)| placement));
+        if self.scale == 0.0 {
+            self.scale = (space.evaluator.loads.latency() as f32
+                / space.problem().replica_count() as f32)
+                .max(1.0);
         }
 
+        if let Some(objective) = &mut space.objective {
+            objective.begin_run(&mut space.evaluator, self.scale);
+        }
         self.annealer.restart(space);
         self.annealer.price = 4.0 * self.scale;
         let start_progress = self.island_progress(space, budget);
-        let start_temperature = match space.warm {
-            true => STARTS[0],
-            false => {
-                STARTS[usize::from(self.annealer.candidate.shared_nodes)
-                    + usize::from(!guided && !central)]
-            }
-        };
+        let start_temperature =
+            match space.is_above_cost() && (space.warm || self.is_refined[origin]) {
+                true => STARTS[0],
+                false => {
+                    STARTS[usize::from(self.annealer.candidate.shared_nodes)
+                        + usize::from(!guided && origin == 0)]
+                }
+            };
 
         self.run = Some(Run { moves: 0, start_progress, start_temperature });
     }
@@ -275,23 +330,28 @@ impl<'a> Island<'a> {
     }
 
     /// Sets the temperature and the price of overload.
-    fn beat(&mut self, space: &Space, budget: &Budget) -> Step {
+    fn beat(&mut self, space: &mut Space, budget: &Budget) -> Step {
         let Some((cooled, run)) = self.cool(space, budget, BEAT).zip(self.run.as_ref()) else {
             return Step::Done;
         };
         let temperature =
             run.start_temperature * libm::expf(cooled * libm::logf(COLD / run.start_temperature));
         self.annealer.temperature = if cooled < 0.95 { temperature * self.scale } else { 0.0 };
-        let factor = if space.evaluator.is_feasible() { 0.97 } else { 1.1 };
-        self.annealer.price =
-            (self.annealer.price * factor).clamp(0.5 * self.scale, 1e6 * self.scale);
+        // What was taken for the best may break the lazy term too.
+        let beats_between_looks = SWEEPS_BETWEEN_LOOKS * space.movable().len() as u64 / BEAT + 1;
+        if space.objective.is_some()
+            && (run.moves / BEAT).is_multiple_of(beats_between_looks)
+            && space.verify()
+        {
+            self.annealer.restart(space);
+        }
+        self.annealer.adjust_prices(space, self.scale);
         Step::Running
     }
 
     fn end_run(&mut self, space: &mut Space, finalists: &mut ElitePool, budget: &Budget) {
-        if self.has(Part::Fusion) {
-            self.annealer.recombine(space, self.elite.iter().map(|(_, parent)| parent));
-        }
+        let donors = self.elite.iter().take(if self.has(Part::Fusion) { ELITE } else { 0 });
+        self.annealer.recombine(space, donors.map(|(_, donor)| donor));
         self.elite.offer(self.annealer.best_score, self.annealer.best);
         finalists.offer(self.annealer.best_score, self.annealer.best);
         self.run = None;

@@ -133,14 +133,14 @@ impl Options {
         HAS_TABLES && !self.compact
     }
 
-    pub(super) fn proves(&self, problem: &Problem) -> bool {
+    pub(crate) fn proves(&self, problem: &Problem) -> bool {
         self.has_tables()
             && self.anneals()
             && self.lane == 0
             && super::exact::BranchAndBound::suits(problem)
     }
 
-    pub(super) fn simulates(&self, problem: &Problem) -> bool {
+    pub(crate) fn simulates(&self, problem: &Problem) -> bool {
         self.reranks(problem) && self.lane == 0
             || self.algorithm == Algorithm::Gwo && self.simulations > 0
     }

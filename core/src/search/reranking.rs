@@ -1,46 +1,84 @@
-//! Simulates the finalists on the same random numbers, and picks the quickest.
+//! Simulates the finalists on common random numbers, and picks the quickest.
 
 use super::elite::ElitePool;
 use super::island::Island;
-use super::options::Options;
+use super::options::{Algorithm, Options};
 use crate::eval::Score;
 use crate::sim::Simulator;
 use crate::{Error, NodeId, Step};
 
-const EVENTS_PER_REPLICA: u64 = 200;
-const MIN_EVENTS: u64 = 40_000;
-/// A smaller gain than this is noise, and does not overturn the closed form.
+/// A smaller gain in the mean than this is noise, and does not overturn the closed form.
 const MARGIN: f64 = 0.005;
+
+/// What a trial measures.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Statistic {
+    #[default]
+    Mean,
+    /// The latency below which this fraction lies. The closed form only guesses at it, so even a lone
+    /// finalist is simulated.
+    Percentile(f32),
+}
+
+impl Statistic {
+    /// A percentile needs a longer trial than a mean.
+    fn events(self, replicas: usize) -> u64 {
+        match self {
+            Self::Mean => (200 * replicas as u64).max(40_000),
+            Self::Percentile(_) => (8_000 * replicas as u64).clamp(60_000, 1_000_000),
+        }
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Reranking {
-    next: usize,
+    statistic: Statistic,
+    seed: u64,
+    /// The position among the contenders of the one in hand.
+    next: u16,
     running: bool,
     dismissed: bool,
-    leader: Option<(usize, f64)>,
+    /// The position of the best so far, and what its trial measured.
+    leader: Option<(u16, f32)>,
 }
 
-/// The finalists tend to be alike, and so to share the closed form's blind spots. The greedy starts
+/// The finalists tend to be alike, and so to share the closed form's blind spots. The islands' starts
 /// are not, so they compete too if they cost little more.
 fn contenders<'s>(
     finalists: &'s ElitePool,
-    island: &'s Island,
+    island: Option<&'s Island>,
 ) -> impl Iterator<Item = (Score, &'s [NodeId])> {
-    let least = finalists.get(0).map_or(0, |(score, _)| score.cost);
-    let outsiders = island.origins().filter(move |(score, _)| {
-        score.cost <= least + least / 4 && finalists.iter().all(|(other, _)| other != *score)
+    let least = finalists.get(0).map_or(0, |(score, _)| score.goal);
+    let outsiders = island.into_iter().flat_map(Island::origins).filter(move |(score, _)| {
+        score.goal <= least.saturating_add(least / 4)
+            && finalists.iter().all(|(other, _)| other != *score)
     });
     finalists.iter().chain(outsiders).filter(|(score, _)| score.is_feasible())
 }
 
 impl Reranking {
+    pub fn new(statistic: Statistic, seed: u64) -> Self {
+        Self { statistic, seed, ..Self::default() }
+    }
+
+    /// `Exact` answers for the closed form alone, unless that can only guess at the goal.
+    pub fn is_due(&self, options: &Options) -> bool {
+        options.judge && (options.algorithm == Algorithm::Auto || self.statistic != Statistic::Mean)
+    }
+
     pub fn winner<'s>(
         &self,
         finalists: &'s ElitePool,
-        island: &'s Island,
+        island: Option<&'s Island>,
     ) -> Option<(Score, &'s [NodeId])> {
-        self.leader
-            .map_or(finalists.get(0), |(position, _)| contenders(finalists, island).nth(position))
+        self.leader.map_or(finalists.get(0), |(position, _)| {
+            contenders(finalists, island).nth(position.into())
+        })
+    }
+
+    /// The winner's percentile in milliseconds, if one was measured.
+    pub fn percentile_ms(&self) -> Option<f64> {
+        self.leader.filter(|_| self.statistic != Statistic::Mean).map(|(_, ms)| ms.into())
     }
 
     /// Leaves the verdict as it stands.
@@ -51,26 +89,30 @@ impl Reranking {
     #[inline(never)]
     pub fn step(
         &mut self,
-        simulation: &mut Simulator,
+        simulator: &mut Simulator,
         finalists: &ElitePool,
-        island: &Island,
-        options: &Options,
+        island: Option<&Island>,
         budget: u64,
     ) -> Result<Step, Error> {
-        let contested = !self.dismissed && contenders(finalists, island).nth(1).is_some();
-        let Some((_, placement)) =
-            contenders(finalists, island).nth(self.next).filter(|_| contested)
-        else {
+        let is_mean = self.statistic == Statistic::Mean;
+        let is_contested = !is_mean || contenders(finalists, island).nth(1).is_some();
+        let next = contenders(finalists, island).nth(self.next.into());
+        let Some((_, placement)) = next.filter(|_| is_contested && !self.dismissed) else {
             return Ok(Step::Done);
         };
         if !core::mem::replace(&mut self.running, true) {
-            let events = MIN_EVENTS.max(EVENTS_PER_REPLICA * placement.len() as u64);
-            simulation.start_trial(placement, options.seed, events)?;
-        } else if simulation.step(budget)? == Step::Done {
+            let replicas = simulator.evaluator().problem.replica_count();
+            simulator.start_trial(placement, self.seed, self.statistic.events(replicas))?;
+        } else if simulator.step(budget)? == Step::Done {
+            let measured = match self.statistic {
+                Statistic::Mean => simulator.trial_result(),
+                Statistic::Percentile(fraction) => simulator.quantile_ms(fraction.into()),
+            };
             // With no delivery in so short a run, there is nothing to hold against the closed form.
-            let Some(mean) = simulation.trial_result() else { return Ok(Step::Done) };
-            if self.leader.is_none_or(|(_, best)| mean < best * (1.0 - MARGIN)) {
-                self.leader = Some((self.next, mean));
+            let Some(measured) = measured else { return Ok(Step::Done) };
+            let margin = if is_mean { MARGIN } else { 0.0 };
+            if self.leader.is_none_or(|(_, best)| ((measured / (1.0 - margin)) as f32) < best) {
+                self.leader = Some((self.next, measured as f32));
             }
             (self.next, self.running) = (self.next + 1, false);
         }

@@ -69,7 +69,9 @@ impl Simulator<'_, '_> {
     pub(super) fn start_clocks(&mut self, seed: u64) {
         let graph = &self.problem.graph;
         let mut steady = true;
-        for index in (0..self.replicas.len()).filter(|&index| graph.op_of(index).window > 0) {
+        for index in
+            (0..self.problem.replica_count()).filter(|&index| graph.op_of(index).window > 0)
+        {
             let replica = &mut self.replicas[index];
             let first = replica.timer.start(
                 graph.op_of(index).window,
@@ -78,7 +80,9 @@ impl Simulator<'_, '_> {
             );
             self.event_queue.push(first, Kind::Close, index as u32);
         }
-        for index in (0..self.replicas.len()).filter(|&index| graph.op_of(index).is_source()) {
+        for index in
+            (0..self.problem.replica_count()).filter(|&index| graph.op_of(index).is_source())
+        {
             let (op, replica) = (graph.op_of(index), &mut self.replicas[index]);
             let period = (1e9 * f64::from(op.replica_count) / op.arrivals + 0.5) as u64;
             let first = replica.clock.start(

@@ -87,7 +87,7 @@ impl Horizon {
 impl Simulator<'_, '_> {
     pub(super) fn horizon(&mut self) -> Horizon {
         let graph = &self.problem.graph;
-        let mean_s = (self.evaluator.score().cost as f64 / fixed::PS_PER_MS
+        let mean_s = (self.evaluator.loads.cost() as f64 / fixed::PS_PER_MS
             + self.problem.window_wait_ms())
             / 1e3;
         let share = |op: &Op| f64::from(fixed::real(op.share));
@@ -139,7 +139,7 @@ impl Simulator<'_, '_> {
         });
         let estimate = (1.5 * in_flight.sum::<f64>()) as usize;
         estimate
-            .saturating_add(4 * self.replicas.len() + 16)
+            .saturating_add(4 * self.problem.replica_count() + 16)
             .max(self.pool.capacity().saturating_mul(2))
     }
 }

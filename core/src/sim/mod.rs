@@ -193,6 +193,42 @@ impl<'p, 'a> Simulator<'p, 'a> {
         simulation
     }
 
+    /// The same memory and state, for another borrow of the problem or of one of its variants.
+    pub(crate) fn rebind<'q>(self, problem: &'q Problem<'q>) -> Simulator<'q, 'a> {
+        let Self {
+            evaluator,
+            replicas,
+            turns,
+            free_at,
+            cores,
+            recorder,
+            pool,
+            event_queue,
+            emission,
+            ..
+        } = self;
+        Simulator {
+            problem,
+            evaluator: evaluator.rebind(problem, problem.network.capacity),
+            replicas,
+            turns,
+            free_at,
+            cores,
+            recorder,
+            pool,
+            event_queue,
+            emission,
+            fixed_words: self.fixed_words,
+            now: self.now,
+            until: self.until,
+            events: self.events,
+            budget: self.budget,
+            effort: self.effort,
+            most_effort: self.most_effort,
+            state: self.state,
+        }
+    }
+
     /// Gives the rest of the arena to messages and their events.
     pub(crate) fn take_rest(&mut self, arena: &mut Arena<'a>) -> Result<(), Error> {
         arena.check()?;
@@ -211,7 +247,7 @@ impl<'p, 'a> Simulator<'p, 'a> {
         seed: u64,
         events: u64,
     ) -> Result<(), Error> {
-        self.evaluator.place(placement)?;
+        self.evaluator.place(&placement[..self.problem.replica_count()])?;
         self.start(seed, Horizon::trial(self.problem, events))
     }
 

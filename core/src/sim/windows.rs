@@ -27,7 +27,8 @@ fn between(from: u64, to: u64, part: f64) -> u64 {
 impl Simulator<'_, '_> {
     pub(super) fn open_lanes(&mut self) {
         let graph = &self.problem.graph;
-        for index in (0..self.replicas.len()).filter(|&index| graph.op_of(index).is_join()) {
+        for index in (0..self.problem.replica_count()).filter(|&index| graph.op_of(index).is_join())
+        {
             let op = graph.op_of(index);
             self.replicas[index].short_lanes = graph.incoming_data(op).count() as u32;
             for &stream in graph.incoming(op) {

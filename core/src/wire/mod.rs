@@ -3,9 +3,9 @@
 //! `docs/wire-format.md` is the specification. A file is tagged sections of records of keyed fields,
 //! so that keys can be added without breaking stored files.
 
-mod demands;
 mod plan;
 mod problem;
+mod requirements;
 #[doc(hidden)]
 pub mod schema;
 mod writer;

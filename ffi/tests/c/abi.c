@@ -286,6 +286,11 @@ static void test_the_planner(void) {
   EXPECT(bytes <= sizeof memory && last_error().needed == bytes);
   OK(edgedag_start_planner(engine, &options, NULL, memory, bytes));
   FAILS(edgedag_set_wish(engine, 1, SIZED(edgedag_wish, .min_replicas = 5)), OUT_OF_RANGE);
+  FAILS(edgedag_set_requirement(engine, 1, "min_replicas", 5), OUT_OF_RANGE);
+  FAILS(edgedag_set_requirement(engine, 1, "min_replicas", 1.5), OUT_OF_RANGE);
+  FAILS(edgedag_set_requirement(engine, 1, "no_such_key", 1), UNKNOWN_VALUE);
+  OK(edgedag_set_requirement(engine, 1, "deadline_ms", 1e-3));
+  OK(edgedag_set_requirement(engine, 1, "deadline_ms", 0));
   OK(edgedag_set_wish(engine, 1, SIZED(edgedag_wish, .min_replicas = 1)));
   OK(edgedag_run_planner(engine, NULL, NULL, &outcome));
   FAILS(edgedag_read_layout(engine, counts, 2, placement, 2), LENGTH);

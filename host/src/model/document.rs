@@ -4,7 +4,7 @@
 pub use crate::model::replicas::Replicas;
 
 use crate::model::diagnostic::{Place, quoted};
-use edgedag_core::planner::Wish;
+use edgedag_core::Key;
 use edgedag_core::spec;
 use serde::{Deserialize, Serialize};
 
@@ -46,13 +46,12 @@ macro_rules! record_with_requirements {
         }
 
         impl $name {
-            /// The requirements that are stated, over the engine's defaults.
-            pub(crate) fn requirements(&self) -> Wish {
-                let mut requirements = Wish::default();
-                $($(if let Some(value) = self.$optional {
-                    requirements.$field = value.into();
-                })?)*
-                requirements
+            /// The value of one of the engine's keys, if it is stated.
+            pub(crate) fn requirement(&self, key: Key) -> Option<f64> {
+                match key {
+                    $($(Key::$field => self.$optional.map(f64::from),)?)*
+                    _ => None,
+                }
             }
         }
     };
@@ -218,19 +217,19 @@ record_with_requirements! {
         /// Storm's number of tasks, which no count of replicas can pass.
         tasks: u32,
         /// What each replica takes along when it moves.
-        state_mb: f64 => state_mb,
+        state_mb: f64 => State,
         /// The longest that the slowest path to it may take.
-        deadline_ms: f64 => deadline_ms,
+        deadline_ms: f64 => Deadline,
         /// For a sink: at 1, its own mean counts as much as the mean over all sinks.
-        priority: f64 => priority,
+        priority: f64 => Priority,
         /// Operators that must be on the same nodes.
         together: Vec<String>,
         /// Operators that may not share a node with it. Its own name keeps its replicas apart.
         apart: Vec<String>,
         /// Its replicas must be at this many different sites, or more.
-        min_sites: u32 => min_sites,
+        min_sites: u32 => MinSites,
         /// For a source: the most messages that may await their ack, over all its replicas.
-        max_pending: f64 => max_pending,
+        max_pending: f64 => MaxPending,
     }
 }
 

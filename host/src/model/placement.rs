@@ -95,7 +95,8 @@ impl Problem {
             };
             let place = || place_of(name, named("operator", name));
             let max = self.specs.operators[operator as usize].replicas;
-            let min = self.requirements.operators[operator as usize].min_replicas.unwrap_or(max);
+            let min =
+                self.requirements.whole(operator as usize, core::Key::MinReplicas).unwrap_or(max);
             if !(min as usize..=max as usize).contains(&nodes.len()) {
                 let replicas = if min == max { max.to_string() } else { format!("{min} to {max}") };
                 faults.add(|| {

@@ -5,14 +5,15 @@ use crate::model::compile::{Specs, explain};
 use crate::model::diagnostic::{Diagnostic, quoted};
 use crate::model::document::{Document, Replicas};
 use crate::model::names::{Faults, Names};
-use edgedag_core::planner::{Planner, Rule, Wish, check_price};
-use edgedag_core::{self as core, Item, NodeId, OperatorId};
+use edgedag_core::planner::{Rule, check_price};
+use edgedag_core::{self as core, Item, Key, NodeId, OperatorId};
 use petgraph::unionfind::UnionFind;
 use std::collections::{BTreeMap, BTreeSet};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Requirements {
-    pub operators: Vec<Wish>,
+    /// For each operator, the keys that have a value.
+    pub operators: Vec<Vec<(Key, f64)>>,
     pub rules: Vec<Rule>,
 }
 
@@ -48,8 +49,11 @@ impl Requirements {
                 operator.replicas.map_or([1; 2], Replicas::bounds),
                 specs.operators[index].replicas,
             );
-            let mut wish = operator.requirements();
-            wish.min_replicas = Some(min).filter(|&min| min < most);
+            let stated = Key::ALL.iter().filter_map(|&key| Some((key, operator.requirement(key)?)));
+            let figures: Vec<_> =
+                stated.chain((min < most).then_some((Key::MinReplicas, min.into()))).collect();
+            let check =
+                |&(key, value): &(Key, f64)| key.check(Item::Operator(id), value, most.max(1));
             if min != max && !(1..max).contains(&min) {
                 faults.add(|| {
                     place("replicas")
@@ -61,10 +65,10 @@ impl Requirements {
                         "each replica needs a task, so `tasks` must be at least {min}"
                     ))
                 });
-            } else if let Err(error) = wish.check(Item::Operator(id), most.max(1)) {
+            } else if let Err(error) = figures.iter().try_for_each(check) {
                 faults.add(|| explain(error, document, names));
             }
-            requirements.operators.push(wish);
+            requirements.operators.push(figures);
             let rules = [
                 ("together", &operator.together, Rule::Together as fn(_, _) -> _),
                 ("apart", &operator.apart, Rule::Apart),
@@ -87,6 +91,14 @@ impl Requirements {
         requirements
     }
 
+    /// The value of an operator's key that takes whole numbers.
+    pub fn whole(&self, operator: usize, key: Key) -> Option<u32> {
+        self.operators[operator]
+            .iter()
+            .find(|(stated, _)| *stated == key)
+            .map(|&(_, value)| value as u32)
+    }
+
     /// Operators that are kept together are on the same nodes, and so count as one.
     pub fn find_contradictions(
         &self,
@@ -96,7 +108,7 @@ impl Requirements {
     ) {
         let mut groups = UnionFind::new(specs.operators.len());
         let mut involved: BTreeSet<_> = (0..self.operators.len())
-            .filter(|&index| self.operators[index].min_sites > 0)
+            .filter(|&index| self.whole(index, Key::MinSites) > Some(0))
             .collect();
         for rule in &self.rules {
             involved.extend(rule.operators().map(OperatorId::index));
@@ -141,7 +153,7 @@ impl Requirements {
             let &Rule::Apart(one, other) = rule else { continue };
             let (one, other) = (one.index(), other.index());
             let (fewest, room) = (
-                self.operators[one].min_replicas.unwrap_or(specs.operators[one].replicas),
+                self.whole(one, Key::MinReplicas).unwrap_or(specs.operators[one].replicas),
                 nodes(one).len().min(if is_on_one_node(one) { 1 } else { usize::MAX }),
             );
             if one == other && room > 0 && fewest as usize > room {
@@ -184,9 +196,9 @@ impl Requirements {
                 .take(if is_on_one_node(index) { 1 } else { usize::MAX })
                 .collect::<BTreeSet<_>>()
                 .len();
-            if self.operators[index].min_sites as usize > sites {
+            if self.whole(index, Key::MinSites).unwrap_or(0) as usize > sites {
                 blame(
-                    if self.operators[index].min_sites > 1 {
+                    if self.whole(index, Key::MinSites) > Some(1) {
                         spread(index)
                     } else {
                         Cause::Cluster
@@ -201,39 +213,40 @@ impl Requirements {
         }
     }
 
-    /// Whether the plain search for the lowest mean would overlook any of it.
+    /// Whether it asks anything of a plan. State costs nothing until a replica moves.
     pub fn binds(&self) -> bool {
-        let binds = |wish: &Wish| {
-            // State costs nothing until a replica moves.
-            let mut idle = Wish::default();
-            idle.state_mb = wish.state_mb;
-            *wish != idle
-        };
-        !self.rules.is_empty() || self.operators.iter().any(binds)
+        let binds = |&(key, value): &(Key, f64)| key.binds() && value > 0.0;
+        !self.rules.is_empty() || self.operators.iter().flatten().any(binds)
     }
 
-    pub fn tell(
-        &self,
-        planner: &mut Planner,
-        document: &Document,
-        specs: &Specs,
-    ) -> Result<(), core::Error> {
-        self.operators
-            .iter()
-            .zip(0..)
-            .try_for_each(|(wish, id)| planner.set_wish(OperatorId(id), wish))?;
-        self.rules.iter().try_for_each(|&rule| planner.add_rule(rule))?;
-        for (node, id) in document.nodes.iter().zip(0..) {
-            planner.set_node_price(NodeId(id), node.cost_per_hour.unwrap_or(0.0))?;
+    /// Gives the engine the operators' figures and the rules.
+    pub fn tell(&self, asked: &mut core::Requirements) -> Result<(), core::Error> {
+        for (figures, id) in self.operators.iter().zip((0..).map(OperatorId)) {
+            figures.iter().try_for_each(|&(key, value)| asked.set(id, key, Some(value)))?;
         }
-        let mut links = document.links.iter().zip(&specs.links);
-        links.try_for_each(|(link, spec)| {
-            planner.set_link_price(spec.ends, link.cost_per_gb.unwrap_or(0.0))
-        })
+        self.rules.iter().try_for_each(|&rule| asked.add_rule(rule))
     }
 }
 
 impl Document {
+    /// Gives the engine the prices of nodes and links.
+    pub(crate) fn tell_prices(
+        &self,
+        specs: &Specs,
+        asked: &mut core::Requirements,
+    ) -> Result<(), core::Error> {
+        for (node, id) in self.nodes.iter().zip(0..) {
+            asked.set_node_price(NodeId(id), node.cost_per_hour.unwrap_or(0.0))?;
+        }
+        // A later link may set the price of a direction that an earlier one implied, even to nothing.
+        let first_priced = self.links.iter().position(|link| link.cost_per_gb.is_some());
+        let mut links =
+            self.links.iter().zip(&specs.links).skip(first_priced.unwrap_or(usize::MAX));
+        links.try_for_each(|(link, spec)| {
+            asked.set_link_price(spec.ends, link.cost_per_gb.unwrap_or(0.0))
+        })
+    }
+
     pub(crate) fn has_prices(&self) -> bool {
         self.nodes.iter().any(|node| node.cost_per_hour.is_some())
             || self.links.iter().any(|link| link.cost_per_gb.is_some())

@@ -15,7 +15,7 @@ use crate::{Error, Observer, Plan, Problem, Settings};
 impl Problem {
     /// Searches for the best placement, and simulates it.
     pub fn place(&self, settings: &Settings, observer: &dyn Observer) -> Result<Plan, Error> {
-        let mut plan = self.search(settings, observer)?;
+        let mut plan = self.plan(settings, observer)?;
         self.note_outage(&mut plan);
         Ok(plan)
     }

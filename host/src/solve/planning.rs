@@ -1,10 +1,11 @@
-//! Runs the engine's planner, for all that the plain search does not know of, and words its results.
+//! Tells the engine what is asked of a plan, and words how the plan fares against that.
 
 use crate::model::document::Replicas;
 use crate::model::plan::{self, Plan, Status};
+use crate::solve::conflict;
 use crate::solve::evaluate::usual_events;
 use crate::solve::report::{goal_name, rounded};
-use crate::solve::run::{self, SEARCH_MESSAGES, workspace};
+use crate::solve::run::{self, Found, SEARCH_MESSAGES, workspace};
 use crate::{Error, Goal, Observer, Placement, Problem, Settings};
 use edgedag_core::planner::{Assessment, Outcome, Planner, Policy};
 use edgedag_core::{self as core, NodeId, OperatorId, Resource, Subject, Verdict};
@@ -22,37 +23,21 @@ fn rounded_up(value: f64) -> f64 {
 }
 
 impl Problem {
-    pub(crate) fn needs_planner(&self, settings: &Settings) -> bool {
+    /// Whether anything is asked but the lowest mean within the cluster's limits.
+    pub(crate) fn has_requirements(&self, settings: &Settings) -> bool {
         self.requirements.binds()
             || settings.goal != Goal::Mean
             || settings.headroom != 0.0
             || settings.start.is_some() && !settings.keep
     }
 
-    /// Hands `work` a planner that has been told all of the problem and the settings.
-    pub(crate) fn with_planner<T>(
-        &self,
-        settings: &Settings,
-        work: impl FnOnce(&mut Planner) -> Result<T, core::Error>,
-    ) -> Result<T, Error> {
-        self.with_planner_for(None, settings, work)
-    }
-
-    /// With `workers`, the planner can only assess the placement that they belong to.
-    fn with_planner_for<T>(
-        &self,
-        workers: Option<&core::Workers>,
-        settings: &Settings,
-        work: impl FnOnce(&mut Planner) -> Result<T, core::Error>,
-    ) -> Result<T, Error> {
+    pub(super) fn policy(&self, settings: &Settings) -> Result<Policy, Error> {
         if settings.goal == Goal::Money && !self.document().has_prices() {
             return Err(Error::new(
                 "the goal `money` needs a node with `cost_per_hour`, or a link with `cost_per_gb`",
             ));
         }
-        let (mut tables, mut policy) = (Vec::new(), Policy::default());
-        let mut engine = self.build(settings.model, &mut tables)?;
-        engine.set_workers(workers);
+        let mut policy = Policy::default();
         (policy.search, policy.goal, policy.headroom) =
             (self.options(settings, 0, 1), settings.goal, settings.headroom);
         (policy.max_moves, policy.min_gain) =
@@ -61,51 +46,78 @@ impl Problem {
             (settings.horizon.as_secs_f64(), settings.restart.as_secs_f64());
         (policy.rules, policy.messages) =
             (self.requirements.rules.len() as u32, SEARCH_MESSAGES as u32);
-        let mut memory = workspace(Planner::words(&engine, &policy))?;
-        let told = Planner::new(&engine, &policy, &mut memory).and_then(|mut planner| {
-            self.requirements.tell(&mut planner, self.document(), &self.specs)?;
-            for (nodes, operator) in
-                settings.start.iter().flat_map(|start| start.nodes.iter().zip(0..))
-            {
-                planner.set_running(OperatorId(operator), nodes)?;
-            }
+        Ok(policy)
+    }
+
+    /// Gives the engine all that the problem asks, and the running plan.
+    pub(super) fn tell(
+        &self,
+        asked: &mut core::Requirements,
+        settings: &Settings,
+    ) -> Result<(), core::Error> {
+        self.requirements.tell(asked)?;
+        self.document().tell_prices(&self.specs, asked)?;
+        let running = settings.start.iter().filter(|_| self.has_requirements(settings));
+        let mut operators = running.flat_map(|start| start.nodes.iter().zip(0..));
+        operators.try_for_each(|(nodes, operator)| asked.set_running(OperatorId(operator), nodes))
+    }
+
+    /// Hands `work` a planner that has been told all of the problem and the settings.
+    pub(crate) fn with_planner<T>(
+        &self,
+        settings: &Settings,
+        work: impl FnOnce(&mut Planner) -> Result<T, core::Error>,
+    ) -> Result<T, Error> {
+        self.with_planner_for(&self.build(settings.model, &mut Vec::new())?, settings, work)
+    }
+
+    fn with_planner_for<T>(
+        &self,
+        engine: &core::Problem,
+        settings: &Settings,
+        work: impl FnOnce(&mut Planner) -> Result<T, core::Error>,
+    ) -> Result<T, Error> {
+        let policy = self.policy(settings)?;
+        let mut memory = workspace(Planner::words(engine, &policy))?;
+        let told = Planner::new(engine, &policy, &mut memory).and_then(|mut planner| {
+            self.tell(planner.requirements(), settings)?;
             work(&mut planner)
         });
         told.map_err(|error| self.explain(error))
     }
 
-    pub(crate) fn plan(&self, settings: &Settings, observer: &dyn Observer) -> Result<Plan, Error> {
-        let time_used = clock(settings.time_limit, observer);
-        let clock = || {
-            observer.searching(time_used(), None);
-            time_used()
-        };
-        let mut plan = self.with_planner(settings, |planner| {
-            let outcome = planner.plan(&clock)?;
-            let (counts, placement): (Vec<_>, _) = (
-                planner.counts().collect(),
-                planner.assess(|plan| plan.ledger().placement().to_vec())?,
-            );
-            let events = usual_events(settings, placement.len());
-            let mut plan =
-                match self.evaluate_counts(&counts, &placement, None, settings, events, observer) {
-                    Ok(plan) => plan,
-                    failed => return Ok(failed),
-                };
-            self.annotate(&mut plan, planner, settings)?;
-            plan.change = planner
-                .assess(|plan| Some(self.change(plan, settings.start.as_ref()?, &outcome)))?;
-            plan.lower_bound_ms = outcome.lower_bound_ms;
-            let meets_bound = plan.feasible
-                && plan.cost_ms.zip(plan.lower_bound_ms).is_some_and(|(cost, bound)| cost <= bound);
-            let verdict = if meets_bound && settings.goal == Goal::Mean {
-                Verdict::Optimal
-            } else {
-                outcome.verdict
-            };
-            plan.note_search(verdict, outcome.evaluations, settings, observer);
-            Ok(Ok(plan))
-        })??;
+    /// Searches, simulates what is found, and says what is known of it.
+    pub(super) fn plan(&self, settings: &Settings, observer: &dyn Observer) -> Result<Plan, Error> {
+        let (started, mut tables) = (Instant::now(), Vec::new());
+        let engine = self.build(settings.model, &mut tables)?;
+        let Found { outcome, counts, placement } =
+            self.search(&engine, settings, observer, started)?;
+        // The search has used up any time limit, so this gets a little grace.
+        let is_over =
+            || observer.stops_search() || run::time_used(started, settings.time_limit) > 1.2;
+        let conflict = (outcome.verdict == Verdict::Infeasible && !settings.keep)
+            .then(|| conflict::find(self, settings, &is_over));
+        let events = usual_events(settings, placement.len());
+        let mut plan = if placement.len() == engine.replica_count() {
+            self.evaluate(&engine, &placement, settings, events, observer)
+        } else {
+            self.evaluate_counts(&counts, &placement, None, settings, events, observer)
+        }?;
+        if self.has_requirements(settings) || self.document().has_prices() {
+            self.with_planner_for(&engine, settings, |planner| {
+                planner.adopt(&counts, &placement)?;
+                self.annotate(&mut plan, planner, settings)?;
+                if let Some(start) =
+                    settings.start.as_ref().filter(|_| self.has_requirements(settings))
+                {
+                    plan.change = Some(planner.assess(|plan| self.change(plan, start, &outcome))?);
+                }
+                Ok(())
+            })?;
+        }
+        (plan.lower_bound_ms, plan.conflict) =
+            (outcome.lower_bound_ms, conflict.unwrap_or_default());
+        plan.note_search(outcome.verdict, outcome.evaluations, settings, observer);
         let is_hopeless = |usage: &plan::Usage| {
             usage.nearest.is_some()
                 && usage.lower_bound.is_none_or(|bound| Some(bound) > usage.available)
@@ -116,14 +128,17 @@ impl Problem {
         Ok(plan)
     }
 
-    /// Adds what a plan that the planner did not make still lacks.
+    /// Adds to a given plan how it fares against the requirements.
     pub(crate) fn annotate_given(&self, plan: &mut Plan, settings: &Settings) -> Result<(), Error> {
-        if !self.needs_planner(settings) && !self.document().has_prices() {
+        if !self.has_requirements(settings) && !self.document().has_prices() {
             return Ok(());
         }
         let placement = self.placement_of(plan)?;
         placement.with_workers(self, |workers| {
-            self.with_planner_for(workers, settings, |planner| {
+            let mut tables = Vec::new();
+            let mut engine = self.build(settings.model, &mut tables)?;
+            engine.set_workers(workers);
+            self.with_planner_for(&engine, settings, |planner| {
                 planner.adopt(&placement.counts(), &placement.nodes.concat())?;
                 self.annotate(plan, planner, settings)
             })
@@ -149,9 +164,12 @@ impl Problem {
             plan.slowest_path = self.slowest_path(assessment);
             assessment.violations().collect()
         })?;
+        let is_late = broken.iter().any(|usage| usage.resource == Resource::Deadline);
+        let earliest_ms: Vec<_> =
+            if is_late { planner.earliest_finishes_ms().collect() } else { Vec::new() };
         plan.violations = broken
             .into_iter()
-            .map(|usage| self.advised(usage, planner, settings))
+            .map(|usage| self.advised(usage, planner, &earliest_ms, settings))
             .collect::<Result<_, _>>()?;
         plan.feasible = plan.violations.is_empty();
         plan.status = if plan.feasible { Status::Feasible } else { Status::BreaksLimits };
@@ -180,14 +198,15 @@ impl Problem {
     fn advised(
         &self,
         usage: core::Usage,
-        planner: &mut Planner,
+        planner: &Planner,
+        earliest_ms: &[f64],
         settings: &Settings,
     ) -> Result<plan::Usage, core::Error> {
         let mut named = self.violation(usage, settings.headroom);
         let advice = match (usage.subject, usage.resource) {
             (Subject::Operator(sink), Resource::Deadline) => {
                 let (bound, nearest) =
-                    (rounded(planner.earliest_finish_ms(sink)?), rounded_up(usage.needed));
+                    (rounded(earliest_ms[sink.index()]), rounded_up(usage.needed));
                 (named.lower_bound, named.nearest) = (Some(bound), Some(nearest));
                 let hopeless = if bound > usage.available {
                     format!("; no plan takes less than {bound} ms")

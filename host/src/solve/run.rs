@@ -1,9 +1,8 @@
 //! Runs the engine: owned workspaces, threads, deadlines and interruption.
 
-use crate::model::plan::Plan;
-use crate::solve::evaluate::usual_events;
-use crate::{Error, Observer, Problem, Settings};
-use edgedag_core::{self as core, Algorithm, Model, NodeId, SiteId, Solver, Step, Verdict};
+use crate::{Error, Goal, Observer, Problem, Settings};
+use edgedag_core::planner::Outcome;
+use edgedag_core::{self as core, Algorithm, Model, NodeId, Optimizer, SiteId, Step};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -24,7 +23,7 @@ pub(crate) fn workspace(words: usize) -> Result<Vec<u64>, Error> {
     Ok(vec![0; words])
 }
 
-/// Steps solvers against the clock and the observer.
+/// Steps the lanes of a search against the clock and the observer.
 struct Driver<'a> {
     started: Instant,
     time_limit: Option<Duration>,
@@ -45,99 +44,118 @@ impl Driver<'_> {
         time_used(self.started, self.time_limit)
     }
 
-    fn search(&self, solver: &mut Solver, reports: bool) -> Result<(), core::Error> {
+    fn search(&self, lane: &mut Optimizer, reports: bool) -> Result<(), core::Error> {
         // The first steps are short, so that an observer sees a small search improve.
         let (mut step, longest) =
             (STEP / 64, if self.time_limit.is_some() { STEP / 8 } else { STEP });
-        while solver.is_searching() {
+        while lane.is_searching() {
             // A search that is still building its first plan gets a little grace.
             if self.observer.stops_search() || self.time_used() > 1.05 || self.solved.load(Relaxed)
             {
-                solver.stop();
-                break;
+                return lane.stop();
             }
-            solver.hurry(self.time_used() / self.search_share);
-            let _ = solver.step(step)?;
+            lane.hurry(self.time_used() / self.search_share);
+            let _ = lane.step(step)?;
             step = longest.min(step + step / 2);
             if reports {
-                self.report(solver);
+                self.observer.searching(lane.progress(), lane.cost_ms());
             }
         }
-        if reports && solver.is_solved() {
+        if reports && lane.is_solved() {
             self.solved.store(true, Relaxed);
         }
         Ok(())
     }
 
-    fn report(&self, solver: &Solver) {
-        let best = solver.best().filter(|best| best.verdict.is_feasible());
-        self.observer.searching(solver.progress(), best.map(|best| best.cost_ms));
+    /// Does what follows the islands: proving, simulating finalists and trying other counts.
+    fn finish(&self, first: &mut Optimizer) -> Result<Outcome, core::Error> {
+        while !self.observer.stops_search() && self.time_used() < 1.0 {
+            first.hurry(self.time_used() / self.search_share);
+            if first.step(STEP / 4)? == Step::Done {
+                break;
+            }
+            self.observer.searching(first.progress(), first.cost_ms());
+        }
+        first.finish()
     }
 
-    /// Proves or simulates. Finalists with more messages in flight than there is room for are left
-    /// to the closed form.
-    fn judge(&self, solver: &mut Solver) {
-        while !self.observer.stops_search()
-            && self.time_used() < 1.0
-            && solver.step(STEP) == Ok(Step::Running)
-        {
-            self.report(solver);
-        }
-        solver.stop();
+    /// Runs one lane a thread, and takes the others' finalists into the first.
+    fn run(&self, lanes: &mut [Optimizer]) -> Result<Found, core::Error> {
+        let (first, others) = lanes.split_first_mut().expect("there is at least one lane");
+        std::thread::scope(|scope| {
+            let threads: Vec<_> =
+                others.iter_mut().map(|lane| scope.spawn(|| self.search(lane, false))).collect();
+            self.search(first, true)?;
+            threads.into_iter().try_for_each(|thread| {
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+        })?;
+        others.iter().for_each(|lane| first.absorb(lane));
+        let outcome = self.finish(first)?;
+        Ok(Found {
+            outcome,
+            counts: first.counts().collect(),
+            placement: first.placement().collect(),
+        })
     }
 }
 
+/// The result of a search, in the engine's numbers.
+pub(super) struct Found {
+    pub outcome: Outcome,
+    pub counts: Vec<u32>,
+    pub placement: Vec<NodeId>,
+}
+
 impl Problem {
-    /// The engine's part of [`Self::place`].
+    /// Searches on as many threads as the settings allow. Their time limit counts from `started`.
     pub(super) fn search(
         &self,
+        engine: &core::Problem,
         settings: &Settings,
         observer: &dyn Observer,
-    ) -> Result<Plan, Error> {
-        if self.needs_planner(settings) {
-            return self.plan(settings, observer);
-        }
-        let started = Instant::now();
-        let mut tables = Vec::new();
-        let engine = self.build(settings.model, &mut tables)?;
-        let lanes = if matches!(settings.algorithm, Algorithm::Auto | Algorithm::Exact) {
+        started: Instant,
+    ) -> Result<Found, Error> {
+        let explain = |error| self.explain(error);
+        let policy = self.policy(settings)?;
+        let mut tables = workspace(core::Requirements::words(engine, &policy))?;
+        let mut asked = core::Requirements::new(engine, &policy, &mut tables).map_err(explain)?;
+        self.tell(&mut asked, settings).map_err(explain)?;
+        let count = if asked.is_shared_out(&policy.search) {
             settings.threads.clamp(1, MAX_THREADS)
         } else {
             1
         };
-        let options: Vec<_> = (0..lanes).map(|lane| self.options(settings, lane, lanes)).collect();
-        options[0].check(&engine).map_err(|error| self.explain(error))?;
-        let memories = options
-            .iter()
-            .map(|options| workspace(Solver::words(&engine, options, SEARCH_MESSAGES)));
-        let mut memories = memories.collect::<Result<Vec<_>, _>>()?;
-        let search_share = match (settings.algorithm, settings.model) {
-            (Algorithm::Exact, _) => 0.5,
-            (_, Model::Queued) => 0.85,
+        let options: Vec<_> = (0..count).map(|lane| self.options(settings, lane, count)).collect();
+        let words =
+            options.iter().map(|options| Optimizer::words(&asked, options, SEARCH_MESSAGES));
+        let mut memories = words.map(workspace).collect::<Result<Vec<_>, _>>()?;
+        let kept = self.kept_placement(engine, settings);
+        let lanes = options.iter().zip(&mut memories).map(|(options, memory)| {
+            let mut lane = Optimizer::new(&asked, options, memory)?;
+            kept.iter().try_for_each(|kept| lane.keep(kept)).map(|()| lane)
+        });
+        let mut lanes = lanes.collect::<Result<Vec<_>, _>>().map_err(explain)?;
+        let search_share = match (settings.algorithm, settings.goal, settings.model) {
+            (Algorithm::Exact, ..) | (_, Goal::P95 | Goal::P99, _) => 0.5,
+            (.., Model::Queued) => 0.85,
             _ => 0.97,
         };
-        let driver = Driver {
-            started,
-            time_limit: settings.time_limit,
-            search_share,
-            observer,
-            solved: false.into(),
-        };
-        let solver = solve(&engine, &options, &mut memories, settings, &driver)
-            .map_err(|error| self.explain(error))?;
-        let best = solver.best().ok_or_else(|| Error::new("the search ended without a plan"))?;
+        let time_limit = settings.time_limit;
+        let driver = Driver { started, time_limit, search_share, observer, solved: false.into() };
+        driver.run(&mut lanes).map_err(explain)
+    }
 
-        let events = usual_events(settings, engine.replica_count());
-        let mut plan = self.evaluate(&engine, best.placement, settings, events, observer)?;
-        self.annotate_given(&mut plan, settings)?;
-        plan.lower_bound_ms = Some(best.lower_bound_ms);
-        plan.note_search(best.verdict, solver.evaluations(), settings, observer);
-        if best.verdict == Verdict::Infeasible && !settings.keep {
-            // The search has used up any time limit, so this gets a little grace.
-            let is_over = || observer.stops_search() || driver.time_used() > 1.2;
-            plan.conflict = crate::solve::conflict::find(self, settings.model, &is_over);
+    /// What `keep` holds in place where nothing else is asked, even on nodes that do not admit it.
+    fn kept_placement(&self, engine: &core::Problem, settings: &Settings) -> Option<Vec<NodeId>> {
+        let start = settings.start.as_ref().filter(|_| !self.has_requirements(settings))?;
+        let mut kept = vec![NodeId::NONE; engine.replica_count()];
+        for (nodes, operator) in start.nodes.iter().zip(0..) {
+            let slots =
+                &mut kept[engine.replicas_of(core::OperatorId(operator)).unwrap_or_default()];
+            slots.iter_mut().zip(nodes).for_each(|(slot, &node)| *slot = node);
         }
-        Ok(plan)
+        Some(kept)
     }
 
     /// Whether the `cloud` baseline applies.
@@ -164,41 +182,4 @@ impl Problem {
             (lane as u32, lanes as u32, settings.compact);
         options
     }
-}
-
-/// Runs one solver a thread, and returns the first with the others' finalists taken in.
-fn solve<'a>(
-    engine: &'a core::Problem,
-    options: &[core::Options],
-    memories: &'a mut [Vec<u64>],
-    settings: &Settings,
-    driver: &Driver,
-) -> Result<Solver<'a>, core::Error> {
-    let kept = settings.start.as_ref().map(|start| {
-        let mut kept = vec![NodeId::NONE; engine.replica_count()];
-        for (nodes, operator) in start.nodes.iter().zip(0..) {
-            let slots =
-                &mut kept[engine.replicas_of(core::OperatorId(operator)).unwrap_or_default()];
-            slots.iter_mut().zip(nodes).for_each(|(slot, &node)| *slot = node);
-        }
-        kept
-    });
-    let mut solvers = Vec::new();
-    for (options, memory) in options.iter().zip(memories) {
-        let mut solver = Solver::new(engine, options, memory)?;
-        kept.iter().try_for_each(|kept| solver.start_from(kept, true))?;
-        solvers.push(solver);
-    }
-    let mut first = solvers.remove(0);
-    std::thread::scope(|scope| {
-        let others: Vec<_> =
-            solvers.iter_mut().map(|solver| scope.spawn(|| driver.search(solver, false))).collect();
-        driver.search(&mut first, true)?;
-        others.into_iter().try_for_each(|thread| {
-            thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
-    })?;
-    solvers.iter().for_each(|lane| first.absorb(lane));
-    driver.judge(&mut first);
-    Ok(first)
 }

@@ -7,6 +7,7 @@ use super::figures::Figures;
 use super::{is_system, is_upkeep_component, is_upkeep_stream};
 use crate::Error;
 use crate::model::document::Runtime;
+use edgedag_core::Key;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -58,6 +59,12 @@ pub(super) struct Component {
     pub upkeep: bool,
     #[serde(skip_deserializing)]
     has_figures: bool,
+    /// Whether the user has given it a key that only the engine can keep.
+    #[serde(skip_deserializing)]
+    has_requirements: bool,
+    /// Whether such a key can force its executors onto several hosts.
+    #[serde(skip_deserializing)]
+    is_spread: bool,
     /// Whether its work, or a source's rate, is a guess.
     #[serde(skip_deserializing)]
     assumed: bool,
@@ -150,6 +157,13 @@ impl Model {
     fn weigh_evidence(&mut self) {
         for one in self.components.values_mut() {
             one.has_figures = !one.upkeep && super::has_figures(|key| one.keys.contains_key(key));
+            // Storm's own limit on pending tuples is no sign that the user wants a plan.
+            let stated = Key::ALL
+                .iter()
+                .filter(|&&key| key != Key::MaxPending && one.keys.contains_key(key.name()));
+            one.is_spread = stated.clone().any(|key| key.spreads());
+            one.has_requirements = stated.clone().any(|key| key.binds())
+                || ["together", "apart"].iter().any(|&rule| one.keys.contains_key(rule));
         }
         let has_figures = |name: &String| self.components[name].has_figures;
         for stream in &mut self.streams {

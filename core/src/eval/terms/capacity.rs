@@ -7,7 +7,6 @@ use crate::fixed::{self, UNIT};
 use crate::model::Scales;
 use crate::model::network::{CPU, DOWNLINK, MEMORY, PER_NODE, SLOTS, UPLINK};
 use crate::worklist::Worklist;
-use bytemuck::{Pod, Zeroable};
 
 // Kinds of excess, after the five of a node's resources.
 pub(in crate::eval) const SHARED: usize = PER_NODE;
@@ -17,33 +16,14 @@ pub(in crate::eval) const MISPLACED: usize = PER_NODE + 2;
 pub(in crate::eval) const UNROUTED: usize = PER_NODE + 3;
 const KINDS: usize = PER_NODE + 4;
 
-/// Orders placements: the less overloaded first, then the cheaper.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Score {
-    /// Twice the overload, in millionths of a typical replica, plus one if a stream has no route.
-    pub badness: u64,
-    pub cost: i64,
-}
-
-impl Score {
-    pub const WORST: Self = Self { badness: u64::MAX, cost: i64::MAX };
-
-    pub fn is_feasible(&self) -> bool {
-        self.badness == 0
-    }
-
-    pub fn cost_ms(&self) -> f64 {
-        if self.badness & 1 == 1 { f64::INFINITY } else { fixed::millis(self.cost) }
-    }
-}
-
 pub(crate) struct Loads<'p, 'a> {
     pub load: &'a mut [i64],
     capacity: &'p [i64],
     /// Empty under the thesis model.
     pub(in crate::eval) queues: &'a mut [Queue],
     pub(in crate::eval) stale: Worklist<'a>,
+    /// What has changed since the terms last looked. It is kept only if some term asks for it.
+    pub(in crate::eval) changes: Worklist<'a>,
     /// One where a server that is always busy counts as saturated, as it does when it has a queue.
     margin: i32,
     busy_limit: i32,
@@ -71,6 +51,7 @@ impl<'p, 'a> Loads<'p, 'a> {
             capacity,
             queues: arena.take(queues),
             stale: Worklist::carve(arena, queues),
+            changes: Worklist::carve(arena, 0),
             margin: problem.is_queued().into(),
             busy_limit: if problem.is_queued() { UNIT - 1 - (UNIT >> 24) } else { UNIT } as i32,
             latency: 0,
@@ -78,6 +59,24 @@ impl<'p, 'a> Loads<'p, 'a> {
             shared_waiting: 0,
             excess: [0; KINDS],
             broken: 0,
+        }
+    }
+
+    pub(in crate::eval) fn rebind<'q>(self, capacity: &'q [i64]) -> Loads<'q, 'a> {
+        let Self { load, queues, stale, changes, .. } = self;
+        Loads {
+            load,
+            capacity,
+            queues,
+            stale,
+            changes,
+            margin: self.margin,
+            busy_limit: self.busy_limit,
+            latency: self.latency,
+            waiting: self.waiting,
+            shared_waiting: self.shared_waiting,
+            excess: self.excess,
+            broken: self.broken,
         }
     }
 
@@ -115,7 +114,7 @@ impl<'p, 'a> Loads<'p, 'a> {
     }
 
     #[inline]
-    pub(in crate::eval) fn busy_limit(&self) -> i64 {
+    pub fn busy_limit(&self) -> i64 {
         self.busy_limit.into()
     }
 
@@ -129,6 +128,9 @@ impl<'p, 'a> Loads<'p, 'a> {
         let (limit, before) = (self.limit(resource, kind), self.load[resource]);
         let after = before + amount;
         self.load[resource] = after;
+        if kind == SHARED {
+            self.changes.push_if_kept(resource);
+        }
         if before > limit || after > limit {
             self.excess[kind] += (after - limit).max(0) - (before - limit).max(0);
             self.broken += i64::from(after > limit) - i64::from(before > limit);
@@ -169,12 +171,8 @@ impl<'p, 'a> Loads<'p, 'a> {
         if self.broken == 0 { 0.0 } else { self.overload_from(scales, 0) }
     }
 
-    #[inline]
-    pub(in crate::eval) fn score(&self, scales: &Scales) -> Score {
-        if self.broken == 0 {
-            return Score { badness: 0, cost: self.cost() };
-        }
-        let overload = ((self.overload(scales) * 1e6) as u64).clamp(1, 1 << 60);
-        Score { badness: 2 * overload + u64::from(self.excess[UNROUTED] > 0), cost: self.cost() }
+    /// Whether a stream has no route.
+    pub(in crate::eval) fn is_unrouted(&self) -> bool {
+        self.excess[UNROUTED] > 0
     }
 }

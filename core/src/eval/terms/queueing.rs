@@ -129,6 +129,7 @@ impl Evaluator<'_, '_> {
     pub(in crate::eval) fn reprice_queues(&mut self) {
         let network = &self.problem.network;
         while let Some(resource) = self.loads.stale.pop() {
+            self.loads.changes.push_if_kept(resource);
             let shared = resource >= network.first_site_resource;
             let wait = if !shared && resource % PER_NODE == CPU {
                 let Queue { weight, own, .. } = self.loads.queues[resource];

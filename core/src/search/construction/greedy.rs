@@ -58,6 +58,7 @@ impl Greedy {
             if space.evaluator.at[replica] == NodeId::NONE {
                 space.evaluator.at[replica] = self.choose(space, replica);
                 charge(space, replica);
+                space.count_placed(replica);
             }
             self.follower = next_in_lane(space, replica);
         }
@@ -76,6 +77,7 @@ impl Greedy {
     fn begin(&mut self, space: &mut Space, options: &Options) {
         let problem = space.problem();
         space.evaluator.loads.clear();
+        space.recount_terms();
         for replica in 0..problem.replica_count() {
             let op = problem.graph.op_of(replica);
             if space.evaluator.at[replica] != NodeId::NONE {
@@ -229,8 +231,8 @@ fn charge(space: &mut Space, replica: usize) {
     }
 }
 
-struct Candidate<'s, 'a> {
-    space: &'s Space<'a, 'a>,
+struct Candidate<'s, 'p, 'a> {
+    space: &'s Space<'p, 'a>,
     replica: usize,
     best: Option<(Score, NodeId)>,
     priced: u64,
@@ -238,7 +240,7 @@ struct Candidate<'s, 'a> {
     lane: [i64; PER_NODE],
 }
 
-impl Candidate<'_, '_> {
+impl Candidate<'_, '_, '_> {
     fn has_room(&self) -> bool {
         self.best.is_some_and(|(score, _)| score.0 == 0.0)
     }
@@ -283,7 +285,8 @@ impl Candidate<'_, '_> {
     fn score(&self, node: NodeId) -> Score {
         let (problem, loads) = (self.space.problem(), &self.space.evaluator.loads);
         let (op, network) = (problem.graph.op_of(self.replica), &problem.network);
-        let (mut overload, mut crowding) = (0.0, 0.0);
+        let objections = self.space.objections(self.replica, node);
+        let (mut overload, mut crowding) = (objections.hard as f32, objections.soft as f32);
         for (kind, amount) in demand(self.space, self.replica, node).into_iter().enumerate() {
             let resource = node.index() * PER_NODE + kind;
             let (after, limit) = (loads.load[resource] + amount, loads.limit(resource, kind));

@@ -1,16 +1,19 @@
 //! The nodes that are still open to each replica, and what the limits rule out.
 
 use crate::arena::Arena;
-use crate::eval::Evaluator;
+use crate::eval::{Evaluator, Score};
 use crate::fixed::UNIT;
 use crate::model::graph::Op;
 use crate::model::network::{CPU, MEMORY, PER_NODE, SLOTS};
+use crate::search::space::Space;
 use crate::{NodeId, Problem};
 
 const OPEN: u16 = u16::MAX;
 
 pub(super) struct Domains<'a> {
     width: usize,
+    /// There may be room for more.
+    replicas: usize,
     /// For each replica and node, the depth of the search at which it was ruled out.
     closed_at: &'a mut [u16],
     /// Each replica's open nodes, as of the last call of `list`.
@@ -25,16 +28,26 @@ pub(super) struct Domains<'a> {
 impl<'a> Domains<'a> {
     pub fn carve(arena: &mut Arena<'a>, replicas: usize, width: usize) -> Self {
         let cells = replicas.saturating_mul(width);
-        let closed_at = arena.take_dirty(cells);
-        closed_at.fill(OPEN);
         Self {
             width,
-            closed_at,
+            replicas,
+            closed_at: arena.take_dirty(cells),
             lists: arena.take(cells),
             sizes: arena.take(replicas),
             load: arena.take(width * PER_NODE),
             wanted: arena.take(width),
         }
+    }
+
+    /// Opens every node to so many replicas.
+    pub fn open_all(&mut self, replicas: usize) {
+        self.replicas = replicas;
+        self.closed_at.fill(OPEN);
+        self.restore(0);
+    }
+
+    pub fn replicas(&self) -> usize {
+        self.replicas
     }
 
     #[inline]
@@ -71,7 +84,7 @@ impl<'a> Domains<'a> {
     /// Opens again all that was closed below `depth`.
     pub fn restore(&mut self, depth: usize) {
         let rows = self.closed_at.chunks_mut(self.width).zip(self.lists.chunks_mut(self.width));
-        for ((closed_at, list), size) in rows.zip(self.sizes.iter_mut()) {
+        for ((closed_at, list), size) in rows.zip(&mut self.sizes[..self.replicas]) {
             *size = 0;
             for (node, closed_at) in
                 (0..).zip(closed_at).filter(|(_, at)| usize::from(**at) > depth)
@@ -92,7 +105,7 @@ impl<'a> Domains<'a> {
     /// Closes each node that has no room for a replica beside those that must be there. Returns the
     /// effort, or nothing if a replica is left with no node.
     pub fn filter(&mut self, evaluator: &Evaluator, depth: usize) -> Option<u64> {
-        let replicas = 0..self.sizes.len();
+        let replicas = 0..self.replicas;
         let fits = |load: &[i64], node: usize, more: [i64; PER_NODE]| {
             let capacity = |kind| {
                 evaluator.loads.limit(node * PER_NODE + kind, kind) - load[node * PER_NODE + kind]
@@ -136,11 +149,40 @@ impl<'a> Domains<'a> {
         .then_some(effort)
     }
 
+    /// Closes each node that a term objects to, given the replicas that have one node left. Returns
+    /// whether a placement that beats `best` may still be among the rest.
+    pub fn filter_by_terms(
+        &mut self,
+        space: &mut Space,
+        best: Option<Score>,
+        depth: usize,
+    ) -> bool {
+        let problem = space.problem();
+        let Some(objective) = &mut space.objective else { return true };
+        objective.clear(problem);
+        for replica in 0..self.replicas {
+            if let &[node] = self.of(replica) {
+                if objective.objections(problem, replica, NodeId(node.into())).hard > 0 {
+                    return false;
+                }
+                objective.count(problem, replica, NodeId(node.into()), 1);
+            }
+        }
+        for replica in 0..self.replicas {
+            if self.sizes[replica] > 1 {
+                self.retain(replica, depth, |_, node| {
+                    objective.objections(problem, replica, NodeId::at(node)).hard == 0
+                });
+            }
+        }
+        !self.sizes[..self.replicas].contains(&0) && !objective.rules_out(best)
+    }
+
     /// Whether the replicas with a choice fit in sum, in the room that any of them can still use.
     fn has_room_for(&mut self, problem: &Problem, kind: usize, need: fn(&Op) -> u64) -> bool {
         self.wanted.fill(0);
         let mut needed = 0;
-        for replica in (0..self.sizes.len()).filter(|&replica| self.sizes[replica] > 1) {
+        for replica in (0..self.replicas).filter(|&replica| self.sizes[replica] > 1) {
             let amount = need(problem.graph.op_of(replica)) as i64;
             needed += amount;
             for &node in &self.lists[replica * self.width..][..self.sizes[replica].into()] {

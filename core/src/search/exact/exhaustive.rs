@@ -33,14 +33,14 @@ impl Exhaustive {
             if !self.advance(space) {
                 return Step::Done;
             }
-            finalists.offer(space.evaluator.score(), space.evaluator.at);
+            space.offer_to(finalists);
         }
         Step::Running
     }
 
     /// Goes on to the next placement, if any is left. It is a modular Gray code: each differs from
     /// the last by one replica's next choice.
-    pub fn advance(&mut self, space: &mut Space) -> bool {
+    fn advance(&mut self, space: &mut Space) -> bool {
         if self.tried == self.count {
             return false;
         }
@@ -60,9 +60,7 @@ impl Exhaustive {
         } else {
             pins.partition_point(|pin| u32::from(pin.node) < node.0)
         };
-        space
-            .evaluator
-            .shift(replica, problem.choice_from(op, (position + 1) % problem.pool_size(op)));
+        space.shift(replica, problem.choice_from(op, (position + 1) % problem.pool_size(op)));
         space.evaluator.settle();
         self.tried += 1;
         true

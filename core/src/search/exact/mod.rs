@@ -6,10 +6,12 @@
 mod domains;
 pub(super) mod exhaustive;
 mod mplp;
+pub(crate) mod operator_bounds;
 pub(super) mod quick_bounds;
 mod relaxation;
 
 use crate::arena::Arena;
+use crate::eval::Score;
 use crate::model::network::PER_NODE;
 use crate::search::elite::ElitePool;
 use crate::search::space::Space;
@@ -49,7 +51,7 @@ enum Phase {
 }
 
 /// A lower bound that rises step by step, until it meets the best of the finalists.
-pub(in crate::search) struct BranchAndBound<'a> {
+pub(crate) struct BranchAndBound<'a> {
     domains: Domains<'a>,
     relaxation: Relaxation<'a>,
     branches: &'a mut [Branch],
@@ -90,30 +92,37 @@ impl<'a> BranchAndBound<'a> {
         }
     }
 
+    /// Starts over, for a problem that may have fewer replicas than the one that it was carved for.
+    pub fn restart(&mut self) {
+        (self.depth, self.ceiling, self.bound, self.phase) = (0, NO_PLAN, 0.0, Phase::Prepare);
+        (self.began, self.is_branching, self.tried) = (None, false, 0);
+    }
+
     /// Does the next piece: one pair's messages, or one look at each replica on each node. It is
     /// done when no placement is better than the best finalist.
     #[inline(never)]
     pub fn step(&mut self, space: &mut Space, finalists: &mut ElitePool) -> Step {
         let had_plan = self.has_plan();
-        if let Some((score, _)) = finalists.get(0).filter(|(score, _)| score.is_feasible()) {
-            self.ceiling = score.cost as f64 * (1.0 - RESOLUTION);
+        let best = finalists.get(0).map(|(score, _)| score).filter(Score::is_feasible);
+        if let Some(score) = best.filter(|_| space.is_above_cost()) {
+            self.ceiling = score.goal as f64 * (1.0 - RESOLUTION);
         }
         self.phase = match self.phase {
             Phase::Done => return Step::Done,
             Phase::Prepare => {
-                self.domains.restore(0);
+                self.domains.open_all(space.problem().replica_count());
                 self.relaxation.prepare(space, &mut self.domains);
                 self.start_afresh()
             }
             // Sums at the size of `NO_PLAN` are too coarse to go on with.
             _ if self.has_plan() && !had_plan => self.start_afresh(),
-            Phase::Enter => self.enter(space),
-            Phase::Sweep(next) if next < self.relaxation.pairs.len() => {
+            Phase::Enter => self.enter(space, best),
+            Phase::Sweep(next) if next < self.relaxation.pair_count => {
                 // Forwards and backwards in turn, so that news travels both ways.
                 let index = if self.sweeps.is_multiple_of(2) {
                     next
                 } else {
-                    self.relaxation.pairs.len() - 1 - next
+                    self.relaxation.pair_count - 1 - next
                 };
                 space.evaluator.effort +=
                     self.relaxation.update(space.problem(), &self.domains, index);
@@ -135,11 +144,13 @@ impl<'a> BranchAndBound<'a> {
         Phase::Enter
     }
 
-    fn enter(&mut self, space: &mut Space) -> Phase {
+    fn enter(&mut self, space: &mut Space, best: Option<Score>) -> Phase {
         space.evaluator.effort +=
-            (self.branches.len() * (8 + space.problem().node_count()) / 8) as u64;
-        let Some(effort) = self.domains.filter(&space.evaluator, self.depth) else {
-            return self.back(space.problem());
+            (self.domains.replicas() * (8 + space.problem().node_count()) / 8) as u64;
+        let effort = self.domains.filter(&space.evaluator, self.depth);
+        let Some(effort) = effort.filter(|_| self.domains.filter_by_terms(space, best, self.depth))
+        else {
+            return self.back(space);
         };
         space.evaluator.effort += effort;
         self.relaxation.refresh(space.problem(), &self.domains);
@@ -156,16 +167,16 @@ impl<'a> BranchAndBound<'a> {
         );
         (self.bound, self.sweeps) = (before.max(bound), self.sweeps + 1);
         if self.bound >= self.ceiling {
-            return self.back(problem);
+            return self.back(space);
         }
         let gap = self.ceiling - bound;
         self.relaxation.tighten(problem, &mut self.domains, self.depth, gap);
-        for replica in 0..self.branches.len() {
+        for replica in 0..self.domains.replicas() {
             space.evaluator.at[replica] =
                 NodeId::at(self.relaxation.choice(problem, &self.domains, replica));
         }
-        space.evaluator.recount();
-        finalists.offer(space.evaluator.score(), space.evaluator.at);
+        space.recount();
+        space.offer_to(finalists);
         self.tried += 1;
 
         let worthwhile = if self.is_branching { 0.2 } else { 0.01 };
@@ -174,9 +185,9 @@ impl<'a> BranchAndBound<'a> {
             return Phase::Sweep(0);
         }
         let undecided =
-            (0..self.branches.len()).filter(|&replica| self.domains.of(replica).len() > 1);
+            (0..self.domains.replicas()).filter(|&replica| self.domains.of(replica).len() > 1);
         let Some(replica) = undecided.max_by_key(|&replica| self.weight(problem, replica)) else {
-            return self.back(problem);
+            return self.back(space);
         };
         let node = space.evaluator.at[replica];
         self.branches[self.depth] =
@@ -206,14 +217,14 @@ impl<'a> BranchAndBound<'a> {
     }
 
     /// Takes back the last choice, and closes its node to its replica.
-    fn back(&mut self, problem: &Problem) -> Phase {
+    fn back(&mut self, space: &Space) -> Phase {
         let Some(depth) = self.depth.checked_sub(1) else { return Phase::Done };
         let Branch { bound, replica, node } = self.branches[depth];
         let (replica, node) = (replica as usize, node as usize);
         (self.depth, self.bound) = (depth, bound);
         self.domains.restore(depth);
         self.domains.retain(replica, depth, |domains, other| {
-            other != node && !are_twins(problem, domains, replica, [other, node])
+            other != node && !are_twins(space, domains, replica, [other, node])
         });
         Phase::Enter
     }
@@ -225,7 +236,7 @@ impl<'a> BranchAndBound<'a> {
             .map_or(self.bound, |root| root.bound)
             .min(self.ceiling);
         // The evaluator rounds each of its terms down, and our sums round at the size of the ceiling.
-        let terms = (self.relaxation.pairs.len() + self.branches.len()) as f64;
+        let terms = (self.relaxation.pair_count + self.domains.replicas()) as f64;
         (open * (1.0 - 1e-7) - terms * (4.0 + 1e-14 * self.ceiling)).max(0.0) as i64
     }
 
@@ -237,14 +248,16 @@ impl<'a> BranchAndBound<'a> {
 
 /// Whether two nodes could change places in every placement that is left. What failed on one would
 /// then fail on the other.
-fn are_twins(problem: &Problem, domains: &Domains, tried: usize, [one, other]: [usize; 2]) -> bool {
-    let network = &problem.network;
+fn are_twins(space: &Space, domains: &Domains, tried: usize, [one, other]: [usize; 2]) -> bool {
+    let (problem, network) = (space.problem(), &space.problem().network);
+    let nodes = [one, other].map(NodeId::at);
     let figures = |node: usize| {
         let record = crate::model::network::Node { by_site: 0, ..network.nodes[node] };
         (bytemuck::cast::<_, [u64; 7]>(record), &network.capacity[node * PER_NODE..][..PER_NODE])
     };
     !network.has_node_links
         && figures(one) == figures(other)
+        && space.objective.as_ref().is_none_or(|objective| !objective.tells_apart(nodes))
         && (0..problem.replica_count()).all(|replica| {
             replica == tried || domains.is_open(replica, one) == domains.is_open(replica, other)
         })

@@ -57,10 +57,9 @@ pub(in crate::search) fn lower_bound(space: &mut Space) -> i64 {
 /// Whether an operator fits nowhere even alone, or the application needs more than the whole
 /// cluster has. The margins cover the rounding of each replica's part.
 pub(in crate::search) fn is_hopeless(space: &mut Space) -> bool {
-    let problem = space.problem();
+    let (problem, loads) = (space.problem(), &space.evaluator.loads);
     let capacity = |kind: usize| {
-        (0..problem.node_count())
-            .map(move |node| problem.network.capacity[node * PER_NODE + kind] as u64)
+        (0..problem.node_count()).map(move |node| loads.limit(node * PER_NODE + kind, kind) as u64)
     };
     let [most_cpu, most_memory] = [CPU, MEMORY].map(|kind| capacity(kind).max().unwrap_or(0));
     let exceeds =
@@ -71,7 +70,7 @@ pub(in crate::search) fn is_hopeless(space: &mut Space) -> bool {
         let cpu = (op.cpu + op.upkeep) / replicas;
         let busy = scale(cpu, least_inverse_mips(space, op, fastest)) + op.blocked() / replicas;
         op.has_unmet_tags()
-            || exceeds(busy, UNIT as u64)
+            || exceeds(busy, loads.busy_limit() as u64)
             || exceeds(cpu, most_cpu)
             || op.memory > most_memory
     };

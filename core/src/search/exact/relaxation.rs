@@ -21,7 +21,9 @@ pub(super) struct Relaxation<'a> {
     own: &'a mut [f64],
     /// Infinite on closed nodes. They include the price of memory, and not that of places.
     beliefs: &'a mut [f64],
-    pub pairs: &'a mut [Pair],
+    pairs: &'a mut [Pair],
+    /// There may be room for more.
+    pub pair_count: usize,
     /// Two lines for each pair.
     messages: &'a mut [f64],
     mplp: Mplp<'a>,
@@ -48,6 +50,7 @@ impl<'a> Relaxation<'a> {
             own: arena.take(replicas * width),
             beliefs: arena.take(replicas * width),
             pairs: arena.take(pairs),
+            pair_count: 0,
             messages: arena.take((2 * width).saturating_mul(pairs)),
             mplp: Mplp::carve(arena, problem, width),
             places: Assignment::carve(arena, replicas, width),
@@ -61,11 +64,10 @@ impl<'a> Relaxation<'a> {
     pub fn prepare(&mut self, space: &Space, domains: &mut Domains) {
         let (evaluator, problem, graph) =
             (&space.evaluator, space.problem(), &space.problem().graph);
-        let count =
+        self.pair_count =
             self.pairs.iter_mut().zip(evaluator.pairs()).map(|(slot, pair)| *slot = pair).count();
-        self.pairs = &mut core::mem::take(&mut self.pairs)[..count];
         self.places.clear();
-        for (replica, own) in self.own.chunks_mut(self.width).enumerate() {
+        for (replica, own) in self.own.chunks_mut(self.width).enumerate().take(domains.replicas()) {
             domains.retain(replica, 0, |_, node| {
                 let alone = evaluator.alone(replica, NodeId::at(node), |other| {
                     !may_share(problem, [replica, other], node)
@@ -95,16 +97,21 @@ impl<'a> Relaxation<'a> {
     /// Sums the beliefs afresh, for domains that have changed. A sweep must follow before a bound.
     pub fn refresh(&mut self, problem: &Problem, domains: &Domains) {
         self.beliefs.fill(f64::INFINITY);
-        for (replica, (beliefs, own)) in
-            self.beliefs.chunks_mut(self.width).zip(self.own.chunks(self.width)).enumerate()
+        for (replica, (beliefs, own)) in self
+            .beliefs
+            .chunks_mut(self.width)
+            .zip(self.own.chunks(self.width))
+            .enumerate()
+            .take(domains.replicas())
         {
             let memory = problem.graph.op_of(replica).memory as f64;
             for node in domains.of(replica).iter().map(|&node| usize::from(node)) {
                 beliefs[node] = own[node] + memory * self.memory_prices[node];
             }
         }
-        let ends =
-            self.pairs.iter().flat_map(|pair| [pair.sender as usize, pair.receiver as usize]);
+        let ends = self.pairs[..self.pair_count]
+            .iter()
+            .flat_map(|pair| [pair.sender as usize, pair.receiver as usize]);
         for (replica, message) in ends.zip(self.messages.chunks(self.width)) {
             for node in domains.of(replica).iter().map(|&node| usize::from(node)) {
                 self.beliefs[replica * self.width + node] += message[node];
@@ -154,7 +161,7 @@ impl<'a> Relaxation<'a> {
     /// Sets the prices, and returns the bound, which is infinite if the replicas outnumber the places.
     pub fn bound(&mut self, problem: &Problem, domains: &Domains, effort: &mut u64) -> f64 {
         let capacity = |node: usize, kind: usize| problem.network.capacity[node * PER_NODE + kind];
-        let replicas = self.least.len();
+        let replicas = domains.replicas();
         for node in 0..self.width {
             self.places.capacity[node] = (capacity(node, SLOTS) / UNIT).min(replicas as i64) as u32;
         }
@@ -172,7 +179,7 @@ impl<'a> Relaxation<'a> {
             self.places.prices[node] * f64::from(self.places.capacity[node])
                 + self.memory_prices[node] * capacity(node, MEMORY) as f64
         };
-        self.constant + self.least.iter().map(|least| least[0]).sum::<f64>()
+        self.constant + self.least[..replicas].iter().map(|least| least[0]).sum::<f64>()
             - (0..self.width).map(rent).sum::<f64>()
     }
 
@@ -193,7 +200,7 @@ impl<'a> Relaxation<'a> {
     /// Node by node, moves the price of memory to where those who would pay it just fit.
     fn price_memory(&mut self, problem: &Problem, domains: &Domains, effort: &mut u64) {
         let (replicas, memory) =
-            (self.least.len(), |replica: usize| problem.graph.op_of(replica).memory as f64);
+            (domains.replicas(), |replica: usize| problem.graph.op_of(replica).memory as f64);
         let total: f64 = (0..replicas).map(memory).sum();
         if (0..self.width)
             .all(|node| total <= problem.network.capacity[node * PER_NODE + MEMORY] as f64)
@@ -231,7 +238,7 @@ impl<'a> Relaxation<'a> {
 
     /// Closes each node that would raise the last bound by more than `slack`.
     pub fn tighten(&mut self, problem: &Problem, domains: &mut Domains, depth: usize, slack: f64) {
-        for replica in 0..self.least.len() {
+        for replica in 0..domains.replicas() {
             domains.retain(replica, depth, |_, node| {
                 let keep = self.priced(problem, replica, node) - self.least[replica][0] <= slack;
                 if !keep {

@@ -5,12 +5,14 @@ mod chain;
 mod exchange;
 mod group;
 mod share;
+mod steering;
 mod swap;
 mod target;
-pub(super) mod trial;
+mod trial;
 mod weights;
 
 use crate::NodeId;
+use crate::eval::Shift;
 use crate::model::graph::Graph;
 use crate::rng::Rng;
 use crate::search::options::{HAS_TABLES, Part};
@@ -19,21 +21,6 @@ use swap::has_room;
 use weights::{CHAIN, CHAIN_SWAP, GROUP, NODE_EXCHANGE, NODE_SHARE, SITE_SHARE, SWAP};
 
 const MAX_SHIFTS: usize = 24;
-
-/// One replica's part in a move.
-#[derive(Clone, Copy, Default)]
-pub(in crate::search) struct Shift {
-    pub replica: u16,
-    pub from: u16,
-    pub to: u16,
-}
-
-impl Shift {
-    #[inline(always)]
-    fn nodes(&self) -> (NodeId, NodeId) {
-        (NodeId(self.from.into()), NodeId(self.to.into()))
-    }
-}
 
 /// Replicas that move together. None appears twice.
 #[derive(Default)]
@@ -56,7 +43,7 @@ impl Move {
     }
 
     /// Adds a shift, if it is allowed and there is room.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn add(&mut self, space: &Space, replica: usize, to: NodeId) -> bool {
         let shift = Shift {
             replica: replica as u16,
@@ -64,10 +51,6 @@ impl Move {
             to: to.0 as u16,
         };
         space.may_move(replica, to) && self.shifts.push(shift).is_ok()
-    }
-
-    pub fn clear(&mut self) {
-        self.shifts.clear();
     }
 
     pub fn has(&self, replica: usize) -> bool {
@@ -185,9 +168,9 @@ mod tests {
             }
             let before = space.evaluator.score();
             candidate.delta(&mut space);
-            candidate.apply(&mut space, true);
+            space.apply(candidate.shifts(), true);
             if turn % 4 != 0 {
-                candidate.apply(&mut space, false);
+                space.apply(candidate.shifts(), false);
                 assert_eq!(space.evaluator.score(), before);
             }
         }

@@ -11,7 +11,7 @@ use crate::search::space::Space;
 
 impl Move {
     /// Makes room at `to`: one of its replicas goes to `from`, or on to a third node.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn displace(
         &mut self,
         space: &Space,
@@ -37,7 +37,7 @@ impl Move {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(target_os = "none"), inline(always))]
 pub(super) fn has_room(space: &Space, op: &Op, node: NodeId) -> bool {
     let first = node.index() * PER_NODE;
     let (load, capacity) = (

@@ -11,7 +11,7 @@ use crate::search::space::Space;
 
 impl Move {
     /// A neighbour's node, another at its site, or any.
-    #[inline(always)]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub(super) fn target(
         &self,
         space: &Space,

@@ -1,11 +1,9 @@
-//! Trying a move: what it would change, and making or undoing it.
+//! What a move would change, without making it.
 
 use super::Move;
 use crate::NodeId;
+use crate::eval::Energy;
 use crate::search::space::Space;
-
-/// What a limit costs for being broken at all, in typical replicas of overload.
-pub(in crate::search) const BREACH: f32 = 0.2;
 
 impl Move {
     /// The change in running and transfer costs, or `None` if only making the move can tell.
@@ -65,29 +63,12 @@ impl Move {
         if broken {
             let at_nodes = nodes
                 .map(|node| evaluator.overload_at(node))
-                .map(|(overload, broken)| overload + BREACH * broken as f32);
+                .map(|(overload, broken)| overload + Energy::BREACH * broken as f32);
             let elsewhere = evaluator.overload_elsewhere();
             gain_bound += price
-                * (at_nodes.sum::<f32>() + if elsewhere > 0.0 { elsewhere + BREACH } else { 0.0 });
+                * (at_nodes.sum::<f32>()
+                    + if elsewhere > 0.0 { elsewhere + Energy::BREACH } else { 0.0 });
         }
         gain_bound
-    }
-
-    pub fn apply(&self, space: &mut Space, forwards: bool) {
-        for shift in self.shifts() {
-            space.evaluator.shift(
-                shift.replica.into(),
-                NodeId(if forwards { shift.to } else { shift.from }.into()),
-            );
-        }
-        space.evaluator.settle();
-    }
-}
-
-#[inline]
-pub(in crate::search) fn penalty(space: &Space) -> f32 {
-    match space.evaluator.loads.broken {
-        0 => 0.0,
-        broken => space.evaluator.loads.overload(&space.problem().scales) + BREACH * broken as f32,
     }
 }

@@ -228,9 +228,9 @@ impl<'t> Memetic<'t> {
         for (at, &node) in space.evaluator.at.iter_mut().zip(&*matrix.at) {
             *at = NodeId::at(node.into());
         }
-        space.evaluator.recount();
+        space.recount();
         self.population.offer(space.evaluator.score(), matrix.at);
-        finalists.offer(space.evaluator.score(), space.evaluator.at);
+        space.offer_to(finalists);
         (state.runs, state.sweeps) = (state.runs + 1, 0);
     }
 }

@@ -137,7 +137,9 @@ mod tests {
     const OTHER: [u16; 10] = [0, 1, 2, 3, 5, 6, 4, 8, 7, 11];
 
     fn score(cost: i64) -> Score {
-        Score { cost, ..Score::zeroed() }
+        let mut score = Score::zeroed();
+        score.goal = cost;
+        score
     }
 
     fn of_two() -> (Population<'static>, DeltaMatrix<'static>) {

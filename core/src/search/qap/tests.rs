@@ -49,7 +49,7 @@ pub(super) fn exact(space: &mut Space, at: &[u16]) -> f64 {
     let placement: Vec<_> = at.iter().map(|&node| NodeId::at(node.into())).collect();
     space.evaluator.at.copy_from_slice(&placement);
     space.evaluator.recount();
-    space.evaluator.score().cost as f64
+    space.evaluator.score().goal as f64
 }
 
 /// The least cost over all orders of `at[first..]`, whose first nodes are the placement.

@@ -9,12 +9,14 @@ import org.apache.storm.scheduler.TopologyDetails;
 
 /** A topology as the engine models it: operators and streams, with Storm's upkeep. */
 final class Application {
-  /** Keys of a component that only the engine can keep. */
-  private static final List<String> REQUIREMENTS =
-      List.of("apart", "together", "min_sites", "deadline_ms", "priority");
-
   /** It is {@code assumed} if its work, or a source's rate, is a guess. */
-  record Component(Map<String, Object> keys, boolean upkeep, boolean hasFigures, boolean assumed) {
+  record Component(
+      Map<String, Object> keys,
+      boolean upkeep,
+      boolean hasFigures,
+      boolean hasRequirements,
+      boolean isSpread,
+      boolean assumed) {
     List<String> names(String key) {
       return Values.names(keys.get(key));
     }
@@ -89,7 +91,7 @@ final class Application {
   }
 
   private static boolean isDescribed(Component component) {
-    return component.hasFigures || REQUIREMENTS.stream().anyMatch(component.keys::containsKey);
+    return component.hasFigures || component.hasRequirements;
   }
 
   private Optional<Settings.Goal> readGoal() {
@@ -126,7 +128,7 @@ final class Application {
           .components()
           .forEach(
               (name, component) -> {
-                bare.components.put(name, new Component(component.keys(), false, false, true));
+                bare.components.put(name, new Component(component.keys(), false, false, false, false, true));
                 component.inputs().stream()
                     .filter(input -> facts.components().containsKey(input.from()))
                     .forEach(

@@ -61,7 +61,7 @@ final class Ties {
           List<String> others = component.names("apart");
           parted.addAll(others);
           if (!others.isEmpty()
-              || component.keys().containsKey("min_sites")
+              || component.isSpread()
               || rules.isSpread(name)) {
             parted.add(name);
           }

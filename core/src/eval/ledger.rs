@@ -1,6 +1,6 @@
-//! The released name of the evaluator.
+//! The public face of the evaluator.
 
-use crate::eval::{Evaluator, Usage};
+use super::{Evaluator, Usage};
 use crate::{Error, NodeId, Problem};
 use bytemuck::TransparentWrapper;
 

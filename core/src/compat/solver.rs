@@ -1,9 +1,11 @@
-//! A search together with the simulator that it consults, and its proof.
+//! The released search with the simulator that it consults, and with branch and bound.
 
-use super::exact::BranchAndBound;
-use super::{Best, Options, Search};
+use super::Search;
 use crate::arena::Arena;
+use crate::search::Tools;
+use crate::search::exact::BranchAndBound;
 use crate::sim::Simulator;
+use crate::{Best, Options};
 use crate::{Error, Problem, Step};
 
 /// A search in progress. All that does not advance it is a method of [`Search`].
@@ -49,7 +51,8 @@ impl<'a> Solver<'a> {
 
     /// As [`Search::step`].
     pub fn step(&mut self, budget: u64) -> Result<Step, Error> {
-        self.search.step_with(self.simulation.as_mut(), self.proof.as_mut(), budget)
+        let tools = Tools { simulator: self.simulation.as_mut(), exact: self.proof.as_mut() };
+        self.search.pass.step(&mut self.search.space, tools, budget)
     }
 
     /// Runs to the end.

@@ -17,7 +17,7 @@ fn width(problem: &Problem) -> usize {
     if steps <= MAX_STEPS { nodes } else { 1 }
 }
 
-pub(super) fn table_words(problem: &Problem) -> usize {
+pub(crate) fn table_words(problem: &Problem) -> usize {
     (width(problem) + 1) * problem.operator_count()
 }
 
@@ -29,13 +29,16 @@ fn least_inverse_mips(problem: &Problem, op: &Op) -> u64 {
         .unwrap_or(0)
 }
 
-/// The earliest finish of `sink`, if no queue formed and each path could have its own best nodes.
-pub(super) fn earliest_finish_ms(problem: &Problem, sink: usize, memory: &mut [u64]) -> f64 {
+/// The earliest finish of each operator, if no queue formed and each path could have its own best nodes.
+pub(crate) fn earliest_finishes_ms<'m>(
+    problem: &Problem,
+    memory: &'m mut [u64],
+) -> impl Iterator<Item = f64> + use<'m> {
     let (graph, width) = (&problem.graph, width(problem));
     let (windows_ms, earliest) =
         Arena::new(memory).take::<f64>(table_words(problem)).split_at_mut(graph.ops.len());
     // A count window fills soonest when one replica gets everything.
-    super::timing::window_waits(graph, &|_| 1, windows_ms);
+    crate::eval::window_waits(graph, &|_| 1, windows_ms);
     for index in (0..graph.ops.len()).map(|position| graph.ordered(position)) {
         let (op, window_ms) = (&graph.ops[index], windows_ms[index]);
         for (column, node) in (0..width).map(|column| (column, NodeId::at(column))) {
@@ -64,11 +67,11 @@ pub(super) fn earliest_finish_ms(problem: &Problem, sink: usize, memory: &mut [u
             };
         }
     }
-    earliest[sink * width..][..width].iter().copied().fold(f64::INFINITY, f64::min)
+    earliest.chunks(width).map(|on_nodes| on_nodes.iter().copied().fold(f64::INFINITY, f64::min))
 }
 
 /// The fewest replicas of which the busiest, on the fastest node, is busy for less than `most` of its time.
-pub(super) fn fewest_replicas(problem: &Problem, op: &Op, most: f64) -> Option<u32> {
+pub(crate) fn fewest_replicas(problem: &Problem, op: &Op, most: f64) -> Option<u32> {
     let graph = &problem.graph;
     let busy = (scale(op.cpu + op.upkeep, least_inverse_mips(problem, op)) + op.blocked()) as f64
         / UNIT as f64;

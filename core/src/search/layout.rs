@@ -1,29 +1,36 @@
 //! Replica counts with a placement. Each replica has the slot that it has in the template, so a
-//! count can change while the others stay where they are.
+//! count can change while the other operators stay where they are.
 
-use super::score::Score;
 use crate::arena::Arena;
 use crate::{NodeId, Problem};
 
-pub(super) struct Layout<'a> {
+pub(crate) struct Layout<'a> {
     pub counts: &'a mut [u16],
-    pub slots: &'a mut [NodeId],
-    pub score: Score,
+    /// A slot beyond its operator's count has [`NodeId::NONE`].
+    slots: &'a mut [NodeId],
 }
 
 impl<'a> Layout<'a> {
+    /// It starts with the template's counts, and with no replica placed.
     pub fn carve(arena: &mut Arena<'a>, template: &Problem) -> Self {
-        Self {
+        let layout = Self {
             counts: arena.take(template.operator_count()),
             slots: arena.take(template.replica_count()),
-            score: Score::WORST,
-        }
+        };
+        let ops = template.graph.ops.iter();
+        layout.counts.iter_mut().zip(ops).for_each(|(count, op)| *count = op.replica_count);
+        layout.slots.fill(NodeId::NONE);
+        layout
     }
 
     pub fn copy_from(&mut self, other: &Layout) {
         self.counts.copy_from_slice(other.counts);
         self.slots.copy_from_slice(other.slots);
-        self.score = other.score;
+    }
+
+    /// The nodes of an operator's replicas, for as many as it may have.
+    pub fn nodes_of(&self, template: &Problem, operator: usize) -> &[NodeId] {
+        &self.slots[template.graph.ops[operator].replicas()]
     }
 
     /// The node of each replica, operator after operator.
@@ -32,6 +39,7 @@ impl<'a> Layout<'a> {
         ops.flat_map(|(op, &count)| self.slots[op.replicas()][..count.into()].iter().copied())
     }
 
+    /// Takes a placement of as many replicas as its counts say.
     pub fn set_placement(&mut self, template: &Problem, placement: &[NodeId]) {
         let mut nodes = placement.iter().copied();
         for (op, &count) in template.graph.ops.iter().zip(self.counts.iter()) {

@@ -1,0 +1,121 @@
+//! The price of the nodes in use, under the goals `money` and `nodes`. A node that has only external
+//! operators is not in use.
+
+use super::{Objections, Proposal, Tally, Term};
+use crate::arena::Arena;
+use crate::eval::Evaluator;
+use crate::model::{Goal, Requirements};
+use crate::rng::Rng;
+use crate::{NodeId, Problem};
+
+/// With this many replicas, a node adds half of its price to the guide.
+const HALF_FULL: i64 = 3;
+
+pub(super) struct NodeCost<'a> {
+    asked: &'a Requirements<'a>,
+    scale: f64,
+    /// The replicas on each node.
+    replicas: &'a mut [u32],
+    total: i64,
+    /// A node counts for less here as it empties, or no single move would show the way to freeing it.
+    guide: i64,
+}
+
+/// What prices are multiplied by to make integers of them. It is a power of ten, so that decimal
+/// prices that add up to the same stay equal, and it gives the highest price twelve digits.
+pub(crate) fn scale(asked: &Requirements) -> f64 {
+    let prices = asked.node_prices.iter().chain(asked.hop_prices.iter());
+    let highest =
+        if asked.aim.goal == Goal::Money { prices.fold(1e-9, |a, &b| b.max(a)) } else { 1.0 };
+    let mut scale = 1.0;
+    while highest * scale < 1e11 {
+        scale *= 10.0;
+    }
+    scale
+}
+
+impl<'a> NodeCost<'a> {
+    pub fn applies(asked: &Requirements) -> bool {
+        !asked.aim.goal.is_latency()
+    }
+
+    pub fn carve(arena: &mut Arena<'a>, asked: &'a Requirements<'a>) -> Self {
+        let replicas = arena.take(asked.template.node_count());
+        Self { asked, scale: scale(asked), replicas, total: 0, guide: 0 }
+    }
+
+    #[inline]
+    fn price(&self, node: NodeId) -> i64 {
+        let is_money = self.asked.aim.goal == Goal::Money;
+        (self.scale * if is_money { self.asked.node_prices[node.index()] } else { 1.0 } + 0.5)
+            as i64
+    }
+}
+
+impl Term for NodeCost<'_> {
+    fn is_goal(&self) -> bool {
+        true
+    }
+
+    fn clear(&mut self, _: &Problem) {
+        self.replicas.fill(0);
+        (self.total, self.guide) = (0, 0);
+    }
+
+    fn count(&mut self, problem: &Problem, replica: usize, node: NodeId, sign: i32) {
+        if problem.graph.op_of(replica).is_external() {
+            return;
+        }
+        let (price, before) = (self.price(node), self.replicas[node.index()]);
+        let after = before.wrapping_add_signed(sign);
+        self.replicas[node.index()] = after;
+        for (replicas, sign) in [(i64::from(before), -1), (i64::from(after), 1)] {
+            self.total += sign * price * replicas.min(1);
+            self.guide += sign * (price * replicas / (replicas + HALF_FULL));
+        }
+    }
+
+    fn add_to(&self, tally: &mut Tally) {
+        tally.value += self.total;
+        tally.guide += self.guide;
+    }
+
+    fn add_floor(&self, tally: &mut Tally) {
+        tally.value += self.total;
+    }
+
+    fn object(&self, _: &Problem, _: usize, node: NodeId, to: &mut Objections) {
+        to.soft += u32::from(self.replicas[node.index()] == 0 && self.price(node) > 0);
+    }
+
+    fn tells_apart(&self, [one, other]: [NodeId; 2]) -> bool {
+        self.price(one) != self.price(other)
+    }
+
+    /// Empties a whole node, since only that saves its price.
+    fn steer(&self, evaluator: &Evaluator, proposal: &mut dyn Proposal, rng: &mut Rng) {
+        if let Some(&first) = proposal.shifts().first().filter(|_| rng.below(16) < 3) {
+            proposal.clear();
+            let residents = evaluator.residents.on(NodeId(first.from.into()));
+            residents.take(64).for_each(|replica| proposal.add(replica, NodeId(first.to.into())));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::fixtures::{Draft, assess, requirements};
+    use crate::model::Goal;
+    use crate::{Model, NodeId};
+
+    #[test]
+    fn each_node_in_use_is_paid_for_once() {
+        for (goal, expected) in [(Goal::Money, 0.3), (Goal::Nodes, 2.0)] {
+            let mut asked = requirements(Draft::pipeline(3, 1, 3, &[]).build(Model::Thesis), goal);
+            for (node, price) in (0..).map(NodeId).zip([0.1, 0.2, 5.0]) {
+                asked.set_node_price(node, price).unwrap();
+            }
+            assert_eq!(assess(&asked, &[&[0, 1, 1]], |plan| plan.value()), expected);
+        }
+    }
+}

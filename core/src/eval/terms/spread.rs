@@ -1,0 +1,114 @@
+//! Rules on how an operator's replicas are spread over sites. A node without a site is at none.
+
+use super::{Breaches, Objections, Tally, Term};
+use crate::arena::Arena;
+use crate::eval::counts::Counts;
+use crate::eval::{Evaluator, Usage};
+use crate::model::network::NO_SITE;
+use crate::model::{Key, Requirements};
+use crate::{NodeId, OperatorId, Problem, Resource, Subject};
+use bytemuck::{Pod, Zeroable};
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Operator {
+    min_sites: u32,
+    /// The sites at which it has replicas.
+    sites: u32,
+    /// Its replicas that are not placed yet.
+    unplaced: u32,
+}
+
+impl Operator {
+    fn missing_sites(&self) -> u32 {
+        self.min_sites.saturating_sub(self.sites)
+    }
+}
+
+pub(super) struct Spread<'a> {
+    asked: &'a Requirements<'a>,
+    at_site: Counts<'a>,
+    operators: &'a mut [Operator],
+    breaches: Breaches,
+}
+
+impl<'a> Spread<'a> {
+    pub fn applies(asked: &Requirements) -> bool {
+        asked.has(Key::MinSites)
+    }
+
+    pub fn carve(arena: &mut Arena<'a>, asked: &'a Requirements<'a>) -> Self {
+        Self {
+            asked,
+            at_site: Counts::carve(arena, asked.template.replica_count()),
+            operators: arena.take(asked.template.operator_count()),
+            breaches: Breaches::default(),
+        }
+    }
+}
+
+impl Term for Spread<'_> {
+    fn clear(&mut self, problem: &Problem) {
+        self.at_site.clear();
+        self.breaches = Breaches::default();
+        for (index, operator) in self.operators.iter_mut().enumerate() {
+            *operator = Operator {
+                min_sites: self.asked.get(index, Key::MinSites) as u32,
+                unplaced: problem.graph.ops[index].replica_count.into(),
+                ..Operator::zeroed()
+            };
+            self.breaches.replace(0, operator.missing_sites());
+        }
+    }
+
+    fn count(&mut self, problem: &Problem, replica: usize, node: NodeId, sign: i32) {
+        let (index, site) = (problem.graph.owner[replica].into(), problem.network.node(node).site);
+        let operator: &mut Operator = &mut self.operators[index];
+        operator.unplaced = operator.unplaced.wrapping_add_signed(-sign);
+        if site == NO_SITE {
+            return;
+        }
+        let (old, [before, after]) = (*operator, self.at_site.add(index, site.into(), sign));
+        operator.sites = old.sites + u32::from(after > 0) - u32::from(before > 0);
+        self.breaches.replace(old.missing_sites(), operator.missing_sites());
+    }
+
+    fn add_to(&self, tally: &mut Tally) {
+        tally.add_breaches(&self.breaches);
+    }
+
+    fn object(&self, problem: &Problem, replica: usize, node: NodeId, to: &mut Objections) {
+        let (index, site) = (problem.graph.owner[replica].into(), problem.network.node(node).site);
+        let (operator, there): (Operator, _) =
+            (self.operators[index], self.at_site.get(index, site.into()));
+        let adds_a_site = site != NO_SITE && there == 0;
+        to.hard +=
+            u32::from(operator.missing_sites() >= operator.unplaced + u32::from(adds_a_site));
+    }
+
+    fn places(&self) -> usize {
+        self.operators.len()
+    }
+
+    fn violation(&self, _: &Evaluator, place: usize) -> Option<Usage> {
+        let (operator, subject) = (self.operators[place], Subject::Operator(OperatorId::at(place)));
+        let (wanted, sites) = (operator.min_sites.into(), operator.sites.into());
+        (sites < wanted).then_some(Usage::breach(subject, Resource::Sites, wanted, sites))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::fixtures::{Draft, breaches, requirements};
+    use crate::model::{Goal, Key};
+    use crate::{Model, OperatorId, Resource};
+
+    #[test]
+    fn sites_are_counted_and_not_nodes() {
+        let mut asked =
+            requirements(Draft::pipeline(6, 3, 3, &[]).build(Model::Thesis), Goal::Mean);
+        asked.set(OperatorId(0), Key::MinSites, Some(3.0)).unwrap();
+        assert_eq!(breaches(&asked, &[&[0, 1, 5]]), []);
+        assert_eq!(breaches(&asked, &[&[0, 1, 3]]), [(Resource::Sites, 3.0, 2.0)]);
+    }
+}

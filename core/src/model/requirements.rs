@@ -1,0 +1,275 @@
+//! All that is asked of a plan, beyond a low mean latency within the cluster's limits.
+
+use super::goal::Aim;
+use super::keys::Key;
+use crate::arena::Arena;
+use crate::spec::{AMOUNT, Ends};
+use crate::{Error, Item, NodeId, OperatorId, Problem, Resource, Subject};
+use bytemuck::{Pod, Zeroable};
+
+const NO_RULE: u32 = u32::MAX;
+
+/// Checks the range of a node's or a link's price, blaming `item`.
+#[doc(hidden)]
+pub fn check_price(item: Item, price: f64) -> Result<(), Error> {
+    let key = if matches!(item, Item::Node(_)) { "cost_per_hour" } else { "cost_per_gb" };
+    AMOUNT.check(item, key, price)
+}
+
+/// Which operators may share a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rule {
+    /// Each replica of either is on a node with a replica of the other.
+    Together(OperatorId, OperatorId),
+    /// No node has a replica of both. With the same operator twice, no node has two of its replicas.
+    Apart(OperatorId, OperatorId),
+    /// All replicas of both are on one node, as the ends of a stream that cannot leave a process must be.
+    SameWorker(OperatorId, OperatorId),
+}
+
+impl Rule {
+    /// The two operators that it is about.
+    pub const fn operators(self) -> [OperatorId; 2] {
+        let (Self::Together(one, other) | Self::Apart(one, other) | Self::SameWorker(one, other)) =
+            self;
+        [one, other]
+    }
+
+    pub(crate) const fn resource(self) -> Resource {
+        match self {
+            Self::Together(..) => Resource::Together,
+            Self::Apart(..) => Resource::Apart,
+            Self::SameWorker(..) => Resource::SameWorker,
+        }
+    }
+}
+
+/// What is supposed to have happened to the cluster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scenario {
+    /// A node runs nothing any more.
+    Lost(NodeId),
+    /// A node, a site or a link has twice as much of something. For `Cpu`, each core is twice as fast.
+    Doubled(Subject, Resource),
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct RuleRecord {
+    pub operators: [u16; 2],
+    /// The [`Resource`] that a breach of it is reported as.
+    resource: u32,
+    /// For each of the two operators, the next rule that names it.
+    next: [u32; 2],
+}
+
+impl RuleRecord {
+    pub fn is(&self, kind: Resource) -> bool {
+        self.resource == kind as u32
+    }
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct OperatorRecord {
+    /// Zero where a key is not given.
+    figures: [f64; Key::ALL.len()],
+    first_rule: u32,
+    /// How many replicas it has in the running plan.
+    running: u32,
+}
+
+/// A problem, in which each operator has the most replicas that it may have, and all that is asked of it.
+#[doc(hidden)]
+pub struct Requirements<'a> {
+    pub(crate) template: &'a Problem<'a>,
+    pub(crate) aim: Aim,
+    operators: &'a mut [OperatorRecord],
+    pub(crate) node_prices: &'a mut [f64],
+    pub(crate) hop_prices: &'a mut [f64],
+    rules: &'a mut [RuleRecord],
+    rule_count: usize,
+    /// The most rules that may be added.
+    pub(crate) max_rules: u32,
+    /// Where each of the template's replicas runs now.
+    running: &'a mut [NodeId],
+    pub(crate) is_running: bool,
+    pub(crate) scenario: Option<Scenario>,
+}
+
+impl<'a> Requirements<'a> {
+    pub(crate) fn carve(
+        arena: &mut Arena<'a>,
+        template: &'a Problem<'a>,
+        aim: Aim,
+        max_rules: u32,
+    ) -> Self {
+        let operators: &mut [OperatorRecord] = arena.take(template.operator_count());
+        operators.iter_mut().for_each(|operator| operator.first_rule = NO_RULE);
+        let running = arena.take(template.replica_count());
+        running.fill(NodeId::NONE);
+        Self {
+            template,
+            aim,
+            operators,
+            node_prices: arena.take(template.node_count()),
+            hop_prices: arena.take(template.network.hops.len()),
+            rules: arena.take(max_rules as usize),
+            rule_count: 0,
+            max_rules,
+            running,
+            is_running: false,
+            scenario: None,
+        }
+    }
+
+    pub(crate) fn check_operator(&self, id: OperatorId) -> Result<usize, Error> {
+        self.template.replicas_of(id).map(|_| id.index()).ok_or(Error::Unknown(Item::Operator(id)))
+    }
+
+    /// Gives one of an operator's keys a value, or takes its value away.
+    pub fn set(&mut self, operator: OperatorId, key: Key, value: Option<f64>) -> Result<(), Error> {
+        let index = self.check_operator(operator)?;
+        let replicas = self.template.graph.ops[index].replica_count.into();
+        value.map_or(Ok(()), |value| key.check(Item::Operator(operator), value, replicas))?;
+        self.operators[index].figures[key as usize] = value.unwrap_or(0.0);
+        Ok(())
+    }
+
+    /// Sets what a node costs for each hour in which it runs anything but external operators.
+    pub fn set_node_price(&mut self, node: NodeId, cost_per_hour: f64) -> Result<(), Error> {
+        self.template.network.check_node(node).and(check_price(Item::Node(node), cost_per_hour))?;
+        self.node_prices[node.index()] = cost_per_hour;
+        Ok(())
+    }
+
+    /// Sets what a gigabyte costs on a link. The reverse direction follows, unless it was given on its own.
+    pub fn set_link_price(&mut self, ends: Ends, cost_per_gb: f64) -> Result<(), Error> {
+        let hops = self.template.network.hops_of(ends)?;
+        check_price(Item::Options, cost_per_gb)?;
+        hops.into_iter().flatten().for_each(|hop| self.hop_prices[hop] = cost_per_gb);
+        Ok(())
+    }
+
+    /// Adds a rule between two operators.
+    pub fn add_rule(&mut self, rule: Rule) -> Result<(), Error> {
+        let [one, other] = rule.operators();
+        let operators = [self.check_operator(one)?, self.check_operator(other)?];
+        if rule == Rule::Together(one, one) {
+            return Err(Error::SelfLoop(Item::Operator(one)));
+        }
+        let full = Error::TooMany { what: "rules", limit: self.max_rules };
+        *self.rules.get_mut(self.rule_count).ok_or(full)? = RuleRecord {
+            operators: operators.map(|index| index as u16),
+            resource: rule.resource() as u32,
+            next: operators.map(|index| self.operators[index].first_rule),
+        };
+        operators
+            .iter()
+            .for_each(|&index| self.operators[index].first_rule = self.rule_count as u32);
+        self.rule_count += 1;
+        Ok(())
+    }
+
+    /// Says where an operator's replicas run now, with [`NodeId::NONE`] for a node that is gone. Once
+    /// this has been called, an operator for which it has not is new.
+    pub fn set_running(&mut self, operator: OperatorId, nodes: &[NodeId]) -> Result<(), Error> {
+        let (index, template) = (self.check_operator(operator)?, self.template);
+        let mut named = nodes.iter().filter(|&&node| node != NodeId::NONE);
+        named.try_for_each(|&node| template.network.check_node(node))?;
+        for (nth, slot) in self.running[template.graph.ops[index].replicas()].iter_mut().enumerate()
+        {
+            *slot = nodes.get(nth).copied().unwrap_or(NodeId::NONE);
+        }
+        (self.operators[index].running, self.is_running) = (nodes.len() as u32, true);
+        Ok(())
+    }
+
+    /// Whether nothing is asked but the lowest mean within the cluster's limits.
+    pub fn is_plain(&self) -> bool {
+        let is_asked = |&key: &Key| key != Key::MinReplicas && key.binds() && self.has(key);
+        !(Key::ALL.iter().any(is_asked)
+            || self.has_ranges()
+            || self.rule_count > 0
+            || self.is_running
+            || self.scenario.is_some()
+            || self.aim.goal != super::Goal::Mean
+            || self.aim.headroom > 0.0)
+    }
+
+    /// The value of one of an operator's keys, or zero if it has none.
+    #[inline]
+    pub(crate) fn get(&self, operator: usize, key: Key) -> f64 {
+        self.operators[operator].figures[key as usize]
+    }
+
+    /// Whether any operator has a value for a key.
+    pub(crate) fn has(&self, key: Key) -> bool {
+        self.operators.iter().any(|operator| operator.figures[key as usize] > 0.0)
+    }
+
+    pub(crate) fn rules(&self) -> &[RuleRecord] {
+        &self.rules[..self.rule_count]
+    }
+
+    /// The rules that name an operator, each once and with its number.
+    #[inline]
+    pub(crate) fn rules_of(&self, operator: usize) -> impl Iterator<Item = (usize, &RuleRecord)> {
+        let find = |number: u32| Some((number as usize, self.rules.get(number as usize)?));
+        core::iter::successors(find(self.operators[operator].first_rule), move |(_, rule)| {
+            find(rule.next[usize::from(usize::from(rule.operators[0]) != operator)])
+        })
+    }
+
+    /// The fewest and the most replicas that an operator may have.
+    pub(crate) fn range(&self, operator: usize) -> [u16; 2] {
+        let most = self.template.graph.ops[operator].replica_count;
+        match self.get(operator, Key::MinReplicas) as u16 {
+            0 => [most, most],
+            fewest => [fewest, most],
+        }
+    }
+
+    /// The range of each operator.
+    pub(crate) fn ranges(&self) -> impl Iterator<Item = [u16; 2]> {
+        (0..self.operators.len()).map(|operator| self.range(operator))
+    }
+
+    pub(crate) fn has_ranges(&self) -> bool {
+        self.ranges().any(|[min, max]| min < max)
+    }
+
+    /// The weight of a sink. A percentile is over all messages alike.
+    pub(crate) fn priority(&self, operator: usize) -> f32 {
+        if self.aim.goal.tail().is_some() { 0.0 } else { self.get(operator, Key::Priority) as f32 }
+    }
+
+    /// Where an operator's replicas run now, for as many as it may have.
+    pub(crate) fn running_nodes(&self, operator: usize) -> &[NodeId] {
+        &self.running[self.template.graph.ops[operator].replicas()]
+    }
+
+    /// How many replicas of an operator run now.
+    pub(crate) fn running_count(&self, operator: usize) -> usize {
+        self.operators[operator].running as usize
+    }
+
+    /// The nearest count in range to the one that runs.
+    pub(crate) fn kept_count(&self, operator: usize) -> u16 {
+        let [min, max] = self.range(operator);
+        self.running_count(operator).clamp(min.into(), max.into()) as u16
+    }
+
+    pub(crate) fn is_lost(&self, node: NodeId) -> bool {
+        self.scenario == Some(Scenario::Lost(node))
+    }
+
+    /// Whether a replica of `operator` can stay on `node`.
+    pub(crate) fn may_stay(&self, operator: usize, node: NodeId) -> bool {
+        node != NodeId::NONE
+            && !self.is_lost(node)
+            && self.template.admits(&self.template.graph.ops[operator], node)
+    }
+}

@@ -1,0 +1,595 @@
+//! The one solver. It runs the passes that a problem's requirements call for, and keeps the best plan.
+//!
+//! Its stage is data, and [`Optimizer::step`] is the only way in which any of it runs. Every lane runs
+//! the short passes before the long one itself, so lanes never have to wait for each other.
+
+mod counts;
+mod incumbent;
+mod stages;
+#[cfg(test)]
+mod tests;
+mod workspace;
+
+use super::budget::Short;
+use super::exact::{BranchAndBound, quick_bounds};
+use super::reranking::Statistic;
+use super::{Algorithm, Brief, Layout, Options, Pass, Space, Tools, Verdict};
+use crate::arena::Arena;
+use crate::eval::{Evaluator, Figures, Pursuit};
+use crate::model::{Goal, Key, Requirements, Variant};
+use crate::sim::Simulator;
+use crate::spec::Grouping;
+use crate::{Error, NodeId, Step, fixed};
+use counts::CountSearch;
+use incumbent::{Incumbent, Merit};
+use stages::Stage;
+use workspace::{Parts, Workspace};
+
+/// For a percentile, all plans are simulated if there are no more than this, and else the best few.
+const MAX_SIMULATED: usize = 256;
+const PERCENTILE_FINALISTS: usize = 6;
+
+/// What is known about the plan that has been found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// `Optimal` is about the goal, over all counts and placements.
+    pub verdict: Verdict,
+    /// The goal's figure.
+    pub value: f64,
+    /// The same with only the forced moves made, if a plan runs and that breaks no limit.
+    pub value_before: Option<f64>,
+    /// No feasible plan has a lower cost. There is none under a scenario.
+    pub lower_bound_ms: Option<f64>,
+    /// Moves and whole placements priced.
+    pub evaluations: u64,
+}
+
+/// Where a pass starts.
+#[derive(Clone, Copy, PartialEq)]
+enum Start {
+    /// From the constructions, and from the best plan so far if that has the same counts.
+    Fresh,
+    /// From the best plan so far. If an operator is named, only that one moves.
+    Best(Option<usize>),
+    /// From the running plan, of which only what cannot stay moves.
+    Forced,
+}
+
+/// What one pass is to do.
+#[derive(Clone, Copy)]
+struct Task {
+    start: Start,
+    pursuit: Pursuit,
+    /// Its share of the evaluations, if the caller has given a number.
+    evaluations: Option<u64>,
+    short: Option<Short>,
+    /// Its part of the time that is left.
+    time_share: f32,
+    /// Whether it may use branch and bound.
+    bounds: bool,
+}
+
+/// A series of trials ends when any of these is reached.
+#[derive(Clone, Copy, Default)]
+struct SeriesEnd {
+    effort: u64,
+    evaluations: u64,
+    clock: f32,
+}
+
+/// A search for the best plan under some requirements.
+#[doc(hidden)]
+pub struct Optimizer<'a> {
+    asked: &'a Requirements<'a>,
+    options: Options,
+    /// As [`Requirements::is_plain`].
+    is_plain: bool,
+    /// The number of plans, if there are requirements and so few plans that all can be tried.
+    plans: Option<u64>,
+    workspace: Workspace<'a>,
+    pass: Pass<'a>,
+    stage: Stage,
+    /// What the pass in hand is doing, or the last one did.
+    task: Task,
+    is_in_pass: bool,
+    /// The replica counts of the pass in hand.
+    counts: &'a mut [u16],
+    count_search: CountSearch,
+    series_end: SeriesEnd,
+    best: Incumbent<'a>,
+    /// The pursuit under which the best plan has its score.
+    best_pursuit: Pursuit,
+    /// The running plan with what is forced and what repairs it. Others must beat it by the least gain.
+    kept: Incumbent<'a>,
+    /// Of the running plan with only what is forced.
+    value_before: Option<f64>,
+    was_broken: bool,
+    /// No feasible plan costs less.
+    lower_bound: i64,
+    /// The least cost of a feasible plan over the counts that have been exhausted.
+    enumerated_bound: i64,
+    /// Whether no plan is better than the best, and whether a quick proof shows none to be feasible.
+    is_complete: bool,
+    is_hopeless: bool,
+    /// Of the passes that have ended.
+    evaluations: u64,
+    /// The fraction of the time that has passed, now and when the pass in hand began.
+    clock: f32,
+    pass_began: f32,
+    is_stopped: bool,
+}
+
+impl<'a> Optimizer<'a> {
+    /// The length of the memory for a search. If it simulates plans, that includes room for
+    /// `messages` in flight or queued at once.
+    pub fn words(asked: &Requirements, options: &Options, messages: usize) -> usize {
+        Optimizer::measure(asked, options, messages, false)
+    }
+
+    /// With `every_part`, it is enough whatever else is asked of the same template later.
+    pub(crate) fn measure(
+        asked: &Requirements,
+        options: &Options,
+        messages: usize,
+        every_part: bool,
+    ) -> usize {
+        let parts = parts(asked, options, every_part);
+        let words = Arena::measure(|arena| Optimizer::carve(arena, asked, options, parts));
+        // The search and the simulator each have an evaluator, which a variant may make larger.
+        let for_variant =
+            if parts.variant { 3 * Evaluator::variant_words(asked.template) } else { 0 };
+        let for_messages = if parts.simulator { Simulator::message_words(messages) } else { 0 };
+        words.saturating_add(for_variant).saturating_add(for_messages)
+    }
+
+    /// Starts a search. Spare memory holds simulated messages, and never changes the result.
+    pub fn new(
+        asked: &'a Requirements<'a>,
+        options: &Options,
+        memory: &'a mut [u64],
+    ) -> Result<Self, Error> {
+        options.check(asked.template)?;
+        let mut arena = Arena::new(memory);
+        let mut optimizer = Self::carve(&mut arena, asked, options, parts(asked, options, false))?;
+        arena.check()?;
+        optimizer.workspace.take_rest(&mut arena)?;
+        Ok(optimizer)
+    }
+
+    fn carve(
+        arena: &mut Arena<'a>,
+        asked: &'a Requirements<'a>,
+        options: &Options,
+        parts: Parts,
+    ) -> Result<Self, Error> {
+        let template = asked.template;
+        let plans = counts::plans_if_few(asked).filter(|_| parts.objective);
+        let finalists = match (asked.aim.goal.tail(), plans) {
+            (None, _) => 0,
+            (_, Some(plans)) if parts.every_term || plans <= MAX_SIMULATED as u64 => MAX_SIMULATED,
+            _ => PERCENTILE_FINALISTS,
+        };
+        Ok(Self {
+            asked,
+            options: *options,
+            is_plain: !parts.objective,
+            plans,
+            pass: Pass::carve(arena, template, options, parts.objective.then_some(finalists)),
+            stage: Stage::Start,
+            task: Task {
+                start: Start::Fresh,
+                pursuit: Pursuit::Goal,
+                evaluations: None,
+                short: None,
+                time_share: 1.0,
+                bounds: false,
+            },
+            is_in_pass: false,
+            counts: arena.take(template.operator_count()),
+            count_search: CountSearch::default(),
+            series_end: SeriesEnd::default(),
+            best: Incumbent::carve(arena, template),
+            best_pursuit: Pursuit::Goal,
+            kept: Incumbent::carve(arena, template),
+            workspace: Workspace::carve(arena, asked, parts)?,
+            value_before: None,
+            was_broken: false,
+            lower_bound: 0,
+            enumerated_bound: 0,
+            is_complete: false,
+            is_hopeless: false,
+            evaluations: 0,
+            clock: 0.0,
+            pass_began: 0.0,
+            is_stopped: false,
+        })
+    }
+
+    /// Keeps replicas of a plain problem where they are, even where they may not be. The others have
+    /// [`NodeId::NONE`]. It must come before the first step.
+    pub fn keep(&mut self, placement: &[NodeId]) -> Result<(), Error> {
+        self.asked.template.check_placement(placement, true)?;
+        self.kept.layout.set_placement(self.asked.template, placement);
+        Ok(())
+    }
+
+    /// Does about `budget` units of work, as [`Search::step`](crate::Search::step) does. A step never
+    /// goes on past the end of the searching.
+    pub fn step(&mut self, budget: u64) -> Result<Step, Error> {
+        let (stop, was_searching) =
+            (self.workspace.effort().saturating_add(budget.max(1)), self.is_searching());
+        while self.stage != Stage::Done && self.is_searching() == was_searching {
+            let left = stop.saturating_sub(self.workspace.effort());
+            if left == 0 {
+                break;
+            }
+            if self.is_in_pass { self.step_pass(left) } else { self.begin_next_pass() }?;
+        }
+        Ok(if self.stage == Stage::Done { Step::Done } else { Step::Running })
+    }
+
+    fn step_pass(&mut self, budget: u64) -> Result<(), Error> {
+        let Self { pass, task, .. } = self;
+        pass.hurry(
+            (self.clock - self.pass_began) / (task.time_share * (1.0 - self.pass_began)).max(1e-6),
+        );
+        let bounds = task.bounds && (self.stage != Stage::Main || self.options.lane == 0);
+        let step = self.workspace.bind(|space, tools| {
+            pass.step(space, Tools { exact: tools.exact.filter(|_| bounds), ..tools }, budget)
+        });
+        match step {
+            Ok(Step::Running) => Ok(()),
+            Err(error) if self.pass.is_searching() => Err(error),
+            // A finalist with more messages in flight than there is room for is left to the closed form.
+            _ => self.end_pass(),
+        }
+    }
+
+    fn begin_next_pass(&mut self) -> Result<(), Error> {
+        if self.stage == Stage::Start && !self.is_plain {
+            self.find_quick_bounds();
+        }
+        let Some(task) = self.next_task() else {
+            self.choose_against_kept();
+            return Ok(());
+        };
+        (self.task, self.is_in_pass, self.pass_began) = (task, true, self.clock);
+        // Sketches pursue another goal, but compete under the real one.
+        let pursuit = if task.pursuit == Pursuit::Mean { Pursuit::Goal } else { task.pursuit };
+        if self.best.is_known && core::mem::replace(&mut self.best_pursuit, pursuit) != pursuit {
+            self.rescore_best()?;
+        }
+        self.best_pursuit = pursuit;
+        self.workspace.set_counts(self.counts)?;
+        self.workspace.scorer.iter_mut().for_each(|scorer| scorer.pursue(task.pursuit, false));
+        self.workspace.exact.iter_mut().for_each(BranchAndBound::restart);
+        let (options, brief) = self.instructions();
+        let Self { asked, pass, best, kept, .. } = self;
+        let is_seeded =
+            task.start == Start::Fresh && best.is_known && best.layout.counts == self.counts;
+        self.workspace.bind(|space, _| {
+            pass.restart(&options, brief);
+            if is_seeded {
+                lay_out(space, asked, Start::Best(None), &best.layout);
+                if !space.evaluator.placement().contains(&NodeId::NONE) {
+                    space.recount();
+                    pass.seed(space);
+                }
+            }
+            lay_out(space, asked, task.start, &best.layout);
+            if self.is_plain {
+                let placed = kept.layout.placement(asked.template).enumerate();
+                placed.for_each(|(replica, node)| space.put(replica, node, true));
+            }
+        });
+        Ok(())
+    }
+
+    /// The options and the brief for the task in hand.
+    fn instructions(&self) -> (Options, Brief) {
+        let (asked, mut options) = (self.asked, self.options);
+        let is_long = matches!(self.stage, Stage::Main | Stage::Baseline);
+        options.evaluations = self.task.evaluations;
+        if !is_long {
+            // No two passes should draw the same moves.
+            options.seed = options.seed.wrapping_add(self.evaluations << 16);
+            (options.lane, options.lanes) = (0, 1);
+        }
+        // A proof for one combination of counts among several is of no use on its own.
+        let may_prove = self.stage.is_enumeration() || is_long && !asked.has_ranges();
+        if options.algorithm == Algorithm::Exact && !may_prove {
+            options.algorithm = Algorithm::Auto;
+        }
+        let percentile =
+            asked.aim.goal.tail().map(|(fraction, _)| Statistic::Percentile(fraction as f32));
+        options.judge = percentile.is_some() && self.task.pursuit != Pursuit::Repair
+            || is_long && reranks_by_mean(asked, &self.options);
+        let statistic = percentile.unwrap_or_default();
+        (options, Brief { short: self.task.short, statistic, trial_seed: self.options.seed })
+    }
+
+    /// Takes in the result of the pass in hand.
+    fn end_pass(&mut self) -> Result<(), Error> {
+        let Self { asked, pass, workspace, .. } = self;
+        (self.is_in_pass, self.evaluations) = (false, self.evaluations + pass.evaluations());
+        let (_, placement) = pass.winner().ok_or(Error::Unknown(crate::Item::Options))?;
+        let merit = Merit {
+            percentile_ms: pass.percentile_ms(),
+            ..weigh(workspace, self.best_pursuit, placement)
+        };
+        // The long pass had the best plan among its finalists, and may have simulated them.
+        let overrules = self.stage == Stage::Main && reranks_by_mean(asked, &self.options);
+        let is_better = !self.best.is_known
+            || merit.beats(&self.best.merit)
+            || overrules && merit.score.is_feasible();
+        if is_better {
+            self.best.layout.counts.copy_from_slice(self.counts);
+            self.best.layout.set_placement(asked.template, placement);
+            (self.best.merit, self.best.is_known) = (merit, true);
+        }
+        if self.stage.is_count_search() {
+            self.count_search.report(is_better);
+        }
+        if self.stage == Stage::Forced {
+            self.was_broken = !merit.score.is_feasible();
+            self.value_before = (!self.was_broken).then(|| merit.value());
+        }
+        self.note_proofs(&merit);
+        Ok(())
+    }
+
+    /// Keeps what the pass in hand has proven about all plans.
+    fn note_proofs(&mut self, merit: &Merit) {
+        let (asked, pass) = (self.asked, &self.pass);
+        let is_unrestricted = !matches!(self.task.start, Start::Forced | Start::Best(Some(_)));
+        let prices_cost = !asked.has(Key::Priority);
+        // Where moves are priced or limited, the best plan need not be the cheapest.
+        let seeks_cost = prices_cost && !asked.is_running && self.goal_of_pass() == Goal::Mean;
+        let proven = pass.proven_cost().filter(|_| seeks_cost);
+        let bound = proven.unwrap_or(pass.lower_bound());
+        if self.stage.is_enumeration() {
+            self.is_complete &= pass.is_exhausted();
+            let has_no_plan =
+                pass.is_exhausted() && !merit.score.is_feasible() && !asked.is_running;
+            self.enumerated_bound =
+                self.enumerated_bound.min(if has_no_plan { i64::MAX } else { bound });
+            let is_last =
+                self.counts.iter().zip(asked.ranges()).all(|(&count, [_, max])| count == max);
+            if is_last && prices_cost && self.enumerated_bound < i64::MAX {
+                self.lower_bound = self.lower_bound.max(self.enumerated_bound);
+            }
+        } else if is_unrestricted && !asked.has_ranges() {
+            self.lower_bound = self.lower_bound.max(if prices_cost { bound } else { 0 });
+            let is_final = self.task.pursuit == Pursuit::Goal || !merit.score.is_feasible();
+            self.is_complete |= pass.is_exhausted() && is_final;
+        }
+    }
+
+    fn goal_of_pass(&self) -> Goal {
+        if self.task.pursuit == Pursuit::Mean { Goal::Mean } else { self.asked.aim.goal }
+    }
+
+    /// Works out the bounds that hold whatever the counts and the weights are.
+    fn find_quick_bounds(&mut self) {
+        let (asked, graph) = (self.asked, &self.asked.template.graph);
+        // Under these, other counts give the operators other shares of the latency.
+        let shares_vary = graph.ops.iter().any(|op| op.window > 0)
+            || graph.edges.iter().any(|edge| edge.grouping() == Grouping::All);
+        (self.lower_bound, self.is_hopeless) = self.workspace.with_template(|space| {
+            space.find_movable();
+            let bound = if asked.has_ranges() && shares_vary {
+                0
+            } else {
+                quick_bounds::lower_bound(space)
+            };
+            let is_template = !asked.has_ranges() && asked.scenario.is_none();
+            (bound, is_template && quick_bounds::is_hopeless(space))
+        });
+    }
+
+    fn rescore_best(&mut self) -> Result<(), Error> {
+        self.workspace.set_counts(self.best.layout.counts)?;
+        let (asked, layout) = (self.asked, &self.best.layout);
+        self.workspace.bind(|space, _| {
+            space.reset();
+            let placed = layout.placement(asked.template).enumerate();
+            placed.for_each(|(replica, node)| space.put(replica, node, false));
+        });
+        self.best.merit.score = weigh_in_place(&mut self.workspace, self.best_pursuit).score;
+        Ok(())
+    }
+
+    /// Goes back to the running plan, unless the best is better by the least gain.
+    fn choose_against_kept(&mut self) {
+        let (kept, best) = (self.kept.merit, self.best.merit);
+        let gain = kept.net() - best.net();
+        let is_too_little = gain <= 0.0 || gain < self.asked.aim.min_gain * kept.net();
+        let repairs_no_more = !best.score.breaks_less_than(&kept.score);
+        if self.kept.is_known && repairs_no_more && (is_too_little || !kept.score.is_feasible()) {
+            self.best.copy_from(&self.kept);
+        }
+    }
+
+    /// Whether it is still looking for plans that other lanes could add to.
+    pub fn is_searching(&self) -> bool {
+        self.stage < Stage::Main
+            || self.stage == Stage::Main && self.is_in_pass && self.pass.is_searching()
+    }
+
+    /// Whether it has the best plan and knows it, so that other lanes can stop.
+    pub fn is_solved(&self) -> bool {
+        self.stage == Stage::Main && self.pass.is_solved()
+    }
+
+    /// Whether it has a feasible plan, or a quick proof that there is none.
+    pub fn knows_feasibility(&self) -> bool {
+        let is_proven =
+            self.pass.is_exhausted() && self.stage == Stage::Main && !self.asked.has_ranges();
+        self.is_hopeless
+            || is_proven
+            || self.best.merit.score.is_feasible()
+            || self.pass.has_feasible_plan()
+    }
+
+    /// Takes in the finalists of another lane of the same search, once neither is searching.
+    pub fn absorb(&mut self, lane: &Optimizer) {
+        // Under a time limit, lanes may have come to different counts.
+        if [self.stage, lane.stage] == [Stage::Main; 2] && self.counts == lane.counts {
+            self.pass.absorb(&lane.pass);
+        }
+    }
+
+    /// Says which fraction of the time allowed has passed, so that the search ends in good order by
+    /// a deadline. The result then depends on timing.
+    pub fn hurry(&mut self, fraction: f32) {
+        self.clock = self.clock.max(fraction.min(1.0));
+    }
+
+    /// Ends the searching with the best plan so far. If there is none yet, it first builds a quick one.
+    pub fn stop(&mut self) -> Result<(), Error> {
+        self.is_stopped = true;
+        while self.is_searching() {
+            self.cut_short()?;
+        }
+        Ok(())
+    }
+
+    /// Ends the whole job likewise, and says what is known of the plan.
+    pub fn finish(&mut self) -> Result<Outcome, Error> {
+        self.is_stopped = true;
+        while self.stage != Stage::Done {
+            self.cut_short()?;
+        }
+        let (asked, merit) = (self.asked, &self.best.merit);
+        let is_limited = asked.is_running && asked.aim.max_moves != u32::MAX;
+        // The last word on a running plan, or among simulated finalists, may go to another plan.
+        let is_best = self.is_complete && !asked.is_running && asked.aim.goal.tail().is_none();
+        let is_cost =
+            asked.aim.goal == Goal::Mean && !asked.has(Key::Priority) && !asked.has_ranges();
+        let verdict = match merit.score.is_feasible() {
+            true if is_cost && asked.scenario.is_none() && merit.cost <= self.lower_bound => {
+                Verdict::Optimal
+            }
+            true if is_best && !(is_cost && asked.scenario.is_none()) => Verdict::Optimal,
+            true => Verdict::Feasible,
+            false if self.is_hopeless || self.is_complete && !is_limited => Verdict::Infeasible,
+            false => Verdict::NoneFound,
+        };
+        Ok(Outcome {
+            verdict,
+            value: merit.value(),
+            value_before: self.value_before,
+            lower_bound_ms: asked.scenario.is_none().then(|| fixed::millis(self.lower_bound)),
+            evaluations: self.evaluations,
+        })
+    }
+
+    /// Takes the shortest way to the next phase.
+    fn cut_short(&mut self) -> Result<(), Error> {
+        if !self.is_in_pass {
+            return self.begin_next_pass();
+        }
+        let (was_searching, pass) = (self.pass.is_searching(), &mut self.pass);
+        self.workspace.bind(|space, _| pass.stop(space));
+        if was_searching { Ok(()) } else { self.end_pass() }
+    }
+
+    pub(crate) fn layout(&self) -> &Layout<'a> {
+        &self.best.layout
+    }
+
+    /// How many replicas each operator has in the plan, once it is finished.
+    pub fn counts(&self) -> impl Iterator<Item = u32> {
+        self.best.layout.counts.iter().map(|&count| count.into())
+    }
+
+    /// The node of each of those replicas, operator after operator.
+    pub fn placement(&self) -> impl Iterator<Item = NodeId> {
+        self.best.layout.placement(self.asked.template)
+    }
+
+    /// The cost of the best feasible plan so far, where the goal is the mean.
+    pub fn cost_ms(&self) -> Option<f64> {
+        let in_hand = self.pass.winner().filter(|_| self.is_in_pass && self.stage == Stage::Main);
+        let score = in_hand.map_or(self.best.merit.score, |(score, _)| score);
+        let is_cost = self.asked.aim.goal == Goal::Mean && self.best_pursuit != Pursuit::Repair;
+        (is_cost && score.is_feasible()).then(|| score.cost_ms())
+    }
+
+    /// How far along the search is, from 0 to 1.
+    pub fn progress(&self) -> f32 {
+        match self.stage {
+            Stage::Main | Stage::Baseline => self.pass.progress(self.workspace.parked()),
+            stage => f32::from(stage > Stage::Main),
+        }
+    }
+}
+
+impl Requirements<'_> {
+    /// Whether a search has a long pass, whose islands several lanes can share.
+    pub fn is_shared_out(&self, options: &Options) -> bool {
+        stages::may_improve(self, options) && !stages::has_few_plans(self, options)
+    }
+}
+
+/// Whether the long pass simulates its finalists for their mean. A simulation knows nothing of
+/// weights, of moves or of what further replicas must gain.
+fn reranks_by_mean(asked: &Requirements, options: &Options) -> bool {
+    let is_cost = asked.aim.goal == Goal::Mean && !asked.has(Key::Priority) && !asked.has_ranges();
+    is_cost && !asked.is_running && options.reranks(asked.template)
+}
+
+fn parts(asked: &Requirements, options: &Options, every_part: bool) -> Parts {
+    let (template, objective) = (asked.template, every_part || !asked.is_plain());
+    let reranks =
+        if every_part { options.reranks(template) } else { reranks_by_mean(asked, options) };
+    let scores_wolves = options.algorithm == Algorithm::Gwo && options.simulations > 0;
+    // Other lanes need branch and bound only for a sketch.
+    let lane = if asked.aim.goal == Goal::Mean { options.lane } else { 0 };
+    Parts {
+        variant: every_part || objective && Variant::is_needed(asked),
+        objective,
+        every_term: every_part,
+        simulator: asked.aim.goal.tail().is_some() || scores_wolves || reranks && options.lane == 0,
+        exact: Options { lane, ..*options }.proves(template),
+    }
+}
+
+/// Puts the replicas where a pass starts.
+fn lay_out(space: &mut Space, asked: &Requirements, start: Start, best: &Layout) {
+    space.reset();
+    space.warm = matches!(start, Start::Best(_));
+    for (index, op) in space.problem().graph.ops.iter().enumerate() {
+        let (nodes, keep) = match start {
+            Start::Fresh => return,
+            Start::Best(only) => {
+                (best.nodes_of(asked.template, index), only.is_some_and(|only| only != index))
+            }
+            Start::Forced => (asked.running_nodes(index), true),
+        };
+        for (replica, &node) in
+            op.replicas().zip(nodes).filter(|(_, node)| asked.may_stay(index, **node))
+        {
+            space.put(replica, node, keep);
+        }
+    }
+}
+
+/// Prices a placement under a pursuit, with every term.
+fn weigh(workspace: &mut Workspace, pursuit: Pursuit, placement: &[NodeId]) -> Merit {
+    workspace.bind(|space, _| space.evaluator.at.copy_from_slice(placement));
+    weigh_in_place(workspace, pursuit)
+}
+
+fn weigh_in_place(workspace: &mut Workspace, pursuit: Pursuit) -> Merit {
+    workspace.scorer.iter_mut().for_each(|scorer| scorer.pursue(pursuit, true));
+    workspace.bind(|space, _| {
+        space.recount();
+        let (score, cost) = (space.score(), space.evaluator.loads.cost());
+        let plain = Figures { value: cost as f64 / fixed::PS_PER_MS, pause: 0.0 };
+        let figures =
+            space.objective.as_mut().map_or(plain, |terms| terms.figures(&mut space.evaluator));
+        Merit { score, figures, percentile_ms: None, cost }
+    })
+}

@@ -1,0 +1,127 @@
+//! The memory that all passes share, and the problem that they work on.
+//!
+//! The replica counts change between passes, so the problem cannot stay borrowed. The evaluator and
+//! the simulator are parked on the template, and are bound to the variant for one step at a time.
+
+use crate::Error;
+use crate::arena::Arena;
+use crate::eval::{Evaluator, Objective, Scorer};
+use crate::model::{Requirements, Variant};
+use crate::search::exact::BranchAndBound;
+use crate::search::{Space, Tools};
+use crate::sim::Simulator;
+
+/// Which of its optional parts a workspace has.
+#[derive(Clone, Copy)]
+pub(super) struct Parts {
+    pub variant: bool,
+    pub objective: bool,
+    pub every_term: bool,
+    pub simulator: bool,
+    pub exact: bool,
+}
+
+pub(super) struct Workspace<'a> {
+    asked: &'a Requirements<'a>,
+    variant: Option<Variant<'a>>,
+    /// The capacities less the headroom. It is empty without an objective.
+    limits: &'a [i64],
+    /// It is only absent during a step.
+    space: Option<Space<'a, 'a>>,
+    pub scorer: Option<Scorer<'a>>,
+    simulator: Option<Simulator<'a, 'a>>,
+    pub exact: Option<BranchAndBound<'a>>,
+}
+
+impl<'a> Workspace<'a> {
+    pub fn carve(
+        arena: &mut Arena<'a>,
+        asked: &'a Requirements<'a>,
+        parts: Parts,
+    ) -> Result<Self, Error> {
+        let template = asked.template;
+        let mut variant = parts.variant.then(|| Variant::carve(arena, template));
+        // An arena that only measures has given the variant no tables.
+        let mut filled = variant.as_mut().filter(|_| arena.check().is_ok());
+        filled.iter_mut().try_for_each(|variant| variant.adapt(asked, 1.0))?;
+        let lent = filled.map(|variant| variant.lend());
+        let problem = lent.as_ref().unwrap_or(template);
+        let capacity = &*template.network.capacity;
+        let limits = arena.take_dirty(if parts.objective { capacity.len() } else { 0 });
+        problem.write_limits(asked.aim.headroom, limits);
+        let limits = &*limits;
+        let mut evaluator = Evaluator::carve(arena, problem).rebind(template, capacity);
+        if parts.objective {
+            evaluator.loads.keep_free(limits, asked.aim.headroom);
+            evaluator.log_changes(arena);
+        }
+        let simulator =
+            parts.simulator.then(|| Simulator::carve(arena, problem, false).rebind(template));
+        Ok(Self {
+            asked,
+            variant,
+            limits,
+            space: Some(Space::new(evaluator, arena)),
+            scorer: parts.objective.then(|| Scorer::carve(arena, asked, parts.every_term)),
+            simulator,
+            exact: parts.exact.then(|| BranchAndBound::carve(arena, template)),
+        })
+    }
+
+    /// Gives the rest of the arena to simulated messages.
+    pub fn take_rest(&mut self, arena: &mut Arena<'a>) -> Result<(), Error> {
+        self.simulator.iter_mut().try_for_each(|simulator| simulator.take_rest(arena))
+    }
+
+    /// Gives the problem other replica counts. A recount must follow.
+    pub fn set_counts(&mut self, counts: &[u16]) -> Result<(), Error> {
+        self.variant.iter_mut().try_for_each(|variant| variant.set_counts(self.asked, counts))
+    }
+
+    /// The parked space. Only its placement and its effort mean anything.
+    pub fn parked(&self) -> &Space<'a, 'a> {
+        self.space.as_ref().expect("the space is back after each step")
+    }
+
+    /// The effort that has been spent in it.
+    pub fn effort(&self) -> u64 {
+        self.parked().evaluator.effort + self.simulator.as_ref().map_or(0, Simulator::effort)
+    }
+
+    /// Lends `work` the space and the tools, bound to the problem.
+    pub fn bind<T>(
+        &mut self,
+        work: impl for<'p> FnOnce(&mut Space<'p, 'a>, Tools<'_, 'p, 'a>) -> T,
+    ) -> T {
+        let (template, lent) = (self.asked.template, self.variant.as_mut().map(Variant::lend));
+        let problem = lent.as_ref().unwrap_or(template);
+        let limits = if self.limits.is_empty() { &*template.network.capacity } else { self.limits };
+        let objective = self.scorer.as_mut().map(|scorer| scorer as &mut dyn Objective);
+        let parked = self.space.take().expect("the space is back after each step");
+        let mut space = parked.rebind(problem, limits, objective);
+        let mut simulator = self.simulator.take().map(|simulator| simulator.rebind(problem));
+        let result =
+            work(&mut space, Tools { simulator: simulator.as_mut(), exact: self.exact.as_mut() });
+        self.space = Some(space.rebind(template, limits, None));
+        self.simulator = simulator.map(|simulator| simulator.rebind(template));
+        result
+    }
+
+    /// Lends `work` the space alone, bound to the template: all replicas, and no weights or scenario.
+    pub fn with_template<T>(&mut self, work: impl FnOnce(&mut Space<'a, 'a>) -> T) -> T {
+        work(self.space.as_mut().expect("the space is back after each step"))
+    }
+}
+
+#[cfg(test)]
+impl Workspace<'_> {
+    /// The sum of all terms, and the evaluator's own score.
+    pub fn tally(&mut self) -> (crate::eval::terms::Tally, crate::eval::Score) {
+        let mut scorer = self.scorer.take().unwrap();
+        let sums = self.bind(|space, _| {
+            (scorer.update(&mut space.evaluator, crate::eval::Depth::Full), space.evaluator.score())
+        });
+        self.scorer = Some(scorer);
+        sums
+    }
+}
