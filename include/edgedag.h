@@ -186,6 +186,9 @@
 // Resource: a source's messages that await their ack.
 #define EDGEDAG_RESOURCE_PENDING 16
 
+// Resource: an operator's replicas at the site that has most of them.
+#define EDGEDAG_RESOURCE_PER_SITE 17
+
 // Goal: the mean latency, with sinks weighted by their priority.
 #define EDGEDAG_GOAL_MEAN 0
 

@@ -55,6 +55,8 @@ pub const EDGEDAG_RESOURCE_SITES: u32 = 14;
 pub const EDGEDAG_RESOURCE_SAME_WORKER: u32 = 15;
 /// Resource: a source's messages that await their ack.
 pub const EDGEDAG_RESOURCE_PENDING: u32 = 16;
+/// Resource: an operator's replicas at the site that has most of them.
+pub const EDGEDAG_RESOURCE_PER_SITE: u32 = 17;
 
 /// Why the last call failed.
 #[derive(Clone, Copy, Pod, Zeroable)]

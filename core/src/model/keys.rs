@@ -26,6 +26,8 @@ enum Effect {
 
 enum Ceiling {
     Figure(f64),
+    /// A whole number, up to this.
+    Whole(f64),
     /// A whole number, up to the operator's replicas.
     Replicas,
 }
@@ -68,6 +70,8 @@ keys! {
     MinSites: "min_sites", 24, 0.0, Replicas, Spreads;
     /// The most messages of a source that may await their ack.
     MaxPending: "max_pending", 25, 1.0, Figure(1e15), Binds;
+    /// The most replicas of the operator at one site.
+    MaxPerSite: "max_per_site", 26, 1.0, Whole(1e9), Spreads;
 }
 
 impl Key {
@@ -101,6 +105,7 @@ impl Key {
         let Definition { name, least, most, .. } = self.definition();
         let (most, is_whole) = match most {
             Ceiling::Figure(most) => (most, false),
+            Ceiling::Whole(most) => (most, true),
             Ceiling::Replicas => (replicas.into(), true),
         };
         let is_fraction = is_whole && value != libm::floor(value);
@@ -146,6 +151,8 @@ pub enum Resource {
     SameWorker = 15,
     /// A source's messages that await their ack.
     Pending = 16,
+    /// An operator's replicas at the site that has most of them.
+    PerSite = 17,
 }
 
 impl Resource {
@@ -169,6 +176,7 @@ impl Resource {
             Self::Sites => "min_sites",
             Self::SameWorker => "same_worker",
             Self::Pending => "max_pending",
+            Self::PerSite => "max_per_site",
         }
     }
 }

@@ -230,6 +230,8 @@ record_with_requirements! {
         min_sites: u32 => MinSites,
         /// For a source: the most messages that may await their ack, over all its replicas.
         max_pending: f64 => MaxPending,
+        /// No site may have more of its replicas than this.
+        max_per_site: u32 => MaxPerSite,
     }
 }
 

@@ -13,6 +13,10 @@ use bytemuck::{Pod, Zeroable};
 #[repr(C)]
 struct Operator {
     min_sites: u32,
+    /// The greatest value stands for no limit.
+    max_per_site: u32,
+    /// Its replicas beyond that limit, over all sites.
+    surplus: u32,
     /// The sites at which it has replicas.
     sites: u32,
     /// Its replicas that are not placed yet.
@@ -34,7 +38,7 @@ pub(super) struct Spread<'a> {
 
 impl<'a> Spread<'a> {
     pub fn applies(asked: &Requirements) -> bool {
-        asked.has(Key::MinSites)
+        asked.has(Key::MinSites) || asked.has(Key::MaxPerSite)
     }
 
     pub fn carve(arena: &mut Arena<'a>, asked: &'a Requirements<'a>) -> Self {
@@ -54,6 +58,9 @@ impl Term for Spread<'_> {
         for (index, operator) in self.operators.iter_mut().enumerate() {
             *operator = Operator {
                 min_sites: self.asked.get(index, Key::MinSites) as u32,
+                max_per_site: Some(self.asked.get(index, Key::MaxPerSite) as u32)
+                    .filter(|&most| most > 0)
+                    .unwrap_or(u32::MAX),
                 unplaced: problem.graph.ops[index].replica_count.into(),
                 ..Operator::zeroed()
             };
@@ -71,6 +78,10 @@ impl Term for Spread<'_> {
         let (old, [before, after]) = (*operator, self.at_site.add(index, site.into(), sign));
         operator.sites = old.sites + u32::from(after > 0) - u32::from(before > 0);
         self.breaches.replace(old.missing_sites(), operator.missing_sites());
+        let [was_over, is_over] =
+            [before, after].map(|count| count.saturating_sub(old.max_per_site));
+        operator.surplus = old.surplus + is_over - was_over;
+        self.breaches.replace(old.surplus, operator.surplus);
     }
 
     fn add_to(&self, tally: &mut Tally) {
@@ -84,16 +95,38 @@ impl Term for Spread<'_> {
         let adds_a_site = site != NO_SITE && there == 0;
         to.hard +=
             u32::from(operator.missing_sites() >= operator.unplaced + u32::from(adds_a_site));
+        to.hard += u32::from(there >= operator.max_per_site);
     }
 
     fn places(&self) -> usize {
-        self.operators.len()
+        2 * self.operators.len()
     }
 
-    fn violation(&self, _: &Evaluator, place: usize) -> Option<Usage> {
-        let (operator, subject) = (self.operators[place], Subject::Operator(OperatorId::at(place)));
-        let (wanted, sites) = (operator.min_sites.into(), operator.sites.into());
-        (sites < wanted).then_some(Usage::breach(subject, Resource::Sites, wanted, sites))
+    /// Each operator has one place for each of the two rules.
+    fn violation(&self, evaluator: &Evaluator, place: usize) -> Option<Usage> {
+        let (index, problem) = (place / 2, evaluator.problem);
+        let (operator, subject) = (self.operators[index], Subject::Operator(OperatorId::at(index)));
+        if place.is_multiple_of(2) {
+            let (wanted, sites) = (operator.min_sites.into(), operator.sites.into());
+            return (sites < wanted).then_some(Usage::breach(
+                subject,
+                Resource::Sites,
+                wanted,
+                sites,
+            ));
+        }
+        let nodes = evaluator.at[problem.graph.ops[index].replicas()]
+            .iter()
+            .filter(|_| operator.surplus > 0);
+        let fullest = nodes
+            .map(|&node| self.at_site.get(index, problem.network.node(node).site.into()))
+            .max()?;
+        Some(Usage::breach(
+            subject,
+            Resource::PerSite,
+            fullest.into(),
+            operator.max_per_site.into(),
+        ))
     }
 }
 
@@ -110,5 +143,14 @@ mod tests {
         asked.set(OperatorId(0), Key::MinSites, Some(3.0)).unwrap();
         assert_eq!(breaches(&asked, &[&[0, 1, 5]]), []);
         assert_eq!(breaches(&asked, &[&[0, 1, 3]]), [(Resource::Sites, 3.0, 2.0)]);
+    }
+
+    #[test]
+    fn the_fullest_site_is_reported() {
+        let mut asked =
+            requirements(Draft::pipeline(6, 2, 5, &[]).build(Model::Thesis), Goal::Mean);
+        asked.set(OperatorId(0), Key::MaxPerSite, Some(3.0)).unwrap();
+        assert_eq!(breaches(&asked, &[&[0, 0, 2, 1, 3]]), []);
+        assert_eq!(breaches(&asked, &[&[0, 1, 3, 3, 5]]), [(Resource::PerSite, 4.0, 3.0)]);
     }
 }
