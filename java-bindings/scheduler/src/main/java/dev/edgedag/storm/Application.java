@@ -128,7 +128,8 @@ final class Application {
           .components()
           .forEach(
               (name, component) -> {
-                bare.components.put(name, new Component(component.keys(), false, false, false, false, true));
+                bare.components.put(
+                    name, new Component(component.keys(), false, false, false, false, true));
                 component.inputs().stream()
                     .filter(input -> facts.components().containsKey(input.from()))
                     .forEach(

@@ -60,9 +60,7 @@ final class Ties {
         (name, component) -> {
           List<String> others = component.names("apart");
           parted.addAll(others);
-          if (!others.isEmpty()
-              || component.isSpread()
-              || rules.isSpread(name)) {
+          if (!others.isEmpty() || component.isSpread() || rules.isSpread(name)) {
             parted.add(name);
           }
         });
