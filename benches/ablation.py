@@ -16,8 +16,8 @@ TRACE = Path(__file__).resolve().parent.parent / "target/release/trace"
 PARTS = [
     ("nothing", "0", "thesis fog qaplib"),
     ("tables and the proof", "compact", "thesis fog qaplib"),
-    ("starting from a leader", "1", "fog qaplib"),
-    ("taking from the leaders", "2", "fog"),
+    ("starting from an elite plan", "1", "fog qaplib"),
+    ("partition crossover", "2", "fog"),
     ("the central start", "4", "fog"),
     ("targets near neighbours", "8", "fog"),
     ("group moves", "16", "fog"),

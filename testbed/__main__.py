@@ -51,7 +51,7 @@ def accuracy(_: argparse.Namespace) -> None:
 
 
 def foreign(args: argparse.Namespace) -> None:
-    """Compare other people's topologies under Storm's scheduler and ours. It takes 20 minutes."""
+    """Compare other people's topologies under Storm's scheduler and ours. It takes 25 minutes."""
     parts = args.only or suite.PARTS
     if any(TOPOLOGIES[name].jar != "starter" for name in parts if name in TOPOLOGIES):
         jars.fetch()

@@ -11,7 +11,7 @@
 //! | closed form | [`Ledger`] | the cost and the loads of one placement, kept up move by move |
 //! | simulation | [`Simulation`] | the latency of one placement |
 //! | search | [`Solver`] | the best placement, and how far from the best it can be |
-//! | plans | [`planner`] | the same with replica counts, other goals, rules and a running plan |
+//! | plans | [`planner`] | the same solver with replica counts, other goals, rules and a running plan |
 //!
 //! Items that are hidden from these pages serve EdgeDAG's other crates, and may change at any time.
 //!
