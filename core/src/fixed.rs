@@ -3,8 +3,8 @@
 //! - Closed-form times and costs are picoseconds; simulated time is nanoseconds.
 //! - An *amount* is a load or a capacity in billionths of its unit (MIPS, Mbit/s, MB, operators).
 //! - A *fraction* has 48 binary places.
-//! - A *pace* is the fraction `1 / speed`, and *work* is the picoseconds that something takes at
-//!   speed 1 (one MIPS, one Mbit/s). So `scale(work, pace)` is a time, with no division.
+//! - An *inverse speed* is the fraction `1 / speed`, and *work* is the picoseconds that something takes at
+//!   speed 1 (one MIPS, one Mbit/s). So `scale(work, inverse_speed)` is a time, with no division.
 
 // The conversions from `f64` are never inlined: without a floating-point unit for it, each is long.
 

@@ -7,14 +7,22 @@ use edgedag_host::plan::Status;
 use edgedag_host::{Algorithm, Format, Goal, Model, Plan, Problem, Recipe, Source};
 
 /// A fog problem, in which one operator gets further keys.
-fn fog(operators: usize, nodes: usize, change: impl FnOnce(&mut [edgedag_host::document::Operator])) -> Problem {
-    let mut document = Recipe::fog(operators as _, nodes as _).generate().unwrap().document().clone();
+fn fog(
+    operators: usize,
+    nodes: usize,
+    change: impl FnOnce(&mut [edgedag_host::document::Operator]),
+) -> Problem {
+    let mut document =
+        Recipe::fog(operators as _, nodes as _).generate().unwrap().document().clone();
     change(&mut document.operators);
     Problem::new(document).unwrap()
 }
 
 fn conflict(plan: &Plan) -> Vec<String> {
-    plan.conflict.iter().map(|limit| format!("{} of {}", limit.key, limit.names.join(" "))).collect()
+    plan.conflict
+        .iter()
+        .map(|limit| format!("{} of {}", limit.key, limit.names.join(" ")))
+        .collect()
 }
 
 #[test]
@@ -22,8 +30,12 @@ fn a_deadline_that_never_binds_changes_neither_the_plan_nor_the_bound() {
     let slack = fog(40, 20, |operators| operators.last_mut().unwrap().deadline_ms = Some(1e6));
     for model in MODELS {
         let settings = settings(model, Algorithm::Auto);
-        let [plain, timed] = [&fog(40, 20, |_| ()), &slack].map(|problem| problem.place(&settings, &()).unwrap());
-        assert_eq!((timed.placement, timed.lower_bound_ms), (plain.placement, plain.lower_bound_ms));
+        let [plain, timed] =
+            [&fog(40, 20, |_| ()), &slack].map(|problem| problem.place(&settings, &()).unwrap());
+        assert_eq!(
+            (timed.placement, timed.lower_bound_ms),
+            (plain.placement, plain.lower_bound_ms)
+        );
     }
 }
 
@@ -34,7 +46,8 @@ fn exact_proves_a_plan_with_rules_among_millions() {
     let apart = fog(12, 8, |operators| {
         let names: Vec<_> = operators.iter().map(|operator| operator.name.clone()).collect();
         for operator in operators.iter_mut().filter(|operator| operator.nodes.is_none()).take(3) {
-            let is_beside = |name: &&String| free.placement[*name] == free.placement[&operator.name];
+            let is_beside =
+                |name: &&String| free.placement[*name] == free.placement[&operator.name];
             operator.apart = Some(names.iter().filter(is_beside).cloned().collect());
         }
     });
@@ -71,7 +84,9 @@ operators:
 streams: [{{from: camera, to: detect}}]"
         )
     };
-    for (detect, cause) in [("nodes: [vm]", "nodes of camera detect"), ("apart: [camera]", "apart of detect")] {
+    for (detect, cause) in
+        [("nodes: [vm]", "nodes of camera detect"), ("apart: [camera]", "apart of detect")]
+    {
         let problem = Problem::read(&Source::new("problem.yaml", text(detect).into())).unwrap();
         let mut settings = settings(Model::Queued, Algorithm::Auto);
         let without = problem.place(&settings, &()).unwrap();
@@ -85,16 +100,26 @@ streams: [{{from: camera, to: detect}}]"
 
 #[test]
 fn max_per_site_spreads_replicas_and_survives_postcard() {
-    let nodes = ["a, mips: 9000, cores: 8, site: x", "b, mips: 9000, cores: 8, site: x", "c, mips: 1000, cores: 8, site: y"];
+    let nodes = [
+        "a, mips: 9000, cores: 8, site: x",
+        "b, mips: 9000, cores: 8, site: x",
+        "c, mips: 1000, cores: 8, site: y",
+    ];
     let with = |most: u32| {
         let work = format!("work, instructions_m: 1, replicas: 4, max_per_site: {most}");
-        let stated = problem(&nodes, &["s, rate_per_s: 100, nodes: [a]", &work], &["s, to: work"], "");
-        let stored = Problem::read(&Source::new("problem.postcard", stated.to_bytes(Format::Postcard))).unwrap();
+        let stated =
+            problem(&nodes, &["s, rate_per_s: 100, nodes: [a]", &work], &["s, to: work"], "");
+        let stored =
+            Problem::read(&Source::new("problem.postcard", stated.to_bytes(Format::Postcard)))
+                .unwrap();
         stored.place(&settings(Model::Thesis, Algorithm::Auto), &()).unwrap()
     };
     let at_y = |plan: &Plan| plan.placement["work"].iter().filter(|&node| node == "c").count();
     assert_eq!([4, 3, 2].map(|most| at_y(&with(most))), [0, 1, 2]);
     let impossible = with(1);
-    assert_eq!((impossible.status, impossible.violations[0].resource), (Status::Infeasible, "max_per_site"));
+    assert_eq!(
+        (impossible.status, impossible.violations[0].resource),
+        (Status::Infeasible, "max_per_site")
+    );
     assert_eq!(conflict(&impossible), ["max_per_site of work"]);
 }

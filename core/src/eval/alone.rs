@@ -12,7 +12,7 @@ use crate::model::network::{CPU, DOWNLINK, MEMORY, PER_NODE, SLOTS, UPLINK};
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct Pair {
-    /// Its cost is this times the latency between their nodes, plus the next times the pace.
+    /// Its cost is this times the latency between their nodes, plus the next times the inverse speed.
     pub per_latency: f64,
     pub per_inverse_speed: f64,
     pub sender: u32,

@@ -1,4 +1,4 @@
-//! Prices a move without making it. Most moves are refused on this quote alone.
+//! Prices a move without making it. Most moves are refused on this estimate alone.
 
 use super::Evaluator;
 use super::terms::capacity::{Loads, SHARED};
@@ -184,7 +184,7 @@ impl Evaluator<'_, '_> {
     }
 }
 
-/// The change in a stream's cost between two ways, each a latency and a pace.
+/// The change in a stream's cost between two ways, each a latency and an inverse speed.
 #[inline(always)]
 fn difference(edge: &Edge, old: (u64, u64), new: (u64, u64)) -> i64 {
     let scale = |value: i64, by: u64| ((i128::from(value) * i128::from(by as i64)) >> 48) as i64;

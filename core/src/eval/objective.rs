@@ -92,6 +92,8 @@ pub(crate) struct Scorer<'a> {
     asked: &'a Requirements<'a>,
     terms: Terms<'a>,
     pursuit: Pursuit,
+    /// A plan with more moves than this is worse than any other.
+    pub max_moves: u32,
     /// Whether lazy terms count.
     is_eager: bool,
     is_count_fixed: bool,
@@ -123,6 +125,7 @@ impl<'a> Scorer<'a> {
             asked,
             terms: Terms::carve(arena, asked, every),
             pursuit: Pursuit::Goal,
+            max_moves: asked.aim.max_moves,
             is_eager: false,
             is_count_fixed: optional == 0.0,
             min_gain_per_replica: MIN_GAIN_EACH.min(MIN_GAIN_OF_ALL_REPLICAS / optional),
@@ -257,7 +260,7 @@ impl Objective for Scorer<'_> {
 
     fn score(&mut self, evaluator: &mut Evaluator) -> Score {
         let (tally, own) = (self.update(evaluator, Depth::Full), evaluator.score());
-        if tally.moves > self.asked.aim.max_moves {
+        if tally.moves > self.max_moves {
             return Score::WORST;
         }
         let mean = self.with_toll(own.goal + tally.window_wait + tally.pause, &tally);
@@ -331,7 +334,7 @@ impl Objective for Scorer<'_> {
     }
 
     fn adjust_prices(&mut self) {
-        let is_over = self.tally(|kind| kind == Kind::Counted).moves > self.asked.aim.max_moves;
+        let is_over = self.tally(|kind| kind == Kind::Counted).moves > self.max_moves;
         let least = match self.pursuit {
             Pursuit::Repair => REPAIR_MOVE_PRICE,
             _ => MIN_GAIN_EACH as f32 * self.asked.template.replica_count() as f32,
@@ -396,7 +399,7 @@ impl Objective for Scorer<'_> {
             }
         });
         let least = if self.pursuit == Pursuit::Repair { floor.moves.into() } else { floor.value };
-        floor.moves > self.asked.aim.max_moves || best.is_some_and(|best| least > best.goal)
+        floor.moves > self.max_moves || best.is_some_and(|best| least > best.goal)
     }
 
     fn tells_apart(&self, nodes: [NodeId; 2]) -> bool {

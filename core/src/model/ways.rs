@@ -3,7 +3,7 @@
 use super::network::Network;
 use crate::NodeId;
 
-/// Calls `put` with the latency and the pace from each node to each, row by row. Within a node they
+/// Calls `put` with the latency and the inverse speed from each node to each, row by row. Within a node they
 /// are the local hop and zero. The latency is infinite where there is no route.
 pub(crate) fn tabulate(network: &Network, mut put: impl FnMut(usize, usize, f64, f64)) {
     for from in 0..network.nodes.len() {

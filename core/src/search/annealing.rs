@@ -132,7 +132,8 @@ impl<'a> Annealer<'a> {
     fn try_with_objective(&mut self, space: &mut Space, allowance: f32) {
         let (problem, length) =
             (space.problem(), self.candidate.steer(space, self.steered, &mut self.rng));
-        space.evaluator.effort += 2 * length as u64;
+        // Each shift is compared with those before it.
+        space.evaluator.effort += (length * (2 + length / 32)) as u64;
         let delta =
             if self.candidate.shifts().is_empty() { None } else { self.candidate.delta(space) };
         let rise = delta.zip(space.objective.as_mut()).map(|(change, objective)| {

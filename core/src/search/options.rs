@@ -9,7 +9,7 @@ pub(super) const HAS_TABLES: bool = cfg!(feature = "tables");
 numbered! {
     /// How to search.
     Algorithm {
-        /// Packs of annealed wolves, with the finalists simulated.
+        /// Annealing on several islands, with the finalists simulated.
         #[default]
         Auto = 0,
         /// The Grey Wolf Optimizer as the thesis has it.
@@ -74,9 +74,9 @@ pub struct Options {
     /// The sum of the [`Part`]s to leave out.
     #[doc(hidden)]
     pub without: u8,
-    /// Which share of the packs this solver runs, from 0.
+    /// Which share of the islands this solver runs, from 0.
     pub lane: u32,
-    /// How many solvers share the packs out.
+    /// How many solvers share the islands out.
     pub lanes: u32,
 }
 

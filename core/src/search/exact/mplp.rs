@@ -15,7 +15,7 @@ const MAX_TABULATED: usize = 64;
 const MAX_LINKED: usize = 512;
 
 pub(super) struct Mplp<'a> {
-    /// The latency and the pace between every two nodes, or nothing.
+    /// The latency and the inverse speed between every two nodes, or nothing.
     ways: &'a mut [[f64; 2]],
     /// The pair's cost between each two of its replicas' open nodes, or two figures for each site.
     scratch: &'a mut [f64],

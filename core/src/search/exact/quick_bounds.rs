@@ -6,7 +6,7 @@ use crate::model::network::{CPU, MEMORY, PER_NODE, SLOTS};
 use crate::search::space::Space;
 use crate::{NodeId, Problem};
 
-/// The least pace of the nodes on which a replica of `op` may be.
+/// The least inverse speed of the nodes on which a replica of `op` may be.
 fn least_inverse_mips(space: &Space, op: &Op, fastest: u64) -> u64 {
     let problem = space.problem();
     let inverse_speed = |node: NodeId| problem.network.node(node).inverse_mips;

@@ -5,20 +5,20 @@
 
 mod counts;
 mod incumbent;
+mod proofs;
 mod stages;
 #[cfg(test)]
 mod tests;
 mod workspace;
 
 use super::budget::Short;
-use super::exact::{BranchAndBound, quick_bounds};
+use super::exact::BranchAndBound;
 use super::reranking::Statistic;
 use super::{Algorithm, Brief, Layout, Options, Pass, Space, Tools, Verdict};
 use crate::arena::Arena;
 use crate::eval::{Evaluator, Figures, Pursuit};
 use crate::model::{Goal, Key, Requirements, Variant};
 use crate::sim::Simulator;
-use crate::spec::Grouping;
 use crate::{Error, NodeId, Step, fixed};
 use counts::CountSearch;
 use incumbent::{Incumbent, Merit};
@@ -339,55 +339,6 @@ impl<'a> Optimizer<'a> {
         Ok(())
     }
 
-    /// Keeps what the pass in hand has proven about all plans.
-    fn note_proofs(&mut self, merit: &Merit) {
-        let (asked, pass) = (self.asked, &self.pass);
-        let is_unrestricted = !matches!(self.task.start, Start::Forced | Start::Best(Some(_)));
-        let prices_cost = !asked.has(Key::Priority);
-        // Where moves are priced or limited, the best plan need not be the cheapest.
-        let seeks_cost = prices_cost && !asked.is_running && self.goal_of_pass() == Goal::Mean;
-        let proven = pass.proven_cost().filter(|_| seeks_cost);
-        let bound = proven.unwrap_or(pass.lower_bound());
-        if self.stage.is_enumeration() {
-            self.is_complete &= pass.is_exhausted();
-            let has_no_plan =
-                pass.is_exhausted() && !merit.score.is_feasible() && !asked.is_running;
-            self.enumerated_bound =
-                self.enumerated_bound.min(if has_no_plan { i64::MAX } else { bound });
-            let is_last =
-                self.counts.iter().zip(asked.ranges()).all(|(&count, [_, max])| count == max);
-            if is_last && prices_cost && self.enumerated_bound < i64::MAX {
-                self.lower_bound = self.lower_bound.max(self.enumerated_bound);
-            }
-        } else if is_unrestricted && !asked.has_ranges() {
-            self.lower_bound = self.lower_bound.max(if prices_cost { bound } else { 0 });
-            let is_final = self.task.pursuit == Pursuit::Goal || !merit.score.is_feasible();
-            self.is_complete |= pass.is_exhausted() && is_final;
-        }
-    }
-
-    fn goal_of_pass(&self) -> Goal {
-        if self.task.pursuit == Pursuit::Mean { Goal::Mean } else { self.asked.aim.goal }
-    }
-
-    /// Works out the bounds that hold whatever the counts and the weights are.
-    fn find_quick_bounds(&mut self) {
-        let (asked, graph) = (self.asked, &self.asked.template.graph);
-        // Under these, other counts give the operators other shares of the latency.
-        let shares_vary = graph.ops.iter().any(|op| op.window > 0)
-            || graph.edges.iter().any(|edge| edge.grouping() == Grouping::All);
-        (self.lower_bound, self.is_hopeless) = self.workspace.with_template(|space| {
-            space.find_movable();
-            let bound = if asked.has_ranges() && shares_vary {
-                0
-            } else {
-                quick_bounds::lower_bound(space)
-            };
-            let is_template = !asked.has_ranges() && asked.scenario.is_none();
-            (bound, is_template && quick_bounds::is_hopeless(space))
-        });
-    }
-
     fn rescore_best(&mut self) -> Result<(), Error> {
         self.workspace.set_counts(self.best.layout.counts)?;
         let (asked, layout) = (self.asked, &self.best.layout);
@@ -422,16 +373,6 @@ impl<'a> Optimizer<'a> {
         self.stage == Stage::Main && self.pass.is_solved()
     }
 
-    /// Whether it has a feasible plan, or a quick proof that there is none.
-    pub fn knows_feasibility(&self) -> bool {
-        let is_proven =
-            self.pass.is_exhausted() && self.stage == Stage::Main && !self.asked.has_ranges();
-        self.is_hopeless
-            || is_proven
-            || self.best.merit.score.is_feasible()
-            || self.pass.has_feasible_plan()
-    }
-
     /// Takes in the finalists of another lane of the same search, once neither is searching.
     pub fn absorb(&mut self, lane: &Optimizer) {
         // Under a time limit, lanes may have come to different counts.
@@ -462,22 +403,8 @@ impl<'a> Optimizer<'a> {
             self.cut_short()?;
         }
         let (asked, merit) = (self.asked, &self.best.merit);
-        let is_limited = asked.is_running && asked.aim.max_moves != u32::MAX;
-        // The last word on a running plan, or among simulated finalists, may go to another plan.
-        let is_best = self.is_complete && !asked.is_running && asked.aim.goal.tail().is_none();
-        let is_cost =
-            asked.aim.goal == Goal::Mean && !asked.has(Key::Priority) && !asked.has_ranges();
-        let verdict = match merit.score.is_feasible() {
-            true if is_cost && asked.scenario.is_none() && merit.cost <= self.lower_bound => {
-                Verdict::Optimal
-            }
-            true if is_best && !(is_cost && asked.scenario.is_none()) => Verdict::Optimal,
-            true => Verdict::Feasible,
-            false if self.is_hopeless || self.is_complete && !is_limited => Verdict::Infeasible,
-            false => Verdict::NoneFound,
-        };
         Ok(Outcome {
-            verdict,
+            verdict: self.verdict(),
             value: merit.value(),
             value_before: self.value_before,
             lower_bound_ms: asked.scenario.is_none().then(|| fixed::millis(self.lower_bound)),

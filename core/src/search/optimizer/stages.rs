@@ -100,8 +100,10 @@ impl Optimizer<'_> {
         let mut task = self.next_of_series();
         while task.is_none() && self.stage != Stage::Done {
             self.stage = ORDER[self.stage as usize + 1];
-            let is_late = (self.is_stopped || self.clock >= 1.0) && self.best.is_known;
-            task = self.first_of_stage().filter(|_| !is_late);
+            // The time that is left after the searching is for proofs.
+            let is_out_of_time = self.clock >= 1.0 && self.stage != Stage::Exhaust;
+            let is_late = (self.is_stopped || is_out_of_time) && self.best.is_known;
+            task = if is_late && self.stage != Stage::Keep { None } else { self.first_of_stage() };
         }
         task
     }
@@ -119,6 +121,7 @@ impl Optimizer<'_> {
         match self.stage {
             Stage::Baseline if !self.options.anneals() => {
                 self.set_counts(counts::enough);
+                self.workspace.scorer.iter_mut().for_each(|scorer| scorer.max_moves = u32::MAX);
                 Some(self.long_task(Start::Fresh))
             }
             Stage::Forced if self.options.anneals() && is_running => {
