@@ -291,7 +291,8 @@ impl Objective for Scorer<'_> {
     }
 
     fn verify(&mut self, evaluator: &mut Evaluator) -> bool {
-        if self.is_eager {
+        // Near an overloaded queue anything is late, and that says nothing of the plans that count.
+        if self.is_eager || !evaluator.is_feasible() {
             return false;
         }
         let (problem, mut tally) = (evaluator.problem, Tally::default());

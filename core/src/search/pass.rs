@@ -320,6 +320,8 @@ impl<'a> Pass<'a> {
             (Phase::Searched, Method::Islands(island))
                 if self.options.anneals() && !self.is_exhausted =>
             {
+                // What this lane's last island found must not matter, or the number of lanes would.
+                space.objective.iter_mut().for_each(|objective| objective.relax());
                 island.recombine_finalists(space, &mut self.finalists);
                 Phase::Prove
             }
@@ -330,6 +332,7 @@ impl<'a> Pass<'a> {
 
     /// Takes a start that is built, and begins the next if there is one.
     fn after_construction(&mut self, space: &mut Space, nth: u8) -> Phase {
+        let has_feasible_plan = self.has_feasible_plan();
         let Method::Islands(island) = &mut self.method else { return Phase::Searched };
         if nth == 0 {
             // Branch and bound is the quicker way to be sure, and tests hold it to the plain one.
@@ -346,7 +349,7 @@ impl<'a> Pass<'a> {
             island.offer_origin(space);
         }
         let is_wanted = !space.warm
-            && self.budget.clock < 1.0
+            && (self.budget.clock < 1.0 || !has_feasible_plan)
             && Part::CentralStart.is_in(self.options.without);
         if let Some(next) =
             Construction::nth(space, &self.options, usize::from(nth) + 1).filter(|_| is_wanted)
@@ -445,13 +448,20 @@ impl<'a> Pass<'a> {
 
     /// Ends the searching, or after that the whole pass. If there is no plan yet, it builds a quick one.
     pub fn stop(&mut self, space: &mut Space) {
+        self.hurry(1.0);
         self.construction.rush();
-        while self.is_searching() && self.best().is_none() {
+        let is_building =
+            |pass: &Self| matches!(pass.phase, Phase::Construct(_)) && !pass.has_feasible_plan();
+        while self.is_searching() && (self.winner().is_none() || is_building(self)) {
+            // Dealing takes only a moment, and may well be feasible where a rushed plan is not.
+            if !matches!(self.construction, Construction::Dealing(_)) {
+                self.construction.rush();
+            }
             if self.advance(space, None, 1).is_err() {
                 break;
             }
         }
-        if self.best().is_none() {
+        if self.winner().is_none() {
             space.offer_to(&mut self.finalists);
         }
         if self.is_searching() {

@@ -36,10 +36,12 @@ pub(super) enum Stage {
     Keep,
     /// Improves the running plan, before plans that start afresh compete with it.
     Refine,
-    /// Looks for a low mean with enough replicas, and then with a replica for each local sender.
+    /// Looks for a low mean with just enough replicas, and then tries other counts.
     Sketch,
-    SketchLocal,
     Counts,
+    /// Looks for a low mean with a replica for each local sender. This comes second, because trials
+    /// of counts can spread an operator out to its senders, but can hardly gather it again.
+    SketchLocal,
     /// The one long pass. Its islands are shared out among lanes.
     Main,
     CountsAgain,
@@ -62,8 +64,8 @@ const ORDER: [Stage; 16] = {
         Keep,
         Refine,
         Sketch,
-        SketchLocal,
         Counts,
+        SketchLocal,
         Main,
         CountsAgain,
         Polish,
