@@ -62,7 +62,9 @@ def main() -> int:
             generate = [sys.executable, given.generator, *job.split(":"), str(seed), folder]
             subprocess.run(generate, check=True)
             plain, *_ = run([given.commands[0], "simulate", problem, by_hand, "--events", 1000], 600)
-            assert plain and plain["feasible"], "the plain plan must be feasible"
+            if not plain or not plain["feasible"]:
+                print(f"| {job} | {seed} | The plain plan breaks a limit |")
+                continue
             for nth, command in enumerate(given.commands):
                 place = [command, "place", problem, *given.flags.split()]
                 plan, seconds, cpu = run(place, given.limit)

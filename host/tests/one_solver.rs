@@ -27,11 +27,11 @@ fn conflict(plan: &Plan) -> Vec<String> {
 
 #[test]
 fn a_deadline_that_never_binds_changes_neither_the_plan_nor_the_bound() {
-    let slack = fog(40, 20, |operators| operators.last_mut().unwrap().deadline_ms = Some(1e6));
+    let slack = fog(120, 60, |operators| operators.last_mut().unwrap().deadline_ms = Some(1e6));
     for model in MODELS {
         let settings = settings(model, Algorithm::Auto);
         let [plain, timed] =
-            [&fog(40, 20, |_| ()), &slack].map(|problem| problem.place(&settings, &()).unwrap());
+            [&fog(120, 60, |_| ()), &slack].map(|problem| problem.place(&settings, &()).unwrap());
         assert_eq!(
             (timed.placement, timed.lower_bound_ms),
             (plain.placement, plain.lower_bound_ms)

@@ -301,7 +301,8 @@ impl Objective for Scorer<'_> {
                 term.clear(problem);
                 let placed = evaluator.placement().iter().enumerate();
                 placed.for_each(|(replica, &node)| term.count(problem, replica, node, 1));
-                evaluator.effort += term.update(evaluator);
+                // Effort sets the pace of cooling, so a look that finds nothing must not add to it.
+                term.update(evaluator);
                 term.add_to(&mut tally);
             }
         });
