@@ -61,7 +61,9 @@ def main() -> int:
             problem, by_hand = Path(folder, "problem.json"), Path(folder, "plain.json")
             generate = [sys.executable, given.generator, *job.split(":"), str(seed), folder]
             subprocess.run(generate, check=True)
-            plain, *_ = run([given.commands[0], "simulate", problem, by_hand, "--events", 1000], 600)
+            plain, *_ = run(
+                [given.commands[0], "simulate", problem, by_hand, "--events", 1000], 600
+            )
             if not plain or not plain["feasible"]:
                 print(f"| {job} | {seed} | The plain plan breaks a limit |")
                 continue
