@@ -72,6 +72,21 @@ fn threads_never_change_a_plan_for_any_goal_and_evaluations_are_kept() {
 }
 
 #[test]
+fn a_large_graph_keeps_its_rules_after_few_moves_on_any_number_of_threads() {
+    let problem = fog(520, 300, |operators| {
+        for nth in (200..300).step_by(2) {
+            operators[nth].apart = Some(vec![operators[nth + 1].name.clone()]);
+        }
+    });
+    let mut settings = settings(Model::Thesis, Algorithm::Auto);
+    settings.evaluations = Some(5_000);
+    let alone = problem.place(&settings, &()).unwrap();
+    assert!(alone.feasible, "{:?}", alone.violations);
+    settings.threads = 2;
+    assert_eq!(problem.place(&settings, &()).unwrap().placement, alone.placement);
+}
+
+#[test]
 fn a_conflict_is_named_with_headroom_too_and_may_hold_rules() {
     let text = |detect: &str| {
         format!(

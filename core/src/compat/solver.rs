@@ -13,6 +13,7 @@ pub struct Solver<'a> {
     search: Search<'a>,
     simulation: Option<Simulator<'a, 'a>>,
     proof: Option<BranchAndBound<'a>>,
+    multilevel: &'a mut [u64],
 }
 
 impl<'a> Solver<'a> {
@@ -45,13 +46,18 @@ impl<'a> Solver<'a> {
         Self {
             search,
             proof: options.proves(problem).then(|| BranchAndBound::carve(arena, problem)),
+            multilevel: arena.take_dirty(Tools::multilevel_words(problem, options)),
             simulation: options.simulates(problem).then(|| Simulator::carve(arena, problem, false)),
         }
     }
 
     /// As [`Search::step`].
     pub fn step(&mut self, budget: u64) -> Result<Step, Error> {
-        let tools = Tools { simulator: self.simulation.as_mut(), exact: self.proof.as_mut() };
+        let tools = Tools {
+            simulator: self.simulation.as_mut(),
+            exact: self.proof.as_mut(),
+            multilevel: self.multilevel,
+        };
         self.search.pass.step(&mut self.search.space, tools, budget)
     }
 

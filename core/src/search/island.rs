@@ -127,6 +127,17 @@ impl<'a> Island<'a> {
         }
     }
 
+    /// Takes the evaluator's placement, which is refined already, in place of each worse origin.
+    pub fn offer_refined_origin(&mut self, space: &mut Space) {
+        let score = Some(space.true_score());
+        for which in 0..2 {
+            if score < self.origin_scores[which] {
+                self.origins[which].copy_from_slice(space.evaluator.at);
+                (self.origin_scores[which], self.is_refined[which]) = (score, true);
+            }
+        }
+    }
+
     /// Starts from the best finalist in place of the worse origin, if the finalist is `is_refined` by an
     /// earlier pass, or is feasible where no origin is. An origin that misses deadlines is replaced
     /// too, since no construction knows of them and mending them is slow.

@@ -122,7 +122,9 @@ impl Options {
 
     /// Whether a [`Solver`](crate::Solver) would do no more than a plain [`Search`](crate::Search).
     pub fn is_plain(&self, problem: &Problem) -> bool {
-        !self.simulates(problem) && !self.proves(problem)
+        !self.simulates(problem)
+            && !self.proves(problem)
+            && super::Tools::multilevel_words(problem, self) == 0
     }
 
     pub(super) fn anneals(&self) -> bool {

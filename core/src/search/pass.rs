@@ -7,6 +7,7 @@
 use super::budget::{Budget, Short};
 use super::construction::Construction;
 use super::construction::greedy::Greedy;
+use super::construction::multilevel::Multilevel;
 use super::elite::ElitePool;
 use super::exact::exhaustive::Exhaustive;
 use super::exact::{BranchAndBound, quick_bounds};
@@ -99,6 +100,16 @@ pub(crate) struct Brief {
 pub(crate) struct Tools<'t, 'p, 'a> {
     pub simulator: Option<&'t mut Simulator<'p, 'a>>,
     pub exact: Option<&'t mut BranchAndBound<'a>>,
+    /// The memory for a multilevel start. Without any, there is no such start.
+    pub multilevel: &'t mut [u64],
+}
+
+impl Tools<'_, '_, '_> {
+    /// The length of [`Self::multilevel`] for a problem and its variants.
+    #[inline(always)]
+    pub fn multilevel_words(problem: &Problem, options: &Options) -> usize {
+        if HAS_TABLES { Multilevel::words(problem, options) } else { 0 }
+    }
 }
 
 /// What follows the constructions. The baselines have islands with no memory, which never run.
@@ -244,7 +255,7 @@ impl<'a> Pass<'a> {
                 (Phase::Bound | Phase::Prove, Some(exact)) if HAS_TABLES => {
                     self.prove(space, exact)
                 }
-                _ => self.advance(space, tools.simulator.as_deref_mut(), left)?,
+                _ => self.advance(space, tools.simulator.as_deref_mut(), tools.multilevel, left)?,
             }
             if was_searching && !self.is_searching() {
                 break;
@@ -257,12 +268,13 @@ impl<'a> Pass<'a> {
         &mut self,
         space: &mut Space,
         simulator: Option<&mut Simulator>,
+        multilevel: &mut [u64],
         budget: u64,
     ) -> Result<(), Error> {
         let stop = space.evaluator.effort.saturating_add(budget);
         let Self { options, finalists, method, .. } = self;
         let step = match (self.phase, method, &mut self.exhaustive, simulator) {
-            (Phase::Construct(_), ..) => self.construction.step(space, options, stop),
+            (Phase::Construct(_), ..) => self.construction.step(space, options, multilevel, stop),
             (Phase::Enumerate, _, Some(exhaustive), _) => exhaustive.step(space, finalists, stop),
             (Phase::Scout | Phase::Improve, Method::Islands(island), ..) => {
                 island.step(space, finalists, &self.budget, self.phase == Phase::Scout, stop)
@@ -276,13 +288,13 @@ impl<'a> Pass<'a> {
             _ => Step::Done,
         };
         if step == Step::Done {
-            self.phase = self.next_phase(space);
+            self.phase = self.next_phase(space, HAS_TABLES && !multilevel.is_empty());
         }
         Ok(())
     }
 
     #[inline(never)]
-    fn next_phase(&mut self, space: &mut Space) -> Phase {
+    fn next_phase(&mut self, space: &mut Space, may_coarsen: bool) -> Phase {
         match (self.phase, &mut self.method) {
             (Phase::Begin, _) => {
                 space.find_movable();
@@ -299,7 +311,7 @@ impl<'a> Pass<'a> {
                 space.recount_terms();
                 space.offer_to(&mut self.finalists);
                 if self.options.anneals() {
-                    self.after_construction(space, nth)
+                    self.after_construction(space, nth, may_coarsen)
                 } else {
                     Phase::Searched
                 }
@@ -331,7 +343,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Takes a start that is built, and begins the next if there is one.
-    fn after_construction(&mut self, space: &mut Space, nth: u8) -> Phase {
+    fn after_construction(&mut self, space: &mut Space, nth: u8, may_coarsen: bool) -> Phase {
         let has_feasible_plan = self.has_feasible_plan();
         let Method::Islands(island) = &mut self.method else { return Phase::Searched };
         if nth == 0 {
@@ -345,15 +357,27 @@ impl<'a> Pass<'a> {
             if self.exhaustive.is_some() {
                 return Phase::Enumerate;
             }
+        } else if let Some(multilevel) = self.construction.multilevel() {
+            if multilevel.is_time_short() {
+                island.offer_refined_origin(space);
+            }
         } else {
             island.offer_origin(space);
         }
         let is_wanted = !space.warm
             && (self.budget.clock < 1.0 || !has_feasible_plan)
             && Part::CentralStart.is_in(self.options.without);
-        if let Some(next) =
-            Construction::nth(space, &self.options, usize::from(nth) + 1).filter(|_| is_wanted)
-        {
+        // The multilevel start comes last, since it takes the longest. It is guided
+        // by the cost, so it is of no use for other goals.
+        let coarsens = HAS_TABLES
+            && may_coarsen
+            && self.construction.multilevel().is_none()
+            && space.is_above_cost();
+        let next = Construction::nth(space, &self.options, usize::from(nth) + 1).or_else(|| {
+            let moves_each = || self.budget.evaluations / space.movable().len().max(1) as u64;
+            coarsens.then(|| Construction::Multilevel(Multilevel::new(moves_each())))
+        });
+        if let Some(next) = next.filter(|_| is_wanted) {
             space.lift_movable();
             self.construction = next;
             return Phase::Construct(nth + 1);
@@ -381,7 +405,7 @@ impl<'a> Pass<'a> {
                 return;
             }
         }
-        (self.phase, exact.began) = (self.next_phase(space), None);
+        (self.phase, exact.began) = (self.next_phase(space, false), None);
     }
 
     fn is_worth_proving(&self, space: &Space, exact: &BranchAndBound, effort: u64) -> bool {
@@ -444,6 +468,9 @@ impl<'a> Pass<'a> {
     /// Says which fraction of its time has passed.
     pub fn hurry(&mut self, fraction: f32) {
         self.budget.clock = self.budget.clock.max(fraction.min(1.0));
+        if let Some(multilevel) = self.construction.multilevel() {
+            multilevel.hurry(self.budget.clock);
+        }
     }
 
     /// Ends the searching, or after that the whole pass. If there is no plan yet, it builds a quick one.
@@ -452,16 +479,23 @@ impl<'a> Pass<'a> {
         self.construction.rush();
         let is_building =
             |pass: &Self| matches!(pass.phase, Phase::Construct(_)) && !pass.has_feasible_plan();
-        while self.is_searching() && (self.winner().is_none() || is_building(self)) {
+        // A multilevel start follows other starts, so there is a plan without it.
+        let is_refining = (self.construction.multilevel())
+            .filter(|_| matches!(self.phase, Phase::Construct(_)))
+            .map(|multilevel| multilevel.has_plan());
+        while is_refining.is_none()
+            && self.is_searching()
+            && (self.winner().is_none() || is_building(self))
+        {
             // Dealing takes only a moment, and may well be feasible where a rushed plan is not.
             if !matches!(self.construction, Construction::Dealing(_)) {
                 self.construction.rush();
             }
-            if self.advance(space, None, 1).is_err() {
+            if self.advance(space, None, &mut [], 1).is_err() {
                 break;
             }
         }
-        if self.winner().is_none() {
+        if is_refining == Some(true) || self.winner().is_none() {
             space.offer_to(&mut self.finalists);
         }
         if self.is_searching() {

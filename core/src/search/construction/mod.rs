@@ -2,6 +2,7 @@
 
 mod dealing;
 pub(super) mod greedy;
+pub(super) mod multilevel;
 mod sites;
 
 use super::options::{HAS_TABLES, Options};
@@ -10,12 +11,14 @@ use crate::Step;
 use crate::model::graph::Op;
 use dealing::{Dealing, Rule};
 use greedy::Greedy;
+use multilevel::Multilevel;
 
 /// Places each replica whose node is [`NodeId::NONE`](crate::NodeId::NONE), and leaves the others
 /// where they are. Once it is done, the evaluator has been recounted.
 pub(super) enum Construction {
     Greedy(Greedy),
     Dealing(Dealing),
+    Multilevel(Multilevel),
 }
 
 impl Construction {
@@ -52,12 +55,31 @@ impl Construction {
         Some(Self::Dealing(Dealing::new(rule, site)))
     }
 
-    /// Works until it is done, or the evaluator's effort reaches `stop`.
-    pub fn step(&mut self, space: &mut Space, options: &Options, stop: u64) -> Step {
+    /// Works until it is done, or the evaluator's effort reaches `stop`. Only a multilevel start
+    /// uses `memory`.
+    pub fn step(
+        &mut self,
+        space: &mut Space,
+        options: &Options,
+        memory: &mut [u64],
+        stop: u64,
+    ) -> Step {
         match self {
             Self::Greedy(greedy) => greedy.step(space, options, stop),
             Self::Dealing(dealing) if HAS_TABLES => dealing.step(space, stop),
-            Self::Dealing(_) => Step::Done,
+            Self::Multilevel(multilevel) if HAS_TABLES => {
+                multilevel.step(space, memory, options.seed, stop)
+            }
+            Self::Dealing(_) | Self::Multilevel(_) => Step::Done,
+        }
+    }
+
+    /// The multilevel start, if that is what this is.
+    #[inline(always)]
+    pub fn multilevel(&mut self) -> Option<&mut Multilevel> {
+        match self {
+            Self::Multilevel(multilevel) if HAS_TABLES => Some(multilevel),
+            _ => None,
         }
     }
 
@@ -66,6 +88,7 @@ impl Construction {
         match self {
             Self::Greedy(greedy) => greedy.rush(),
             Self::Dealing(dealing) => dealing.rush(),
+            Self::Multilevel(multilevel) => multilevel.rush(),
         }
     }
 }
@@ -90,7 +113,8 @@ mod tests {
                 construction.rush();
             }
             let mut stop = budget;
-            while construction.step(&mut space, &Options::default(), stop) == Step::Running {
+            while construction.step(&mut space, &Options::default(), &mut [], stop) == Step::Running
+            {
                 stop = space.evaluator.effort + budget;
             }
             let placement = space.evaluator.at.to_vec();

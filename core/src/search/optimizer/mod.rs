@@ -480,6 +480,7 @@ fn parts(asked: &Requirements, options: &Options, every_part: bool) -> Parts {
         every_term: every_part,
         simulator: asked.aim.goal.tail().is_some() || scores_wolves || reranks && options.lane == 0,
         exact: Options { lane, ..*options }.proves(template),
+        multilevel_words: Tools::multilevel_words(template, options),
     }
 }
 

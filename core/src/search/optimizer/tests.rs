@@ -72,6 +72,7 @@ fn every_terms_counters_equal_a_recount_after_any_moves() {
         let (asked, rng) =
             (draw(seed, 6, if seed % 4 == 0 { 40 } else { 4 }), &mut Rng::new(seed, 1));
         let parts = Parts {
+            multilevel_words: 0,
             variant: true,
             objective: true,
             every_term: false,

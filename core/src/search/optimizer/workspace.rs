@@ -19,6 +19,7 @@ pub(super) struct Parts {
     pub every_term: bool,
     pub simulator: bool,
     pub exact: bool,
+    pub multilevel_words: usize,
 }
 
 pub(super) struct Workspace<'a> {
@@ -31,6 +32,7 @@ pub(super) struct Workspace<'a> {
     pub scorer: Option<Scorer<'a>>,
     simulator: Option<Simulator<'a, 'a>>,
     pub exact: Option<BranchAndBound<'a>>,
+    multilevel: &'a mut [u64],
 }
 
 impl<'a> Workspace<'a> {
@@ -65,6 +67,7 @@ impl<'a> Workspace<'a> {
             scorer: parts.objective.then(|| Scorer::carve(arena, asked, parts.every_term)),
             simulator,
             exact: parts.exact.then(|| BranchAndBound::carve(arena, template)),
+            multilevel: arena.take_dirty(parts.multilevel_words),
         })
     }
 
@@ -100,8 +103,14 @@ impl<'a> Workspace<'a> {
         let parked = self.space.take().expect("the space is back after each step");
         let mut space = parked.rebind(problem, limits, objective);
         let mut simulator = self.simulator.take().map(|simulator| simulator.rebind(problem));
-        let result =
-            work(&mut space, Tools { simulator: simulator.as_mut(), exact: self.exact.as_mut() });
+        let result = work(
+            &mut space,
+            Tools {
+                simulator: simulator.as_mut(),
+                exact: self.exact.as_mut(),
+                multilevel: self.multilevel,
+            },
+        );
         self.space = Some(space.rebind(template, limits, None));
         self.simulator = simulator.map(|simulator| simulator.rebind(template));
         result
