@@ -95,8 +95,10 @@ impl<'a> Planner<'a> {
     }
 
     fn carve(arena: &mut Arena<'a>, problem: &'a Problem<'a>, policy: &Policy) -> Self {
+        // Only a percentile is simulated, because callers' buffers have room for messages only then.
+        let judge = policy.search.judge && policy.goal.tail().is_some();
         let (options, messages) =
-            (Options { lane: 0, lanes: 1, ..policy.search }, policy.messages as usize);
+            (Options { lane: 0, lanes: 1, judge, ..policy.search }, policy.messages as usize);
         let asked = Requirements::carve(arena, problem, policy.aim(), policy.rules);
         let scratch = Optimizer::measure(&asked, &options, messages, true)
             .max(search::assessment_words(&asked))

@@ -47,7 +47,7 @@ pub(crate) enum Depth {
 
 /// The terms beyond the evaluator's own, as the search sees them. The search holds this as a trait
 /// object, so that a program with no requirements links none of their code.
-pub(crate) trait Objective: Send + Sync {
+pub(crate) trait Objective: Send + Sync + core::panic::RefUnwindSafe {
     /// Starts over with no replica placed.
     fn clear(&mut self, problem: &Problem);
     /// As [`Term::count`].
