@@ -194,8 +194,10 @@ def test_kubernetes_patches_hold_the_plan(awkward):
 
 def test_the_schemas_take_our_files_and_refuse_slips(tmp_path):
     problem, plan = (json.loads(edgedag("schema", kind)) for kind in ("problem", "plan"))
+    stored_plan = ROOT / "golden/storm-plan-v1.yaml"
+    jsonschema.validate(yaml.safe_load(stored_plan.read_text()), plan)
     for file in [
-        *ROOT.glob("golden/*.yaml"),
+        *(file for file in ROOT.glob("golden/*.yaml") if file != stored_plan),
         *ROOT.glob("examples/*/*.yaml"),
         ROOT / "cli/src/starter.yaml",
     ]:

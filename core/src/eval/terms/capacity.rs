@@ -123,7 +123,7 @@ impl<'p, 'a> Loads<'p, 'a> {
         (self.load[resource] - self.limit(resource, kind)).max(0)
     }
 
-    #[inline]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
     pub fn charge(&mut self, resource: usize, kind: usize, amount: i64) {
         let (limit, before) = (self.limit(resource, kind), self.load[resource]);
         let after = before + amount;

@@ -123,19 +123,13 @@ impl<'p> Evaluator<'p, '_> {
             .problem
             .is_queued()
             .then(|| Customer::on_wire(&self.problem.scales, edge, share, traffic));
-        let loads = &mut self.loads;
-        let mut pass = |resource: usize, kind: usize| {
-            loads.charge(resource, kind, sign * traffic as i64);
-            if let Some(customer) = &customer {
-                loads.enqueue(resource, customer, sign);
-            }
-        };
-        pass(from.index() * PER_NODE + UPLINK, UPLINK);
-        pass(to.index() * PER_NODE + DOWNLINK, DOWNLINK);
+        let (loads, customer) = (&mut self.loads, customer.as_ref());
+        loads.carry(from.index() * PER_NODE + UPLINK, UPLINK, traffic, customer, sign);
+        loads.carry(to.index() * PER_NODE + DOWNLINK, DOWNLINK, traffic, customer, sign);
         if network.has_shared_limits {
             network.each_stage(from, to, |stage| {
                 if stage.resource >= network.first_site_resource {
-                    pass(stage.resource, SHARED);
+                    loads.carry(stage.resource, SHARED, traffic, customer, sign);
                 }
             });
         }

@@ -122,6 +122,22 @@ impl Loads<'_, '_> {
         self.queues[resource].add(customer, sign);
         self.stale.push(resource);
     }
+
+    /// Posts a flow's traffic at a link, and under the queued model its place in the queue there.
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    pub(in crate::eval) fn carry(
+        &mut self,
+        resource: usize,
+        kind: usize,
+        traffic: u64,
+        customer: Option<&Customer>,
+        sign: i64,
+    ) {
+        self.charge(resource, kind, sign * traffic as i64);
+        if let Some(customer) = customer {
+            self.enqueue(resource, customer, sign);
+        }
+    }
 }
 
 impl Evaluator<'_, '_> {
