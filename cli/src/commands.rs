@@ -124,6 +124,7 @@ pub fn place(args: &args::Place) -> Result<bool, Error> {
     warn_of_workers(settings.start.as_ref());
     settings.min_gain = args.min_gain.map_or(settings.min_gain, |percent| percent / 100.0);
     args.moving.apply(&mut settings);
+    settings.sensitivity = true;
     let console = begin(&problem);
     let plan = problem.place(&settings, &console)?;
     let mut others = vec![Algorithm::RoundRobin, Algorithm::Cloud];
@@ -137,7 +138,8 @@ pub fn report(args: &args::Report) -> Result<bool, Error> {
     let (common, forms) = (&args.common, [Form::Html, Form::Svg]);
     let problem = read(common, "a report", &forms)?;
     let given = read_plan(&problem, args.plan.as_deref())?;
-    let (console, settings) = (begin(&problem), args.search.settings(common, Algorithm::Auto));
+    let (console, mut settings) = (begin(&problem), args.search.settings(common, Algorithm::Auto));
+    settings.sensitivity = true;
     let mut plans = vec![problem.place(&settings, &console)?];
     let course = console.take_improvements(plans[0].cost_ms.filter(|_| plans[0].feasible));
     let bound_ms = plans[0].lower_bound_ms;
@@ -177,7 +179,9 @@ pub fn report(args: &args::Report) -> Result<bool, Error> {
 pub fn simulate(args: &args::Simulate) -> Result<bool, Error> {
     let problem = read(&args.common, "a plan", OF_PLANS)?;
     let placement = problem.read_placement(&Source::open(&args.plan)?)?;
-    let plan = problem.simulate(&placement, &args.common.settings(), &begin(&problem))?;
+    let mut settings = args.common.settings();
+    settings.sensitivity = true;
+    let plan = problem.simulate(&placement, &settings, &begin(&problem))?;
     deliver_plan(&args.common, &problem, &plan, &[])
 }
 

@@ -26,14 +26,25 @@ impl<'a> Arena<'a> {
 
     /// `count` zeroed values.
     pub fn take<T: Pod>(&mut self, count: usize) -> &'a mut [T] {
-        let slice = self.take_dirty(count);
-        bytemuck::fill_zeroes(slice);
-        slice
+        Self::typed(self.take_bytes(count, size_of::<T>(), true))
     }
 
     /// `count` values with whatever the memory held, so that unused pages are never touched.
     pub fn take_dirty<T: Pod>(&mut self, count: usize) -> &'a mut [T] {
-        let bytes = count.saturating_mul(size_of::<T>());
+        Self::typed(self.take_bytes(count, size_of::<T>(), false))
+    }
+
+    /// The bytes are aligned to 8 and are a whole number of values, so only an empty slice can fail.
+    #[inline(always)]
+    fn typed<T: Pod>(bytes: &mut [u8]) -> &mut [T] {
+        const { assert!(align_of::<T>() <= 8) };
+        bytemuck::try_cast_slice_mut(bytes).unwrap_or_default()
+    }
+
+    /// It is not generic, so that firmware has only one copy of it.
+    #[inline(never)]
+    fn take_bytes(&mut self, count: usize, size: usize, is_zeroed: bool) -> &'a mut [u8] {
+        let bytes = count.saturating_mul(size);
         let words = bytes.div_ceil(8);
         self.needed = self.needed.saturating_add(words);
         if self.needed > self.given || count == 0 {
@@ -41,7 +52,10 @@ impl<'a> Arena<'a> {
         }
         let (taken, rest) = core::mem::take(&mut self.rest).split_at_mut(words);
         self.rest = rest;
-        bytemuck::cast_slice_mut(&mut bytemuck::cast_slice_mut::<u64, u8>(taken)[..bytes])
+        if is_zeroed {
+            taken.fill(0);
+        }
+        &mut bytemuck::cast_slice_mut(taken)[..bytes]
     }
 
     pub fn copy<T: Pod>(&mut self, values: &[T]) -> &'a mut [T] {

@@ -86,6 +86,55 @@ fn a_large_graph_keeps_its_rules_after_few_moves_on_any_number_of_threads() {
     assert_eq!(problem.place(&settings, &()).unwrap().placement, alone.placement);
 }
 
+/// A local chain of four operators with `replicas` each, on 24 equal nodes at three sites.
+fn chain(replicas: u32, keys: [&str; 4]) -> Problem {
+    let nodes: Vec<_> =
+        (0..24).map(|nth| format!("n{nth}, cores: 8, site: s{}", nth / 8)).collect();
+    let rate = format!("rate_per_s: {}, arrivals: poisson", 300 * replicas);
+    let named = ["a", "b", "c", "d"].into_iter().zip([&rate, "", "", ""]).zip(keys);
+    let operators = named.map(|((name, rate), keys)| {
+        [name, &format!("replicas: {replicas}, instructions_m: 1"), rate, keys]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join(", ")
+    });
+    let operators: Vec<_> = operators.collect();
+    let streams = ["a, to: b", "b, to: c", "c, to: d"]
+        .map(|ends| format!("{ends}, grouping: local_or_shuffle"));
+    let [nodes, operators, streams] = [&nodes[..], &operators, &streams]
+        .map(|all| Vec::from_iter(all.iter().map(String::as_str)));
+    problem(
+        &nodes,
+        &operators,
+        &streams,
+        "links: [{from: s0, to: s1, latency_ms: 8}, {from: s0, to: s2, latency_ms: 11}]",
+    )
+}
+
+#[test]
+fn chains_are_spread_over_all_sites_or_packed_as_rules_and_goals_demand() {
+    let mut settings = settings(Model::Queued, Algorithm::Auto);
+    (settings.evaluations, settings.events) = (Some(2_000), Some(50_000));
+    let spread = chain(24, ["apart: [a]", "", "together: [d]", "deadline_ms: 6"]);
+    assert!(spread.place(&settings, &()).unwrap().feasible);
+    settings.goal = Goal::Nodes;
+    let packed =
+        chain(48, ["max_per_site: 16", "", "", "deadline_ms: 6"]).place(&settings, &()).unwrap();
+    assert!(packed.feasible && packed.goal.unwrap().value <= 12.0, "{:?}", packed.goal);
+}
+
+#[test]
+fn too_few_sites_for_a_rule_are_proven_at_once() {
+    let plan = chain(4, ["", "max_per_site: 1", "", ""])
+        .place(&settings(Model::Thesis, Algorithm::Exact), &())
+        .unwrap();
+    assert_eq!(
+        (plan.status, conflict(&plan)),
+        (Status::Infeasible, vec!["max_per_site of b".into()])
+    );
+}
+
 #[test]
 fn a_conflict_is_named_with_headroom_too_and_may_hold_rules() {
     let text = |detect: &str| {

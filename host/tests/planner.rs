@@ -63,7 +63,10 @@ impl Case {
                 self.finish(hosts, from, at) + if at == node { 0.0 } else { self.delay[node] }
             })
         });
-        arrivals.fold(0.0, f64::max) + 1e3 * self.work[operator] / self.mips[node]
+        // The join fires every 50 ms. By `joins.rs`, its slow input waits a quarter of that for a
+        // partner, and its fast input 3/16.
+        let for_partner = if NAMES[operator] == "j" { 50.0 * (0.25 + 0.1875) / 2.0 } else { 0.0 };
+        arrivals.fold(0.0, f64::max) + for_partner + 1e3 * self.work[operator] / self.mips[node]
     }
 
     fn slowest(&self, hosts: &Hosts, sink: usize) -> f64 {

@@ -127,7 +127,7 @@ fn application(u: &mut Unstructured, shape: Shape, document: &mut Document) -> R
             None
         };
         let replicas = operator.replicas.map_or(1, |replicas| replicas.most());
-        operator.tasks = rarely(u, 6, &[replicas, 3 * replicas])?;
+        operator.tasks = rarely(u, 4, &[replicas, replicas + 1, 3 * replicas - 1, 3 * replicas])?;
         operator.memory_mb = rarely(u, 3, &[64.0, 200.0])?;
         operator.tags = rarely(u, 12, &["gpu"])?.map(|tag| vec![tag.into()]);
         let pins =

@@ -69,6 +69,14 @@ pub fn assess(
     Verdict { cost_ms, tightest: fractions.fold(0.0, f64::max) }
 }
 
+/// The tasks of each replica, which are dealt out in turn.
+fn tasks_of(tasks: Option<u32>, replicas: usize) -> Vec<f64> {
+    let mut dealt = vec![0.0; replicas];
+    (0..tasks.map_or(replicas, |tasks| tasks as usize))
+        .for_each(|task| dealt[task % replicas] += 1.0);
+    dealt
+}
+
 impl<'a> Assessor<'a> {
     fn index(&self, name: &str) -> usize {
         self.document.operators.iter().position(|op| op.name == name).expect("a known operator")
@@ -129,19 +137,19 @@ impl<'a> Assessor<'a> {
     /// The part of each message from `from` that each receiving replica gets.
     fn spread(&self, stream: &Stream, from: &Node) -> Vec<f64> {
         let receivers = &self.at[self.index(&stream.to)];
-        let local = receivers.iter().filter(|node| node.name == from.name).count();
+        let stated = self.document.operators[self.index(&stream.to)].tasks;
+        let tasks = tasks_of(stated, receivers.len());
+        let is_near = |nth: &usize| receivers[*nth].name == from.name;
+        let local: f64 = (0..receivers.len()).filter(is_near).map(|nth| tasks[nth]).sum();
         let part = |(nth, node): (usize, &&Node)| match stream.grouping {
-            Some(Grouping::All) => {
-                let tasks = self.document.operators[self.index(&stream.to)].tasks;
-                tasks.map_or(1.0, |tasks| f64::from(tasks) / receivers.len() as f64)
-            }
+            Some(Grouping::All) => tasks[nth],
             Some(Grouping::Global) => f64::from(nth == 0),
-            Some(Grouping::LocalOrShuffle) if local > 0 => {
-                f64::from(node.name == from.name) / local as f64
+            Some(Grouping::LocalOrShuffle) if local > 0.0 => {
+                f64::from(node.name == from.name) * tasks[nth] / local
             }
             _ => {
                 let hot = stream.skew.unwrap_or(0.0);
-                hot * f64::from(nth == 0) + (1.0 - hot) / receivers.len() as f64
+                hot * f64::from(nth == 0) + (1.0 - hot) * tasks[nth] / tasks.iter().sum::<f64>()
             }
         };
         receivers.iter().enumerate().map(part).collect()
@@ -280,8 +288,10 @@ impl<'a> Assessor<'a> {
         let (mut delivered, mut delivered_ms) = (0.0, 0.0);
         for (index, op) in document.operators.iter().enumerate() {
             let replicas = self.at[index].len();
-            let own = op.rate_per_s.unwrap_or(0.0) / replicas as f64;
-            let (mut arriving, mut spent) = (vec![Flow { rate: own, origins: own }; replicas], 0.0);
+            let tasks = tasks_of(op.tasks, replicas);
+            let each = op.rate_per_s.unwrap_or(0.0) / tasks.iter().sum::<f64>();
+            let own = tasks.iter().map(|tasks| Flow { rate: each * tasks, origins: each * tasks });
+            let (mut arriving, mut spent) = (own.collect::<Vec<_>>(), 0.0);
             let mut inputs = Vec::new();
             for stream in document
                 .streams

@@ -177,28 +177,30 @@ pub fn time_spent(report: &Report) -> Figure {
     let places = operators.flat_map(|(operator, reason)| {
         [
             ("window of", reason.window_ms),
-            ("running", reason.running_ms),
+            ("running and queues at", reason.running_ms),
             ("sending from", reason.sending_ms),
         ]
         .map(|(what, time)| (format!("{what} {}", operator.name), time))
     });
     let mut places: Vec<_> = places.filter(|(_, time)| *time > 0.0).collect();
     places.sort_by(|a, b| b.1.total_cmp(&a.1));
-    places.truncate(7);
+    let closed_form: f64 = places.iter().map(|(_, time)| time).sum();
+    let rest: f64 = places.drain(places.len().min(6)..).map(|(_, time)| time).sum();
+    places.extend((rest > 0.0).then(|| ("all else".into(), rest)));
     let longest = kinds
         .iter()
         .map(|(_, time)| *time)
-        .chain(places.first().map(|(_, time)| *time))
+        .chain(places.iter().map(|(_, time)| *time))
         .fold(1e-9, f64::max);
     let row =
         |(name, time): (String, f64)| (name, Some(time / longest), format!("{} ms", ms(time)));
     let heading = |text: String| [(text, None, String::new())];
-    let rows = heading(format!("Of the simulated mean, {} ms", ms(latency.mean)))
+    let rows = heading(format!("The simulated mean over all messages, {} ms", ms(latency.mean)))
         .into_iter()
         .chain(kinds.map(|(name, time)| row((name.into(), time))));
     bars(
         &rows
-            .chain(heading("Its largest parts, in closed form and with their queues".into()))
+            .chain(heading(format!("The same mean in closed form, {} ms", ms(closed_form))))
             .chain(places.into_iter().map(row))
             .collect::<Vec<_>>(),
     )

@@ -36,7 +36,7 @@ fn why(report: &Report, index: usize, operator: &Operator, reason: &Reason) -> M
             h3 { (operator.name) }
             @if report.plan().latency_ms.is_some() {
                 p {
-                    "Of the mean it takes " (ms(reason.running_ms)) " ms running and " (ms(reason.sending_ms)) " ms sending"
+                    "Of the mean over all messages, in closed form and with queues, it takes " (ms(reason.running_ms)) " ms running and " (ms(reason.sending_ms)) " ms sending"
                     @if reason.window_ms > 0.0 { ", and its window " (ms(reason.window_ms)) " ms" } "."
                     @if let Some(buffer) = report.plan().buffers.get(&operator.name) { " A replica holds up to " (buffer.messages) " message(s)." }
                 }
@@ -116,6 +116,7 @@ pub fn draw(report: &Report) -> Markup {
                     h1 { "Placement of " (report.name) }
                     p.headline { (report.headline()) }
                     @if !plan.feasible { pre.broken { (tables::violations(plan)) } }
+                    @for line in tables::cautions(plan).lines() { p { (line) } }
                 }
                 main {
                     section.wide {

@@ -7,7 +7,7 @@ pub use what_if::what_if;
 
 use crate::loads::{self, Loads, NODE_RESOURCES};
 use comfy_table::{CellAlignment, Table, presets};
-use edgedag_host::plan::{Ending, Latency, Limit, Status, Usage};
+use edgedag_host::plan::{Ending, Latency, Limit, Sensitivity, Status, Supposed, Usage};
 use edgedag_host::{Plan, Problem};
 use std::collections::HashMap;
 
@@ -53,6 +53,7 @@ pub fn plan(problem: &Problem, plan: &Plan, baselines: &[Plan]) -> String {
         shared_limits(plan),
         sinks(plan),
         verdict(plan),
+        cautions(plan),
         goal(plan),
         plan.change.as_ref().map_or_else(String::new, |one| change::change(plan, one)),
         violations(plan),
@@ -194,9 +195,6 @@ pub fn verdict(plan: &Plan) -> String {
         }
         Ending::Converged => format!("{ran}, until the 95% confidence interval was narrow enough."),
         Ending::Interrupted => format!("{ran}, until interrupted."),
-        _ if plan.latency_ms.is_none() => {
-            format!("{ran}, and nothing reached a sink: raise --events.")
-        }
         _ => format!("{ran}, until the event budget ended (see --events)."),
     });
     if let Some(cost) = plan.cost_ms.filter(|_| plan.feasible) {
@@ -219,6 +217,28 @@ pub fn verdict(plan: &Plan) -> String {
         lines.push("The search was interrupted: this is the best plan so far.".into());
     }
     lines.join("\n") + "\n"
+}
+
+/// What would change the latency, and why it may be wrong.
+pub fn cautions(plan: &Plan) -> String {
+    let outcome = |supposed: Supposed| match supposed.latency_ms {
+        _ if supposed.saturates => "the plan saturates".into(),
+        Some(latency) => {
+            format!("the mean is {} +/- {} ms", ms(latency.mean), or_dash(latency.ci95.map(ms)))
+        }
+        None => supposed.estimate_ms.map_or("nothing is known".into(), |mean| {
+            format!("the closed form puts the mean near {} ms", ms(mean))
+        }),
+    };
+    let sensitivity = plan.sensitivity.map(|Sensitivity { percent, rates, work, .. }| {
+        format!(
+            "With rates {percent}% higher, {}. With {percent}% more work, {}.\n",
+            outcome(rates),
+            outcome(work)
+        )
+    });
+    let cautions = plan.cautions.iter().map(|caution| format!("Caution: {}\n", caution.message));
+    sensitivity.into_iter().chain(cautions).collect()
 }
 
 pub fn violations(plan: &Plan) -> String {

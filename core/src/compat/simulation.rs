@@ -1,7 +1,7 @@
 //! The released name of the simulator.
 
 use crate::eval::Ledger;
-use crate::sim::{Buffer, Latency, SimulationOptions, Simulator, Summary};
+use crate::sim::{Buffer, Detail, Latency, SimulationOptions, Simulator, Summary};
 use crate::{Error, NodeId, OperatorId, Problem, Step};
 use bytemuck::TransparentWrapper;
 
@@ -11,7 +11,13 @@ pub struct Simulation<'a>(Simulator<'a, 'a>);
 impl<'a> Simulation<'a> {
     /// The length of the memory for a simulation with up to `messages` in flight or queued at once.
     pub fn words(problem: &Problem, messages: usize) -> usize {
-        Simulator::words(problem, messages)
+        Simulator::words(problem, Detail::Sinks, messages)
+    }
+
+    /// The same, for any options.
+    #[doc(hidden)]
+    pub fn words_for(problem: &Problem, options: &SimulationOptions, messages: usize) -> usize {
+        Simulator::words(problem, options.detail(), messages)
     }
 
     /// Starts a simulation, in which all spare `memory` holds messages.
@@ -55,6 +61,12 @@ impl<'a> Simulation<'a> {
     /// The latency over all sinks below which `fraction` of it lies.
     pub fn quantile_ms(&self, fraction: f64) -> Option<f64> {
         self.0.quantile_ms(fraction)
+    }
+
+    /// The same at one operator, if it is measured.
+    #[doc(hidden)]
+    pub fn quantile_at_ms(&self, operator: OperatorId, fraction: f64) -> Option<f64> {
+        self.0.quantile_at_ms(operator, fraction)
     }
 
     /// The buffer that each of an operator's replicas needs, by the fullest so far.

@@ -47,7 +47,9 @@ impl<'a> Solver<'a> {
             search,
             proof: options.proves(problem).then(|| BranchAndBound::carve(arena, problem)),
             multilevel: arena.take_dirty(Tools::multilevel_words(problem, options)),
-            simulation: options.simulates(problem).then(|| Simulator::carve(arena, problem, false)),
+            simulation: options
+                .simulates(problem)
+                .then(|| Simulator::carve(arena, problem, crate::sim::Detail::Whole)),
         }
     }
 

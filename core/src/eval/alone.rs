@@ -65,7 +65,7 @@ impl Evaluator<'_, '_> {
     pub(crate) fn pairs(&self) -> impl Iterator<Item = Pair> {
         self.problem.settled_streams().flat_map(move |(edge, [senders, receivers])| {
             senders.flat_map(move |sender| {
-                let ways = receivers.len();
+                let ways = edge.ways(self.problem.graph.receiver(edge));
                 receivers.clone().filter_map(move |receiver| {
                     let portion = self.portion(edge, [sender, receiver], ways);
                     let one = crate::fixed::ONE as f64;

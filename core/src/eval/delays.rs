@@ -113,9 +113,8 @@ impl Evaluator<'_, '_> {
     /// Visits each replica that `sender` sends to, with their pair's fraction of the stream's share and its delay.
     fn each_portion(&self, edge: &Edge, sender: usize, mut visit: impl FnMut(usize, u64, Delay)) {
         let (network, from) = (&self.problem.network, self.at[sender]);
-        let targets = edge.targets(self.problem.graph.receiver(edge));
-        let local = if edge.is_local() { self.local_receivers(edge, sender).count() } else { 0 };
-        let ways = if local > 0 { local } else { targets.len() };
+        let (op, local) = (self.problem.graph.receiver(edge), self.local_ways(edge, sender));
+        let (targets, ways) = (edge.targets(op), if local > 0 { local } else { edge.ways(op) });
         let is_near = self.is_near(edge, sender);
         let is_reached = |&peer: &usize| local == 0 || self.at[peer] == from && is_near(peer);
         for receiver in targets.filter(is_reached) {
@@ -156,7 +155,8 @@ impl Evaluator<'_, '_> {
                     continue;
                 }
                 for receiver in targets.clone() {
-                    let portion = self.portion(edge, [sender, receiver], targets.len());
+                    let portion =
+                        self.portion(edge, [sender, receiver], edge.ways(graph.receiver(edge)));
                     let (from, to) = (self.at[sender], self.at[receiver]);
                     let transfer = self.problem.network.transfer(edge.size, from, to);
                     total = total.saturating_add(scale(transfer, scale(edge.share, portion.share)));

@@ -120,8 +120,7 @@ impl Evaluator<'_, '_> {
 
     fn delta_receiver(&mut self, edge: &Edge, replica: usize, to: NodeId) -> i64 {
         let (graph, network, from) = (&self.problem.graph, &self.problem.network, self.at[replica]);
-        let (senders, ways) =
-            (graph.sender(edge).replicas(), edge.targets(graph.receiver(edge)).len());
+        let (senders, ways) = (graph.sender(edge).replicas(), edge.ways(graph.receiver(edge)));
         let mut change = 0;
         self.effort += senders.len() as u64;
         for sender in senders {
@@ -134,14 +133,14 @@ impl Evaluator<'_, '_> {
 
     fn delta_sender(&mut self, edge: &Edge, replica: usize, to: NodeId) -> i64 {
         let (network, from) = (&self.problem.network, self.at[replica]);
-        let targets = edge.targets(self.problem.graph.receiver(edge));
-        let [first, others] = [targets.start, targets.end - 1].map(|receiver| {
-            scale(edge.share, self.portion(edge, [replica, receiver], targets.len()).share)
-        });
-        let mut change = 0;
+        let op = self.problem.graph.receiver(edge);
+        let (targets, mut change, mut share) = (edge.targets(op), 0, 0);
         self.effort += targets.len() as u64;
-        for (nth, &peer) in self.at[targets].iter().enumerate() {
-            let share = if nth == 0 { first } else { others };
+        for (receiver, &peer) in targets.clone().zip(&self.at[targets.clone()]) {
+            if receiver <= targets.start + 1 || op.is_uneven() {
+                share =
+                    scale(edge.share, self.portion(edge, [replica, receiver], edge.ways(op)).share);
+            }
             change += scale(network.transfer(edge.size, to, peer), share) as i64;
             change -= scale(network.transfer(edge.size, from, peer), share) as i64;
         }

@@ -52,6 +52,12 @@ impl<'a> Ledger<'a> {
         self.0.score().cost_ms()
     }
 
+    /// The part of [`Self::cost_ms`] that acks spend in transfer, which no simulated latency has.
+    #[doc(hidden)]
+    pub fn ack_ms(&self) -> f64 {
+        self.0.ack_transfers() as f64 / crate::fixed::PS_PER_MS
+    }
+
     /// Whether no limit is broken.
     pub fn is_feasible(&self) -> bool {
         self.0.is_feasible()

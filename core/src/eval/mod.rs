@@ -8,6 +8,7 @@ mod alone;
 mod counts;
 mod delays;
 mod delta;
+pub(crate) mod joins;
 mod ledger;
 mod objective;
 mod residents;
@@ -24,7 +25,7 @@ pub(crate) use objective::{Depth, Figures, Objective, Pursuit, Scorer};
 pub(crate) use score::{Energy, Score};
 pub(crate) use terms::capacity::Loads;
 pub(crate) use terms::{Objections, Proposal, Shift};
-pub(crate) use timing::{Timing, window_waits};
+pub(crate) use timing::{Finish, Timing, gathering_waits, window_waits};
 pub use usage::Usage;
 
 use crate::arena::Arena;
@@ -298,15 +299,15 @@ impl<'p, 'a> Evaluator<'p, 'a> {
     /// Gives each replica the inflow that no placement changes.
     fn reset_inflow(&mut self, op: &Op) {
         let graph = &self.problem.graph;
-        let even = ONE / u64::from(op.replica_count);
-        let own = if op.is_source() { even } else { 0 };
-        for flow in &mut self.flows[op.replicas()] {
-            flow.inflow = Parts { rate: own, share: own, upkeep: 0 };
+        let each = if op.is_source() { ONE / op.ways() as u64 } else { 0 };
+        for replica in op.replicas() {
+            let own = each * op.ways_to(replica) as u64;
+            self.flows[replica].inflow = Parts { rate: own, share: own, upkeep: 0 };
         }
         for &stream in graph.incoming(op).iter().filter(|&&stream| !graph.edge(stream).is_local()) {
-            let targets = graph.edge(stream).targets(op);
-            for receiver in targets.clone() {
-                let part = graph.edge(stream).part(receiver, targets.len());
+            let edge = graph.edge(stream);
+            for receiver in edge.targets(op) {
+                let part = edge.part(op, receiver, edge.ways(op));
                 self.flows[receiver].add_inflow(&graph.inflows[stream as usize], part, part, 1);
             }
         }

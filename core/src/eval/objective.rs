@@ -231,6 +231,11 @@ impl<'a> Scorer<'a> {
         latency.saturating_add((latency as f64 * toll) as i64)
     }
 
+    /// Whether some term [is hopeless](Term::is_hopeless).
+    pub fn is_hopeless(&self) -> bool {
+        self.terms.iter().any(|term| term.is_hopeless())
+    }
+
     /// The rules and the limits on time that are broken, as of the last update.
     pub fn violations<'s>(&'s self, evaluator: &'s Evaluator) -> impl Iterator<Item = Usage> + 's {
         self.terms.iter().flat_map(move |term| {

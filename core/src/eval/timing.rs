@@ -51,6 +51,16 @@ impl Finish {
         (weight > 0.0).then(|| finishes.iter().map(|finish| finish.sum).sum::<f64>() / weight)
     }
 
+    /// Of the messages of several replicas together.
+    pub fn of_all(finishes: &[Self]) -> Self {
+        let mut all = Self::NEVER;
+        finishes
+            .iter()
+            .filter(|finish| finish.weight > 0.0)
+            .for_each(|finish| all.merge(finish, finish.weight));
+        all
+    }
+
     fn delayed(self, mean: f64, variance: f64) -> Self {
         Self {
             sum: self.sum + self.weight * mean,
@@ -93,6 +103,16 @@ impl Ages for Finish {
     }
 }
 
+/// Bursts leave a window short by a multiple of this. It is 1 unless they all have one size.
+fn common_divisor(burst: f64, inputs: u32) -> f64 {
+    let is_whole = burst >= 1.0 && (burst - libm::round(burst)).abs() < 1e-6;
+    let (mut one, mut other) = (inputs, if is_whole { libm::round(burst) as u32 } else { 1 });
+    while other != 0 {
+        (one, other) = (other, one % other);
+    }
+    one.into()
+}
+
 /// Each operator's mean wait for its window. Messages that descend from one firing come together,
 /// and so do not wait for each other. `sharing` is how many of an operator's replicas share them.
 pub(crate) fn window_waits(graph: &Graph, sharing: &dyn Fn(usize) -> u16, waits_ms: &mut [f64]) {
@@ -106,13 +126,13 @@ pub(crate) fn window_waits(graph: &Graph, sharing: &dyn Fn(usize) -> u16, waits_
             } else {
                 waits_ms[usize::from(edge.from)] / f64::from(sender.inputs)
             };
-            graph.rate(edge) / op.arrivals * (firings.max(1.0) * graph.copies(edge)).max(1.0)
+            graph.rate(edge) / op.arrivals * (firings.max(1.0) * graph.all_copies(edge)).max(1.0)
         });
         waits_ms[index] = bursts.sum();
     }
     for (index, (op, wait_ms)) in graph.ops.iter().zip(waits_ms).enumerate() {
         let (inputs, sharing) = (f64::from(op.inputs), f64::from(sharing(index)));
-        let lacking = (inputs - (*wait_ms / sharing).max(1.0)).max(0.0);
+        let lacking = inputs - common_divisor(*wait_ms / sharing, op.inputs);
         let part = if op.inputs == 1 {
             1.0
         } else {
@@ -122,10 +142,18 @@ pub(crate) fn window_waits(graph: &Graph, sharing: &dyn Fn(usize) -> u16, waits_
     }
 }
 
+/// The same, with the wait for a join's partners. That is an estimate, and so has no place in a bound.
+pub(crate) fn gathering_waits(graph: &Graph, sharing: &dyn Fn(usize) -> u16, waits_ms: &mut [f64]) {
+    window_waits(graph, sharing, waits_ms);
+    for (index, op) in graph.ops.iter().enumerate().filter(|(_, op)| op.is_join()) {
+        waits_ms[index] += 1e3 * super::joins::partner_wait_s(graph, op, sharing(index));
+    }
+}
+
 /// The finish of each replica that is upstream of an operator of interest.
 pub(crate) struct Timing<'a> {
     finishes: &'a mut [Finish],
-    /// The wait for each operator's window.
+    /// The wait for each operator's window or partners.
     pub windows_ms: &'a mut [f64],
     /// Each operator's position in topological order, or [`UNWATCHED`].
     positions: &'a mut [u32],
@@ -158,7 +186,7 @@ impl<'a> Timing<'a> {
                 || streams.any(|&stream| self.is_watched(graph.edge(stream).to.into()));
             self.positions[index] = if is_watched { position as u32 } else { UNWATCHED };
         }
-        window_waits(graph, &|index| graph.ops[index].replica_count, self.windows_ms);
+        gathering_waits(graph, &|index| graph.ops[index].replica_count, self.windows_ms);
         self.is_all_stale = true;
     }
 

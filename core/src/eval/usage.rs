@@ -148,13 +148,15 @@ impl Evaluator<'_, '_> {
     }
 
     fn unrouted_pair(&self, edge: &Edge, sender: usize) -> Option<(NodeId, NodeId)> {
-        let (from, targets) = (self.at[sender], edge.targets(self.problem.graph.receiver(edge)));
+        let op = self.problem.graph.receiver(edge);
+        let (from, targets) = (self.at[sender], edge.targets(op));
         let stays_local = edge.is_local() && self.local_receivers(edge, sender).next().is_some();
-        if stays_local || self.portion(edge, [sender, targets.start], targets.len()).rate == 0 {
+        if stays_local || self.portion(edge, [sender, targets.start], 1).rate == 0 {
             return None;
         }
         // If all messages have the hot key, only the first receiver gets any.
-        let reached = if edge.part(targets.end - 1, targets.len()) > 0 { targets.len() } else { 1 };
+        let reached =
+            if edge.part(op, targets.end - 1, edge.ways(op)) > 0 { targets.len() } else { 1 };
         let unreached = self.at[targets][..reached]
             .iter()
             .find(|&&to| to != from && !self.problem.network.path(from, to).exists);

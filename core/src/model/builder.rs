@@ -131,7 +131,7 @@ impl<'a> Builder<'a> {
         op.tags = operator.tags;
         op.first_replica = self.added.replicas() as u16;
         op.replica_count = operator.replicas as u16;
-        op.choices = operator.tasks.min(spec::Operator::MAX_TASKS) as u16;
+        op.tasks = operator.tasks.min(u16::MAX.into()) as u16;
         op.routing = operator.routing as u8;
         op.flags = flag(graph::SOURCE, operator.rate_per_s.is_some())
             | flag(graph::POISSON, operator.arrivals == Arrivals::Poisson)
@@ -172,7 +172,7 @@ impl<'a> Builder<'a> {
             bytes: stream.message_bytes.map_or(sender.message_bytes, |bytes| bytes as f32),
             from: stream.from.0 as u16,
             to: stream.to.0 as u16,
-            form: Edge::form_of(stream, receiver.choices),
+            form: Edge::form_of(stream, receiver.tasks),
             ..Edge::zeroed()
         };
         self.graph.edges[id.index()].attach(sender, receiver);

@@ -5,8 +5,12 @@
 //! at sinks that one of them leads to (its *reach*). Their product, over the total, is the share.
 
 use super::graph::{Edge, Graph, Op, Parts};
+use super::variability::{Arrivals, Fraction};
 use crate::spec::{Grouping, Routing};
 use crate::{Error, Item, OperatorId, fixed};
+
+/// Among more of a sender's streams than this, none is looked for that has the same receiver.
+const MAX_PARALLEL_STREAMS: usize = 16;
 
 impl Op {
     // Until prices are derived, `work` and `cpu` lend their bits to the origins and the reach.
@@ -16,12 +20,6 @@ impl Op {
 
     fn reach(&self) -> f64 {
         f64::from_bits(self.cpu)
-    }
-
-    /// Like [`Op::regularity`], after a window has evened the gaps out.
-    #[inline]
-    pub fn firing_regularity(&self) -> f32 {
-        if self.window > 0 { 1.0 } else { 1.0 - (1.0 - self.regularity) / self.inputs as f32 }
     }
 
     /// Messages taken for one firing.
@@ -50,6 +48,18 @@ impl Graph<'_> {
         self.sender(edge).copies_per_weight * edge.weight
     }
 
+    /// The same, with those on the other streams between its two operators, which come with them.
+    #[inline(never)]
+    pub fn all_copies(&self, edge: &Edge) -> f64 {
+        let streams = self.outgoing_data(self.sender(edge));
+        if streams.len() > MAX_PARALLEL_STREAMS {
+            return self.copies(edge);
+        }
+        let parallel =
+            streams.iter().map(|&stream| self.edge(stream)).filter(|other| other.to == edge.to);
+        parallel.map(|other| self.copies(other)).sum()
+    }
+
     /// Messages a second.
     pub fn rate(&self, edge: &Edge) -> f64 {
         let sent = if edge.is_control() {
@@ -76,7 +86,7 @@ impl Graph<'_> {
         if edge.is_control() {
             return 0.0;
         }
-        let (sender, copies) = (self.sender(edge), self.copies(edge));
+        let (sender, copies) = (self.sender(edge), self.all_copies(edge));
         let others = |mean: f64| {
             let whole = libm::floor(mean);
             whole * (2.0 * mean - whole - 1.0) / mean
@@ -90,7 +100,7 @@ impl Graph<'_> {
     }
 
     /// Replicas that get data.
-    fn active_replicas(&self, op: &Op) -> f64 {
+    pub fn active_replicas(&self, op: &Op) -> f64 {
         let global = !op.is_source()
             && self.incoming_data(op).all(|edge| edge.grouping() == Grouping::Global);
         if global { 1.0 } else { op.replica_count.into() }
@@ -168,9 +178,7 @@ impl Graph<'_> {
         let inflow =
             Parts { rate, share: fixed::fraction(origins / receiver.origins()), upkeep: 0 };
         let share = fixed::fraction(origins * receiver.reach() / delivered);
-        let regularity = sender.firing_regularity();
         self.edges[stream].share = share;
-        self.edges[stream].regularity = (regularity * 65_535.0) as u16;
         if let Some(slot) = self.inflows.get_mut(stream) {
             *slot = inflow;
         }
@@ -181,21 +189,12 @@ impl Graph<'_> {
         let edges = || self.incoming_data(op);
         let arrivals =
             if op.is_source() { op.arrivals } else { edges().map(|edge| self.rate(edge)).sum() };
-        let periodic = if op.is_source() && !op.is_poisson() { 1.0 } else { 0.0 };
-        let (mut regularity, mut steadiness, mut groups) = (periodic, periodic, 0.0);
+        let (mut evenness, mut groups) = (Arrivals::at_source(op), 0.0);
         for edge in edges() {
-            let (sender, part) = (self.sender(edge), self.rate(edge) / arrivals);
-            // Flows from several senders interleave at random, however even each one is.
-            let same_flow = (part * part) as f32 / f32::from(sender.replica_count);
-            regularity += same_flow * sender.firing_regularity();
-            let thinning = if sender.routing() == Routing::RoundRobin {
-                sender.outputs
-            } else {
-                self.copies(edge)
-            };
-            steadiness += same_flow * sender.steadiness * thinning.min(1.0) as f32;
+            evenness.add(self, edge, (self.rate(edge) / arrivals) as f32);
             groups += self.rate(edge) / (1.0 + 2.0 * self.burst_ahead(edge));
         }
+        let steadiness = evenness.steadiness;
         let firings = if op.window > 0 {
             let windows = self.active_replicas(op) * 1e9 / op.window as f64;
             let per_window = if op.is_source() { arrivals } else { groups } / windows;
@@ -205,12 +204,17 @@ impl Graph<'_> {
         } else {
             arrivals / f64::from(op.inputs)
         };
+        let (regularity, smoothness) = evenness.of_firings(op);
+        for at in 0..self.outgoing_data(op).len() {
+            let stream = self.outgoing_data(&self.ops[index])[at];
+            self.edges[stream as usize].regularity = regularity;
+        }
         let op = &mut self.ops[index];
-        op.steadiness = match op.window {
+        op.steadiness = Fraction::new(match op.window {
             0 => 1.0 - (1.0 - steadiness) / op.inputs as f32,
             window => (firings * window as f64 / 1e9 / f64::from(op.replica_count)).min(1.0) as f32,
-        };
-        (op.arrivals, op.firings, op.regularity) = (arrivals, firings, regularity);
+        });
+        (op.arrivals, op.firings, op.smoothness) = (arrivals, firings, smoothness);
     }
 }
 

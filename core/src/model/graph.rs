@@ -2,6 +2,7 @@
 
 use super::Sizes;
 use super::network::Network;
+use super::variability::{Fraction, Smoothness};
 use crate::arena::Arena;
 use crate::fixed::ONE;
 use crate::spec::{Grouping, Routing};
@@ -54,14 +55,16 @@ pub(crate) struct Op {
     first_out: u32,
     first_control_out: u32,
     incident_end: u32,
-    /// The chance that two of its arrivals belong to the same evenly spaced flow.
-    pub regularity: f32,
+    /// How evenly the firings of one replica come.
+    pub smoothness: Smoothness,
     /// One less the squared variation of the gaps between its firings.
-    pub steadiness: f32,
+    pub steadiness: Fraction,
+    /// Zero is one in each replica.
+    pub tasks: u16,
     pub first_replica: u16,
     pub replica_count: u16,
     pub pin_count: u16,
-    /// How many nodes admit it. Until the problem is finished, this holds its tasks instead.
+    /// How many nodes admit it.
     pub choices: u16,
     /// Not about this operator: the `n`th record holds the `n`th operator in topological order.
     ordered: u16,
@@ -75,6 +78,28 @@ impl Op {
     pub fn replicas(&self) -> Range<usize> {
         let first = usize::from(self.first_replica);
         first..first + usize::from(self.replica_count)
+    }
+
+    /// Whether some of its replicas have one task more than the others. As in Storm, those come first.
+    #[inline]
+    pub fn is_uneven(&self) -> bool {
+        self.tasks > self.replica_count && !self.tasks.is_multiple_of(self.replica_count)
+    }
+
+    /// The equal parts into which its work is cut: its tasks if they are uneven, or else its replicas.
+    #[inline]
+    pub fn ways(&self) -> usize {
+        if self.is_uneven() { self.tasks } else { self.replica_count }.into()
+    }
+
+    /// How many of its [ways](Self::ways) lead to one of its replicas.
+    #[inline]
+    pub fn ways_to(&self, replica: usize) -> usize {
+        if !self.is_uneven() {
+            return 1;
+        }
+        (usize::from(self.tasks) + usize::from(self.first_replica) - replica)
+            .div_ceil(self.replica_count.into())
     }
 
     #[inline]
@@ -138,8 +163,8 @@ pub(crate) struct Edge {
     /// Its grouping in three bits, then whether it is a control stream, then the grouping's
     /// parameter: the skew under `Fields`, and the receiver's tasks under `All`.
     pub form: u16,
-    /// The sender's [`Op::regularity`] on this stream, in 65,535ths.
-    pub regularity: u16,
+    /// The chance that two firings of its sender belong to the same evenly spaced flow.
+    pub regularity: Fraction,
 }
 
 const GROUPING: u16 = 7;
@@ -152,7 +177,7 @@ impl Edge {
     pub(super) fn form_of(stream: &crate::spec::Stream, tasks: u16) -> u16 {
         let parameter = match stream.grouping {
             Grouping::Fields => (stream.skew as f32 * f32::from(MAX_PARAMETER) + 0.5) as u16,
-            Grouping::All => tasks,
+            Grouping::All => tasks.min(crate::spec::Operator::MAX_TASKS as u16),
             _ => 0,
         };
         let control = if stream.control_rate_per_s.is_some() { CONTROL } else { 0 };
@@ -200,11 +225,20 @@ impl Edge {
         if self.form & GROUPING == of as u16 { self.form >> PARAMETER_SHIFT } else { 0 }
     }
 
-    /// The fraction of its messages for one of `ways` receivers.
+    /// The fraction of its messages for a `replica` of `receiver`, if they are spread over `ways`.
     #[inline]
-    pub fn part(&self, receiver: usize, ways: usize) -> u64 {
-        let hot = if receiver == usize::from(self.first_receiver) { self.skew() } else { 0 };
-        (ONE - self.skew()) / ways as u64 + hot
+    pub fn part(&self, receiver: &Op, replica: usize, ways: usize) -> u64 {
+        if ways == 1 {
+            return ONE;
+        }
+        let hot = if replica == usize::from(self.first_receiver) { self.skew() } else { 0 };
+        (ONE - self.skew()) / ways as u64 * receiver.ways_to(replica) as u64 + hot
+    }
+
+    /// The [ways](Op::ways) over which its messages are spread, unless they stay local.
+    #[inline]
+    pub fn ways(&self, receiver: &Op) -> usize {
+        if self.form & GROUPING == Grouping::Global as u16 { 1 } else { receiver.ways() }
     }
 
     /// The replicas of `receiver` that it can reach.
@@ -320,6 +354,17 @@ impl<'a> Graph<'a> {
 
     pub fn incoming_data(&self, op: &Op) -> impl Iterator<Item = &Edge> + Clone {
         self.incoming(op).iter().map(|&stream| self.edge(stream)).filter(|edge| !edge.is_control())
+    }
+
+    /// Whether several streams bring data to an operator.
+    pub fn merges(&self, op: &Op) -> bool {
+        self.incoming_data(op).nth(1).is_some()
+    }
+
+    /// Whether a stream's receivers take turns. Keys come at random. So do the messages of several
+    /// replicas, taken together, since those are not in step.
+    pub fn is_dealt(&self, edge: &Edge) -> bool {
+        edge.grouping() != Grouping::Fields && self.sender(edge).replica_count == 1
     }
 
     /// The index of the operator at `position` in topological order.

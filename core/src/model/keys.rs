@@ -72,6 +72,8 @@ keys! {
     MaxPending: "max_pending", 25, 1.0, Figure(1e15), Binds;
     /// The most replicas of the operator at one site.
     MaxPerSite: "max_per_site", 26, 1.0, Whole(1e9), Spreads;
+    /// The percentile of the messages' ages that the deadline bounds, in place of the slowest path.
+    DeadlinePercentile: "deadline_percentile", 27, 50.0, Figure(99.9), Binds;
 }
 
 impl Key {

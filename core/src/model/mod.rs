@@ -13,6 +13,7 @@ mod requirements;
 pub(crate) mod routes;
 mod sizes;
 mod subject;
+pub(crate) mod variability;
 mod variant;
 pub(crate) mod ways;
 mod workers;

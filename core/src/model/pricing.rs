@@ -135,6 +135,7 @@ fn price_operator(
         }
     }
     let op = &mut graph.ops[index];
+    op.smoothness.add_bursts(ahead as f32);
     op.work = (work + 0.5) as u64;
     (op.cpu, op.upkeep) = (fixed::load(cpu), fixed::load(upkeep));
     Ok(())

@@ -3,6 +3,8 @@
 use super::construction::greedy::Greedy;
 use super::{Layout, Options, Space};
 use crate::arena::Arena;
+use crate::eval::Finish;
+use crate::eval::terms::deadline::bounded_ms;
 use crate::eval::terms::{link_cost, migration};
 use crate::eval::{Depth, Evaluator, Ledger, Objective, Pursuit, Scorer, Timing, Usage};
 use crate::model::{Requirements, Variant};
@@ -119,6 +121,19 @@ impl<'a> Assessment<'a> {
                 evaluator.at[replica],
                 finishes[replica].slowest,
             )
+        })
+    }
+
+    /// For each operator: its share of the mean latency, the mean age of the messages that it is
+    /// done with, and the time that a deadline on it would bound.
+    #[doc(hidden)]
+    pub fn ages_ms(&mut self) -> impl Iterator<Item = [f64; 3]> {
+        let (asked, evaluator, timing) = (self.asked, &self.space.evaluator, &mut self.timing);
+        timing.watch(&evaluator.problem.graph, |_| true);
+        timing.update(evaluator, |_, _| ());
+        evaluator.problem.graph.ops.iter().enumerate().map(move |(index, op)| {
+            let (finishes, share) = (timing.of(op.replicas()), op.share as f64 / fixed::ONE as f64);
+            [share, Finish::mean_of(finishes).unwrap_or(0.0), bounded_ms(asked, index, finishes)]
         })
     }
 

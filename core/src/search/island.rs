@@ -146,9 +146,9 @@ impl<'a> Island<'a> {
         let [first, second] = self.origin_scores;
         let which = usize::from(second > first);
         let is_new = !self.origin_scores.contains(&Some(score));
-        let feasible = self.origins().filter(|(other, _)| other.is_feasible()).count();
+        let is_any_feasible = [first, second].iter().flatten().any(|other| other.is_feasible());
         let is_late = self.origin_scores[which].is_some_and(|worse| worse.is_late());
-        if is_refined && is_new || score.is_feasible() && (feasible == 0 || is_late) {
+        if is_refined && is_new || score.is_feasible() && (!is_any_feasible || is_late) {
             self.origins[which].copy_from_slice(placement);
             (self.origin_scores[which], self.is_refined[which]) = (Some(score), true);
         }
@@ -167,11 +167,9 @@ impl<'a> Island<'a> {
         finalists.offer(self.annealer.best_score, self.annealer.best);
     }
 
-    pub fn origins(&self) -> impl Iterator<Item = (Score, &[NodeId])> {
-        self.origin_scores
-            .iter()
-            .zip(&self.origins)
-            .filter_map(|(score, origin)| Some(((*score)?, &**origin)))
+    /// The first or the second origin, if there is one.
+    pub fn origin_at(&self, which: usize) -> Option<(Score, &[NodeId])> {
+        Some(((*self.origin_scores.get(which)?)?, self.origins[which]))
     }
 
     pub fn in_hand(&self) -> Option<(Score, &[NodeId])> {

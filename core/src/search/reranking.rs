@@ -1,14 +1,18 @@
-//! Simulates the finalists on common random numbers, and picks the quickest.
+//! Simulates the finalists on common random numbers. They come in the closed form's order, and a later
+//! one takes the lead only if the paired differences of their batches show it to be quicker.
 
 use super::elite::ElitePool;
 use super::island::Island;
 use super::options::{Algorithm, Options};
 use crate::eval::Score;
-use crate::sim::Simulator;
+use crate::sim::{Simulator, TRIAL_BATCHES};
 use crate::{Error, NodeId, Step};
 
 /// A smaller gain in the mean than this is noise, and does not overturn the closed form.
-const MARGIN: f64 = 0.005;
+const MARGIN: f32 = 0.005;
+
+/// Student's t for the trial's batches, at 97.5%.
+const STUDENT: f32 = 2.36;
 
 /// What a trial measures.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -40,20 +44,41 @@ pub(super) struct Reranking {
     dismissed: bool,
     /// The position of the best so far, and what its trial measured.
     leader: Option<(u16, f32)>,
+    leader_batches: [f32; TRIAL_BATCHES],
 }
 
-/// The finalists tend to be alike, and so to share the closed form's blind spots. The islands' starts
-/// are not, so they compete too if they cost little more.
-fn contenders<'s>(
+/// How far chance could move the mean difference of two trials. It is NaN if a batch was empty.
+fn noise(one: &[f32; TRIAL_BATCHES], other: &[f32; TRIAL_BATCHES]) -> f32 {
+    let (count, mut sum, mut squares) = (TRIAL_BATCHES as f32, 0.0, 0.0);
+    for (one, other) in one.iter().zip(other) {
+        (sum, squares) = (sum + (one - other), squares + (one - other) * (one - other));
+    }
+    STUDENT * libm::sqrtf((squares - sum * sum / count).abs() / (count * (count - 1.0)))
+}
+
+/// The feasible plan at a position among the contenders. The finalists tend to be alike, and so to share
+/// the closed form's blind spots. The islands' starts are not, so they compete too if they cost little more.
+#[inline(never)]
+fn contender<'s>(
     finalists: &'s ElitePool,
     island: Option<&'s Island>,
-) -> impl Iterator<Item = (Score, &'s [NodeId])> {
-    let least = finalists.get(0).map_or(0, |(score, _)| score.goal);
-    let outsiders = island.into_iter().flat_map(Island::origins).filter(move |(score, _)| {
-        score.goal <= least.saturating_add(least / 4)
-            && finalists.iter().all(|(other, _)| other != *score)
-    });
-    finalists.iter().chain(outsiders).filter(|(score, _)| score.is_feasible())
+    position: u16,
+) -> Option<(Score, &'s [NodeId])> {
+    let (least, mut to_skip) = (finalists.get(0)?.0.goal, position);
+    for nth in 0..finalists.len() + 2 {
+        let (score, placement) = match nth.checked_sub(finalists.len()) {
+            None => finalists.get(nth)?,
+            Some(origin) => island?.origin_at(origin)?,
+        };
+        let is_new = || finalists.iter().all(|(other, _)| other != score);
+        let competes =
+            nth < finalists.len() || score.goal <= least.saturating_add(least / 4) && is_new();
+        if competes && score.is_feasible() {
+            let Some(rest) = to_skip.checked_sub(1) else { return Some((score, placement)) };
+            to_skip = rest;
+        }
+    }
+    None
 }
 
 impl Reranking {
@@ -71,9 +96,7 @@ impl Reranking {
         finalists: &'s ElitePool,
         island: Option<&'s Island>,
     ) -> Option<(Score, &'s [NodeId])> {
-        self.leader.map_or(finalists.get(0), |(position, _)| {
-            contenders(finalists, island).nth(position.into())
-        })
+        self.leader.map_or(finalists.get(0), |(position, _)| contender(finalists, island, position))
     }
 
     /// The winner's percentile in milliseconds, if one was measured.
@@ -95,8 +118,8 @@ impl Reranking {
         budget: u64,
     ) -> Result<Step, Error> {
         let is_mean = self.statistic == Statistic::Mean;
-        let is_contested = !is_mean || contenders(finalists, island).nth(1).is_some();
-        let next = contenders(finalists, island).nth(self.next.into());
+        let is_contested = !is_mean || contender(finalists, island, 1).is_some();
+        let next = contender(finalists, island, self.next);
         let Some((_, placement)) = next.filter(|_| is_contested && !self.dismissed) else {
             return Ok(Step::Done);
         };
@@ -110,9 +133,13 @@ impl Reranking {
             };
             // With no delivery in so short a run, there is nothing to hold against the closed form.
             let Some(measured) = measured else { return Ok(Step::Done) };
-            let margin = if is_mean { MARGIN } else { 0.0 };
-            if self.leader.is_none_or(|(_, best)| ((measured / (1.0 - margin)) as f32) < best) {
-                self.leader = Some((self.next, measured as f32));
+            let (measured, batches) = (measured as f32, simulator.trial_batches());
+            let at_worst = match is_mean {
+                true => measured / (1.0 - MARGIN) + noise(&batches, &self.leader_batches),
+                false => measured,
+            };
+            if self.leader.is_none_or(|(_, best)| at_worst < best) {
+                (self.leader, self.leader_batches) = (Some((self.next, measured)), batches);
             }
             (self.next, self.running) = (self.next + 1, false);
         }

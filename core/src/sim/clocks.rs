@@ -84,7 +84,8 @@ impl Simulator<'_, '_> {
             (0..self.problem.replica_count()).filter(|&index| graph.op_of(index).is_source())
         {
             let (op, replica) = (graph.op_of(index), &mut self.replicas[index]);
-            let period = (1e9 * f64::from(op.replica_count) / op.arrivals + 0.5) as u64;
+            let rate_per_s = op.arrivals * f64::from(op.ways_to(index) as u32);
+            let period = (1e9 * f64::from(op.ways() as u32) / rate_per_s + 0.5) as u64;
             let first = replica.clock.start(
                 period,
                 !op.is_poisson() && core::mem::take(&mut steady),

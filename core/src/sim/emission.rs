@@ -8,6 +8,10 @@ use crate::rng::Rng;
 use crate::spec::{Grouping, Routing};
 use core::ops::Range;
 
+/// The last turn of a sender that has not sent yet.
+pub(super) const NO_TURN: u16 = u16::MAX;
+const ROUNDS_PER_JUMP: usize = 32;
+
 #[derive(Default)]
 pub(super) struct Emission {
     lineage: Lineage,
@@ -31,6 +35,16 @@ fn whole(mean: f64, rng: &mut Rng) -> u64 {
     let floor = mean as i64;
     let fraction = mean - floor as f64;
     floor as u64 + u64::from(fraction > 0.0 && rng.fine_unit() < fraction)
+}
+
+/// Whose turn it is after `last`, of so many `ways`. Nobody knows how the turns of several senders
+/// stand to each other. So one that `has_rivals` for its receivers starts anywhere, and now and then
+/// goes on from anywhere. The result is the mean over all ways in which they could stand.
+#[inline(never)]
+fn deal(last: usize, ways: usize, has_rivals: bool, rng: &mut Rng) -> usize {
+    let jumps =
+        has_rivals && (last == usize::from(NO_TURN) || rng.below(ROUNDS_PER_JUMP * ways) == 0);
+    if jumps { rng.below(ways) } else { (last + 1) % ways }
 }
 
 impl Emission {
@@ -100,7 +114,10 @@ impl Simulator<'_, '_> {
             return last;
         }
         if op.routing() == Routing::RoundRobin {
-            replica.turn = (replica.turn + 1) % streams.len() as u32;
+            let graph = &self.problem.graph;
+            let has_rivals = op.replica_count > 1 || graph.merges(graph.receiver(graph.edge(last)));
+            replica.turn =
+                deal(replica.turn as usize, streams.len(), has_rivals, &mut replica.rng) as u32;
             return streams[replica.turn as usize];
         }
         let drawn = replica.rng.fine_unit() * op.outputs / op.copies_per_weight;
@@ -144,25 +161,26 @@ impl Simulator<'_, '_> {
                 return targets.start;
             }
         }
-        let local =
-            if edge.is_local() { self.evaluator.local_receivers(edge, sender).count() } else { 0 };
-        let ways = if local > 0 { local } else { targets.len() };
-        // A lone sender deals its messages out in turn. Several are not in step, so they draw.
-        let dealt = edge.grouping() != Grouping::Fields
-            && self.problem.graph.sender(edge).replica_count == 1;
-        let nth = if dealt {
+        let (op, local) =
+            (self.problem.graph.receiver(edge), self.evaluator.local_ways(edge, sender));
+        let ways = if local > 0 { local } else { op.ways() };
+        let rng = match edge.is_control() {
+            true => &mut self.emission.upkeep_rng,
+            false => &mut self.replicas[sender].rng,
+        };
+        let mut nth = if self.problem.graph.is_dealt(edge) {
             let turn = &mut self.turns[stream as usize];
-            *turn = ((usize::from(*turn) + 1) % ways) as u16;
+            *turn = deal((*turn).into(), ways, self.problem.graph.merges(op), rng) as u16;
             usize::from(*turn)
-        } else if edge.is_control() {
-            self.emission.upkeep_rng.below(ways)
         } else {
-            self.replicas[sender].rng.below(ways)
+            rng.below(ways)
         };
         if local == 0 {
-            return targets.start + nth;
+            return targets.start + nth % targets.len();
         }
         self.effort += self.evaluator.residents.count(node) as u64 / 16;
-        self.evaluator.local_receivers(edge, sender).nth(nth).unwrap_or(targets.start)
+        let mut near = self.evaluator.local_receivers(edge, sender);
+        near.find(|&replica| nth.checked_sub(op.ways_to(replica)).map(|rest| nth = rest).is_none())
+            .unwrap_or(targets.start)
     }
 }

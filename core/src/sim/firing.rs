@@ -65,9 +65,15 @@ impl Simulator<'_, '_> {
         if self.pool[firing].tally != 0 {
             let held = &mut self.replicas[index].held;
             *held = held.saturating_sub(self.pool[firing].tally);
-            if op.is_sink() {
-                self.recorder.record(self.problem.graph.owner[index], &lineage, self.now);
-            } else {
+            if op.is_sink() || self.recorder.has_every_operator() {
+                self.recorder.record(
+                    self.problem.graph.owner[index],
+                    op.is_sink(),
+                    &lineage,
+                    self.now,
+                );
+            }
+            if !op.is_sink() {
                 self.emission.begin(op, index, lineage, &mut self.replicas[index].rng);
             }
         }

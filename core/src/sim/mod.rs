@@ -3,6 +3,7 @@
 //! A message stands for all the source messages that it descends from: it carries their number and
 //! their mean start time, which give the exact mean, and one of them at random for the percentiles.
 
+mod batches;
 mod clocks;
 mod cores;
 mod emission;
@@ -16,6 +17,7 @@ mod transport;
 mod windows;
 
 pub use recorder::{Breakdown, Latency};
+pub(crate) use recorder::{Detail, TRIAL_BATCHES};
 
 use crate::arena::Arena;
 use crate::eval::Evaluator;
@@ -24,7 +26,7 @@ use crate::{Error, NodeId, OperatorId, Problem, Step};
 use bytemuck::{Pod, Zeroable};
 use clocks::Clock;
 use cores::Cores;
-use emission::Emission;
+use emission::{Emission, NO_TURN};
 use event_queue::{Event, EventQueue, Kind};
 use horizon::Horizon;
 use message::{Fifo, Message, NO_MESSAGE, Pool};
@@ -32,6 +34,12 @@ use recorder::Recorder;
 
 /// Simulated time ends here, after 73 years, well before anything can overflow.
 const END_OF_TIME: u64 = 1 << 61;
+/// For the sake of its interval, a budget grows to no more than this. It is enough for one queue at 98%.
+const MAX_EXTENDED_EVENTS: u32 = 12_000_000;
+
+/// Firmware has fixed budgets, and no flash to spare for that.
+const MAY_EXTEND: bool = cfg!(feature = "tables");
+const EFFORT_PER_EVENT: u64 = 32;
 
 /// How a simulation runs.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,15 +49,35 @@ pub struct SimulationOptions {
     pub seed: u64,
     /// The event budget.
     pub events: u64,
-    /// The budget may grow to this, where slow windows would otherwise hardly fire.
+    /// The budget may grow to this, where slow windows would otherwise hardly fire, or where the mean
+    /// is not yet known to within a tenth.
     pub most_events: u64,
     /// The run ends once the mean's 95% confidence interval is within this fraction of it.
     pub precision: f64,
+    /// Measures the age of messages after every operator, and not only at the sinks.
+    #[doc(hidden)]
+    pub every_operator: bool,
+    /// Whether the budget may grow for the sake of the interval.
+    #[doc(hidden)]
+    pub may_extend: bool,
 }
 
 impl Default for SimulationOptions {
     fn default() -> Self {
-        Self { seed: 1, events: 20_000_000, most_events: 0, precision: 0.01 }
+        Self {
+            seed: 1,
+            events: 20_000_000,
+            most_events: 0,
+            precision: 0.01,
+            every_operator: false,
+            may_extend: true,
+        }
+    }
+}
+
+impl SimulationOptions {
+    pub(crate) fn detail(&self) -> Detail {
+        if self.every_operator { Detail::Operators } else { Detail::Sinks }
     }
 }
 
@@ -93,7 +121,7 @@ struct Replica {
     serving: u32,
     /// What its window holds, or for a join the first of its lanes.
     gathered: u32,
-    /// Its next stream under round-robin routing.
+    /// Its last stream under round-robin routing.
     turn: u32,
     /// The lanes of a join that are still short of messages.
     short_lanes: u32,
@@ -107,7 +135,7 @@ pub(crate) struct Simulator<'p, 'a> {
     problem: &'p Problem<'p>,
     evaluator: Evaluator<'p, 'a>,
     replicas: &'a mut [Replica],
-    /// Each stream's next receiver under a shuffle.
+    /// Each stream's last receiver under a shuffle.
     turns: &'a mut [u16],
     /// When each link is next free. Empty under the thesis model.
     free_at: &'a mut [u64],
@@ -121,6 +149,7 @@ pub(crate) struct Simulator<'p, 'a> {
     until: u64,
     events: u64,
     budget: u64,
+    most_budget: u32,
     effort: u64,
     /// Firings may loop over millions of outputs that send nothing, which no event budget would end.
     most_effort: u64,
@@ -129,8 +158,8 @@ pub(crate) struct Simulator<'p, 'a> {
 
 impl<'p, 'a> Simulator<'p, 'a> {
     /// The length of the memory for a simulation with up to `messages` in flight or queued at once.
-    pub fn words(problem: &Problem, messages: usize) -> usize {
-        Arena::measure(|arena| Simulator::carve(arena, problem, true))
+    pub fn words(problem: &Problem, detail: Detail, messages: usize) -> usize {
+        Arena::measure(|arena| Simulator::carve(arena, problem, detail))
             .saturating_add(Self::message_words(messages))
     }
 
@@ -148,7 +177,7 @@ impl<'p, 'a> Simulator<'p, 'a> {
         memory: &'a mut [u64],
     ) -> Result<Self, Error> {
         let mut arena = Arena::new(memory);
-        let mut simulation = Self::carve(&mut arena, problem, true);
+        let mut simulation = Self::carve(&mut arena, problem, options.detail());
         simulation.take_rest(&mut arena)?;
         crate::spec::Bounds(0.0, 1.0).check(
             crate::Item::Options,
@@ -158,11 +187,14 @@ impl<'p, 'a> Simulator<'p, 'a> {
         simulation.evaluator.place(placement)?;
         let horizon = simulation.horizon();
         let budget = options.events.max(horizon.least_events().min(options.most_events));
-        simulation.start(options.seed, horizon.schedule(budget, options.precision))?;
+        if options.may_extend {
+            simulation.most_budget = options.most_events.min(MAX_EXTENDED_EVENTS.into()) as u32;
+        }
+        simulation.start(options.seed, horizon.schedule(problem, budget, options.precision))?;
         Ok(simulation)
     }
 
-    pub(crate) fn carve(arena: &mut Arena<'a>, problem: &'p Problem<'p>, each_sink: bool) -> Self {
+    pub(crate) fn carve(arena: &mut Arena<'a>, problem: &'p Problem<'p>, detail: Detail) -> Self {
         let queued = problem.is_queued();
         let (clocks, lanes) = (clocks::count(problem), windows::lane_count(problem));
         let simulation = Self {
@@ -176,7 +208,7 @@ impl<'p, 'a> Simulator<'p, 'a> {
             }),
             free_at: arena.take(if queued { problem.network.capacity.len() } else { 0 }),
             cores: Cores::carve(arena, problem),
-            recorder: Recorder::carve(arena, problem, each_sink),
+            recorder: Recorder::carve(arena, problem, detail),
             pool: Pool::default(),
             event_queue: EventQueue::default(),
             emission: Emission::default(),
@@ -185,6 +217,7 @@ impl<'p, 'a> Simulator<'p, 'a> {
             until: 0,
             events: 0,
             budget: 0,
+            most_budget: 0,
             effort: 0,
             most_effort: 0,
             state: Ok(Step::Done),
@@ -223,6 +256,7 @@ impl<'p, 'a> Simulator<'p, 'a> {
             until: self.until,
             events: self.events,
             budget: self.budget,
+            most_budget: self.most_budget,
             effort: self.effort,
             most_effort: self.most_effort,
             state: self.state,
@@ -258,9 +292,10 @@ impl<'p, 'a> Simulator<'p, 'a> {
         (self.now, self.events, self.state) = (0, 0, Ok(Step::Running));
         (self.until, self.budget) = (schedule.until, schedule.events);
         self.effort += core::mem::take(&mut self.evaluator.effort);
-        self.most_effort = self.budget.saturating_mul(32).saturating_add(self.effort + (1 << 24));
+        self.most_effort =
+            self.budget.saturating_mul(EFFORT_PER_EVENT).saturating_add(self.effort + (1 << 24));
         self.emission = Emission::default();
-        self.turns.fill(0);
+        self.turns.fill(NO_TURN);
         self.free_at.fill(0);
         self.pool.clear();
         self.event_queue.clear();
@@ -273,6 +308,7 @@ impl<'p, 'a> Simulator<'p, 'a> {
                 backlog: Fifo::EMPTY,
                 serving: NO_MESSAGE,
                 gathered: NO_MESSAGE,
+                turn: NO_TURN.into(),
                 ..Replica::zeroed()
             };
         }
@@ -313,7 +349,8 @@ impl<'p, 'a> Simulator<'p, 'a> {
         let queued = self.event_queue.next_time();
         let (finishing, node) = self.cores.next();
         let now = queued.min(finishing);
-        if now >= self.until || self.events >= self.budget || self.recorder.advance(now) {
+        let is_due = now >= self.until || self.events >= self.budget || self.recorder.is_due(now);
+        if is_due && self.ends_at(now) {
             self.state = Ok(Step::Done);
             return;
         }
@@ -333,6 +370,24 @@ impl<'p, 'a> Simulator<'p, 'a> {
             Kind::Close => self.close_window(event.subject() as usize),
             Kind::Upkeep => self.send_upkeep(event.subject()),
         }
+    }
+
+    /// Closes the batches before `now`, and says whether the run is over.
+    #[inline(never)]
+    fn ends_at(&mut self, now: u64) -> bool {
+        let may_start_over = self.events <= self.budget / 2;
+        if now >= self.until || self.recorder.close_batches(now, may_start_over) {
+            return true;
+        }
+        if MAY_EXTEND
+            && self.events >= self.budget
+            && self.budget <= u64::from(self.most_budget / 2)
+            && self.recorder.is_rough()
+        {
+            self.most_effort += self.budget * EFFORT_PER_EVENT;
+            self.budget *= 2;
+        }
+        self.events >= self.budget
     }
 
     /// The fraction of the event budget that is spent.
@@ -361,6 +416,11 @@ impl<'p, 'a> Simulator<'p, 'a> {
         self.recorder.quantile_ms(fraction)
     }
 
+    /// The same at one operator, if it is measured.
+    pub fn quantile_at_ms(&self, operator: OperatorId, fraction: f64) -> Option<f64> {
+        self.recorder.quantile_at_ms(operator, fraction)
+    }
+
     /// The buffer that each of an operator's replicas needs, by the fullest so far.
     pub fn buffer(&self, operator: OperatorId) -> Option<Buffer> {
         let op = self.problem.graph.ops.get(operator.index())?;
@@ -383,6 +443,11 @@ impl<'p, 'a> Simulator<'p, 'a> {
             self.recorder.mean_outside_windows()?
                 + crate::fixed::nanos(self.evaluator.ack_transfers()) as f64,
         )
+    }
+
+    /// The mean latency in each stretch of a trial, in nanoseconds. It is NaN where nothing arrived.
+    pub(crate) fn trial_batches(&self) -> [f32; TRIAL_BATCHES] {
+        self.recorder.first_means()
     }
 
     pub(crate) fn effort(&self) -> u64 {

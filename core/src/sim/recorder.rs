@@ -1,8 +1,10 @@
-//! Latency statistics, by the method of batch means.
+//! What a run has measured.
 //!
 //! After the warm-up, time is cut into [`BATCHES`] equal batches. When all are full and the interval
-//! is still too wide, neighbours are merged and the run doubles.
+//! is still too wide, neighbours are merged and the run doubles. If the first batches are not typical,
+//! all of it was warm-up, and measuring starts over.
 
+use super::batches::{BATCHES, Batch, Batches, Estimate};
 use super::histogram::Histogram;
 use super::horizon::Schedule;
 use super::message::Lineage;
@@ -10,7 +12,10 @@ use crate::arena::Arena;
 use crate::{OperatorId, Problem};
 use bytemuck::{Pod, Zeroable};
 
-pub(super) const BATCHES: usize = 32;
+/// A trial is cut into this many batches, so that two trials can be compared stretch by stretch.
+pub(crate) const TRIAL_BATCHES: usize = 8;
+/// A mean is rough while its interval is wider than this fraction of it.
+const ROUGH: f64 = 0.1;
 /// Percentiles come from one sample a delivery, so a run does not end early with fewer.
 const ENOUGH_DELIVERIES: u64 = 2_000;
 
@@ -46,17 +51,18 @@ pub struct Breakdown {
     pub windows_ms: f64,
 }
 
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-struct Batch {
-    weight: f64,
-    latency: f64,
+/// Where latency is measured, beside the mean over all sinks.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Detail {
+    Whole,
+    Sinks,
+    Operators,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 struct Series {
-    batches: [Batch; BATCHES],
+    batches: Batches,
     histogram: Histogram,
     deliveries: u64,
     /// The first weight seen. The histogram's are relative to it, as they can outgrow an `f32`.
@@ -74,47 +80,19 @@ impl Series {
             self.unit = 1.0 / weight;
         }
         self.deliveries += 1;
-        self.batches[batch].weight += weight;
-        self.batches[batch].latency += weight * latency;
+        self.batches.0[batch].weight += weight;
+        self.batches.0[batch].latency += weight * latency;
         self.histogram.add(sample, ((weight * self.unit) as f32).clamp(1e-25, 1e25));
     }
 
-    fn halve(&mut self) {
-        for index in 0..BATCHES {
-            let Batch { weight, latency } = core::mem::take(&mut self.batches[index]);
-            self.batches[index / 2].weight += weight;
-            self.batches[index / 2].latency += latency;
+    fn quantile_ms(&self, fraction: f64) -> Option<f64> {
+        (self.deliveries > 0).then(|| to_ms(self.histogram.quantile(fraction)))
+    }
+
+    fn latency(&self, Estimate { mean, half_width, .. }: Estimate) -> Option<Latency> {
+        if self.deliveries == 0 {
+            return None;
         }
-    }
-
-    fn total(&self) -> Batch {
-        let add = |sum: Batch, batch: &Batch| Batch {
-            weight: sum.weight + batch.weight,
-            latency: sum.latency + batch.latency,
-        };
-        self.batches.iter().fold(Batch::default(), add)
-    }
-
-    /// The mean and the half-width of its interval, as a ratio estimator over the first batches.
-    fn estimate(&self, batches: usize) -> (f64, f64) {
-        let total = self.total();
-        let mean = total.latency / total.weight;
-        let filled = self.batches.iter().filter(|batch| batch.weight > 0.0).count();
-        if filled < 4 {
-            return (mean, f64::INFINITY);
-        }
-        let residuals =
-            self.batches.iter().map(|batch| (batch.latency - mean * batch.weight) / total.weight);
-        let variance = residuals.map(|residual| residual * residual).sum::<f64>() * batches as f64
-            / (batches - 1) as f64;
-        // Student's t at 97.5%, within 2% from three degrees of freedom up.
-        let t = 1.96 + 2.4 / (filled as f64 - 2.0);
-        (mean, t * libm::sqrt(variance))
-    }
-
-    fn latency(&self, batches: usize) -> Option<Latency> {
-        let (mean, half_width) =
-            Some(self).filter(|series| series.deliveries > 0)?.estimate(batches);
         let quantile = |fraction| to_ms(self.histogram.quantile(fraction));
         Some(Latency {
             mean_ms: to_ms(mean),
@@ -137,27 +115,30 @@ struct Sums {
 }
 
 pub(super) struct Recorder<'a> {
-    /// The whole, then each sink.
+    /// The whole, then each operator that is measured.
     series: &'a mut [Series],
     /// Each operator's series, or zero for none. Empty when sinks are not told apart.
     series_of: &'a mut [u16],
     sums: Sums,
     schedule: Schedule,
     warming_up: bool,
+    detail: Detail,
     batch: usize,
     batch_length: u64,
     batch_end: u64,
 }
 
 impl<'a> Recorder<'a> {
-    pub fn carve(arena: &mut Arena<'a>, problem: &Problem, each_sink: bool) -> Self {
-        let series = arena.take_dirty(1 + if each_sink { problem.sinks().count() } else { 0 });
-        let series_of = arena.take(if each_sink { problem.operator_count() } else { 0 });
-        for (position, sink) in problem.sinks().enumerate() {
-            if let Some(series) = series_of.get_mut(sink.index()) {
-                *series = position as u16 + 1;
+    pub fn carve(arena: &mut Arena<'a>, problem: &Problem, detail: Detail) -> Self {
+        let operators = if detail == Detail::Whole { 0 } else { problem.operator_count() };
+        let (series_of, mut count) = (arena.take(operators), 0);
+        for (index, op) in problem.graph.ops[..operators].iter().enumerate() {
+            if op.is_sink() || detail == Detail::Operators {
+                count += 1;
+                series_of.get_mut(index).into_iter().for_each(|series| *series = count);
             }
         }
+        let series = arena.take_dirty(1 + usize::from(count));
         let (sums, schedule) = Default::default();
         Self {
             series,
@@ -165,6 +146,7 @@ impl<'a> Recorder<'a> {
             sums,
             schedule,
             warming_up: true,
+            detail,
             batch: 0,
             batch_length: 0,
             batch_end: 0,
@@ -172,45 +154,61 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn reset(&mut self, schedule: &Schedule) {
+        self.schedule = *schedule;
+        (self.batch_length, self.batch_end) = (schedule.batch.max(1), schedule.warm_up);
+        self.forget();
+    }
+
+    /// Takes all until the end of the batch in hand as warm-up.
+    fn forget(&mut self) {
         bytemuck::fill_zeroes(self.series);
-        (self.sums, self.schedule, self.warming_up) = (Sums::default(), *schedule, true);
-        (self.batch, self.batch_length, self.batch_end) =
-            (0, schedule.batch.max(1), schedule.warm_up);
+        (self.sums, self.warming_up, self.batch) = (Sums::default(), true, 0);
     }
 
     #[inline]
-    pub fn record(&mut self, sink: u16, lineage: &Lineage, now: u64) {
+    pub fn has_every_operator(&self) -> bool {
+        cfg!(feature = "tables") && self.detail == Detail::Operators
+    }
+
+    #[inline]
+    pub fn record(&mut self, operator: u16, is_sink: bool, lineage: &Lineage, now: u64) {
         if self.warming_up {
             return;
         }
         let weight = lineage.weight;
         let (latency, sample) =
             ((now as i64 - lineage.born as i64) as f64, (now - lineage.sample) as i64 as f32);
-        self.series[0].add(self.batch, weight, latency, sample);
-        if let Some(&series) = self.series_of.get(usize::from(sink)) {
+        if let Some(&series) = self.series_of.get(usize::from(operator)) {
             self.series[usize::from(series)].add(self.batch, weight, latency, sample);
         }
+        if !is_sink {
+            return;
+        }
+        self.series[0].add(self.batch, weight, latency, sample);
         self.sums.running += weight * f64::from(lineage.running);
         self.sums.wire += weight * f64::from(lineage.wire);
         self.sums.window += weight * f64::from(lineage.window);
         self.sums.join += weight * f64::from(lineage.join);
     }
 
-    /// Moves on to the batch that holds `now`. Returns whether the run can end instead.
+    /// Whether a batch has ended by `now`.
     #[inline]
-    pub fn advance(&mut self, now: u64) -> bool {
-        now >= self.batch_end && self.close_batches(now)
+    pub fn is_due(&self, now: u64) -> bool {
+        now >= self.batch_end
     }
 
-    #[inline(never)]
-    fn close_batches(&mut self, now: u64) -> bool {
-        while now >= self.batch_end {
+    /// Moves on to the batch that holds `now`. Returns whether the run can end instead.
+    pub fn close_batches(&mut self, now: u64, may_start_over: bool) -> bool {
+        while self.is_due(now) {
             if self.batch + 1 == BATCHES {
-                if self.series[0].deliveries >= ENOUGH_DELIVERIES && self.has_converged() {
+                if may_start_over && self.estimate().is_transient {
+                    self.forget();
+                } else if self.series[0].deliveries >= ENOUGH_DELIVERIES && self.has_converged() {
                     return true;
+                } else {
+                    self.series.iter_mut().for_each(|series| series.batches.halve());
+                    (self.batch, self.batch_length) = (BATCHES / 2 - 1, self.batch_length * 2);
                 }
-                self.series.iter_mut().for_each(Series::halve);
-                (self.batch, self.batch_length) = (BATCHES / 2 - 1, self.batch_length * 2);
             }
             self.batch += usize::from(!core::mem::take(&mut self.warming_up));
             self.batch_end += self.batch_length;
@@ -218,37 +216,62 @@ impl<'a> Recorder<'a> {
         false
     }
 
+    /// Over all sinks. The interval allows for rare windows that the run may have missed.
+    #[inline(never)]
+    fn estimate(&self) -> Estimate {
+        let mut estimate = self.series[0].batches.estimate(self.batch + 1);
+        estimate.half_width += f64::from(self.schedule.rare_windows / self.batch_end as f32);
+        estimate
+    }
+
+    pub fn is_rough(&self) -> bool {
+        let Estimate { mean, half_width, .. } = self.estimate();
+        self.series[0].deliveries == 0 || half_width > ROUGH * mean + 1.0
+    }
+
     pub fn has_converged(&self) -> bool {
-        let (mean, half_width) = self.series[0].estimate(self.batch + 1);
+        let Estimate { mean, half_width, .. } = self.estimate();
         let long_enough =
             self.batch >= BATCHES / 2 && self.batch_length >= self.schedule.independent_batch;
-        long_enough
-            && self.schedule.precision > 0.0
-            && half_width <= self.schedule.precision * mean + 1.0
+        let precision = f64::from(self.schedule.precision);
+        long_enough && precision > 0.0 && half_width <= precision * mean + 1.0
     }
 
     pub fn overall(&self) -> Option<Latency> {
-        self.series[0].latency(self.batch + 1)
+        self.series[0].latency(self.estimate())
     }
 
     pub fn quantile_ms(&self, fraction: f64) -> Option<f64> {
-        let all = Some(&self.series[0]).filter(|all| all.deliveries > 0)?;
-        Some(to_ms(all.histogram.quantile(fraction)))
+        self.series[0].quantile_ms(fraction)
+    }
+
+    fn series_at(&self, operator: OperatorId) -> Option<&Series> {
+        let series = self.series_of.get(operator.index()).filter(|&&series| series != 0)?;
+        Some(&self.series[usize::from(*series)])
     }
 
     pub fn at_sink(&self, sink: OperatorId) -> Option<Latency> {
-        let series = self.series_of.get(sink.index()).filter(|&&series| series != 0)?;
-        self.series[usize::from(*series)].latency(self.batch + 1)
+        let series = self.series_at(sink)?;
+        series.latency(series.batches.estimate(self.batch + 1))
+    }
+
+    pub fn quantile_at_ms(&self, operator: OperatorId, fraction: f64) -> Option<f64> {
+        self.series_at(operator)?.quantile_ms(fraction)
+    }
+
+    pub fn first_means(&self) -> [f32; TRIAL_BATCHES] {
+        let batches = &self.series[0].batches.0;
+        core::array::from_fn(|nth| (batches[nth].latency / batches[nth].weight) as f32)
     }
 
     pub fn mean_outside_windows(&self) -> Option<f64> {
-        let total = Some(self.series[0].total()).filter(|total| total.weight > 0.0)?;
+        let total = Some(self.series[0].batches.total()).filter(|total| total.weight > 0.0)?;
         Some((total.latency - self.sums.window) / total.weight)
     }
 
     pub fn breakdown(&self) -> Breakdown {
         let (Batch { weight, latency }, Sums { running, wire, window, join }) =
-            (self.series[0].total(), &self.sums);
+            (self.series[0].batches.total(), &self.sums);
         if weight == 0.0 {
             return Breakdown::default();
         }

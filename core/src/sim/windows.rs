@@ -3,11 +3,8 @@
 use super::Simulator;
 use super::message::{Fifo, Lineage, Message, NO_MESSAGE};
 use crate::Problem;
+use crate::eval::joins::{JOIN_BACKLOG, is_slowest};
 use crate::model::graph::Op;
-
-/// The slowest streams of a join queue up for their partners, but only this many firings deep:
-/// between two random streams of equal rate, the lead of one would grow without bound.
-const JOIN_BACKLOG: u32 = 64;
 
 /// A join keeps a *lane* for each incoming stream, in a message slot. `time` holds the lane's queue,
 /// `tally` its length, and `stage` the most that it keeps.
@@ -33,7 +30,7 @@ impl Simulator<'_, '_> {
             self.replicas[index].short_lanes = graph.incoming_data(op).count() as u32;
             for &stream in graph.incoming(op) {
                 let lane = self.pool.add(Lineage::default(), index, 0);
-                let faster = graph.kept(graph.edge(stream)) < 1.0 - 1e-6;
+                let faster = !is_slowest(graph, graph.edge(stream));
                 self.pool[lane].time = bytemuck::cast(Fifo::EMPTY);
                 self.pool[lane].stage =
                     op.inputs.saturating_mul(if faster { 1 } else { JOIN_BACKLOG });

@@ -49,7 +49,8 @@ sections! {
         JOIN "join", MESSAGE_BYTES "message_bytes", ROUTING "routing", REPLICAS "replicas",
         MEMORY "memory_mb", NODES "nodes", TAGS "tags", EXTERNAL "external", MIN_REPLICAS "min_replicas",
         TASKS "tasks", STATE "state_mb", DEADLINE "deadline_ms", PRIORITY "priority", TOGETHER "together",
-        APART "apart", MIN_SITES "min_sites", MAX_PENDING "max_pending", MAX_PER_SITE "max_per_site"
+        APART "apart", MIN_SITES "min_sites", MAX_PENDING "max_pending", MAX_PER_SITE "max_per_site",
+        DEADLINE_PERCENTILE "deadline_percentile"
     }
     /// Streams.
     streams = 6 {

@@ -232,6 +232,8 @@ record_with_requirements! {
         max_pending: f64 => MaxPending,
         /// No site may have more of its replicas than this.
         max_per_site: u32 => MaxPerSite,
+        /// Makes `deadline_ms` bound this percentile of its messages, such as 99.
+        deadline_percentile: f64 => DeadlinePercentile,
     }
 }
 

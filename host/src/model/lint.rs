@@ -70,6 +70,11 @@ fn unused_keys(
             {
                 ("priority", "but on a sink")
             }
+            _ if document.operators[index].deadline_percentile.is_some()
+                && document.operators[index].deadline_ms.is_none() =>
+            {
+                ("deadline_percentile", "without `deadline_ms`")
+            }
             _ if document.operators[index].max_pending.is_some() && !acked.contains(&index) => {
                 ("max_pending", "but on a source that gets a control stream from an acker")
             }

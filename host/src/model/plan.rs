@@ -63,9 +63,82 @@ pub struct Plan {
     /// How it differs from the plan that runs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub change: Option<Change>,
+    /// Reasons to doubt its figures.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cautions: Vec<Caution>,
+    /// What an error in the problem's figures would do to its latency, if that was asked.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sensitivity: Option<Sensitivity>,
     /// The simulated latency at each percentile from the 1st to the 99th. It is not stored.
     #[serde(skip)]
     pub percentiles_ms: Vec<f64>,
+    #[serde(skip)]
+    pub(crate) evidence: Evidence,
+}
+
+/// What is kept to check a plan's claims against.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Evidence {
+    /// The part of `cost_ms` that is no part of any latency.
+    pub ack_ms: f64,
+    /// The closed form's mean latency, without the waits of joins.
+    pub closed_form_ms: f64,
+    /// For each operator that was measured, the age of the messages that it is done with.
+    pub ages: Vec<Option<Latency>>,
+    pub deadlines: Vec<Deadline>,
+}
+
+/// The time that one deadline bounds, as the closed form and the simulator have it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Deadline {
+    pub operator: usize,
+    pub limit_ms: f64,
+    pub percentile: Option<f64>,
+    pub closed_form_ms: f64,
+    /// The percentile. Without one it is the mean, which the slowest path's cannot be under.
+    pub simulated_ms: Option<f64>,
+    /// How far chance may have moved that figure.
+    pub noise_ms: f64,
+}
+
+/// A reason to doubt a figure.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Caution {
+    /// `short_run`, `near_saturation`, `closed_form_differs` or `unconfirmed`. More may be added.
+    pub kind: &'static str,
+    /// The operator that it is about, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operator: Option<String>,
+    /// All this in a sentence.
+    pub message: String,
+}
+
+/// The same placement, simulated with figures that are higher.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Sensitivity {
+    /// By how much they are higher.
+    pub percent: f64,
+    /// With all rates higher.
+    pub rates: Supposed,
+    /// With all instructions and blocking times higher.
+    pub work: Supposed,
+}
+
+/// The latency under other figures.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Supposed {
+    /// Whether the plan could not keep up.
+    pub saturates: bool,
+    /// There is none if it saturates, or if a short run gave no interval.
+    pub latency_ms: Option<Latency>,
+    /// The plan's own mean, plus the change by the closed form. There is none if it saturates.
+    pub estimate_ms: Option<f64>,
 }
 
 /// The processes into which the replicas on each node are divided.

@@ -1,5 +1,6 @@
 //! Checks and simulates one placement.
 
+use crate::model::compile::Specs;
 use crate::model::plan::{Ending, Plan};
 use crate::solve::run::{STEP, workspace};
 use crate::{Error, Observer, Placement, Problem, Settings};
@@ -8,6 +9,22 @@ use std::time::Instant;
 
 /// Room for messages in flight. A simulation starts with the least, and starts over if it needs more.
 const MESSAGES: [usize; 3] = [1 << 12, 1 << 17, 1 << 22];
+
+/// A larger budget belongs to a large plan, whose simulation takes a second as it is.
+const MAX_EXTENDED_FROM: u64 = 2_000_000;
+
+/// The length of a simulation, and where it measures.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    pub events: u64,
+    pub every_operator: bool,
+}
+
+impl Run {
+    pub fn of(events: u64) -> Self {
+        Self { events, every_operator: false }
+    }
+}
 
 impl Problem {
     /// Checks and simulates a given placement.
@@ -18,44 +35,40 @@ impl Problem {
         observer: &dyn Observer,
     ) -> Result<Plan, Error> {
         let events = settings.events.unwrap_or(core::SimulationOptions::default().events);
-        let (counts, nodes) = (placement.counts(), placement.nodes.concat());
-        let mut plan = placement.with_workers(self, |workers| {
-            self.evaluate_counts(&counts, &nodes, workers, settings, events, observer)
-        })?;
+        let mut plan =
+            self.evaluate_given(&self.specs, placement, settings, Run::of(events), observer)?;
         plan.workers = placement.workers.clone();
         self.annotate_given(&mut plan, settings)?;
-        self.note_outage(&mut plan);
-        Ok(plan)
+        self.conclude(plan, settings, observer)
     }
 
-    pub(crate) fn evaluate_counts(
+    /// `specs` are the problem's, or differ from them only in figures.
+    pub(super) fn evaluate_given(
         &self,
-        counts: &[u32],
-        placement: &[NodeId],
-        workers: Option<&core::Workers>,
+        specs: &Specs,
+        placement: &Placement,
         settings: &Settings,
-        events: u64,
+        run: Run,
         observer: &dyn Observer,
     ) -> Result<Plan, Error> {
-        if counts.len() != self.specs.operators.len() || counts.contains(&0) {
+        let (counts, mut tables) = (placement.counts(), Vec::new());
+        if counts.len() != specs.operators.len() || counts.contains(&0) {
             return Err(foreign());
         }
-        let mut tables = Vec::new();
-        let mut engine = self
-            .specs
-            .with_counts(counts)
-            .build(settings.model, &mut tables)
-            .map_err(|error| self.explain(error))?;
-        engine.set_workers(workers);
-        self.evaluate(&engine, placement, settings, events, observer)
+        placement.with_workers(self, |workers| {
+            let built = specs.with_counts(&counts).build(settings.model, &mut tables);
+            let mut engine = built.map_err(|error| self.explain(error))?;
+            engine.set_workers(workers);
+            self.evaluate(&engine, &placement.nodes.concat(), settings, run, observer)
+        })
     }
 
-    pub(crate) fn evaluate(
+    pub(super) fn evaluate(
         &self,
         engine: &core::Problem,
         placement: &[NodeId],
         settings: &Settings,
-        events: u64,
+        run: Run,
         observer: &dyn Observer,
     ) -> Result<Plan, Error> {
         let started = Instant::now();
@@ -64,15 +77,27 @@ impl Problem {
         let mut plan = self.closed_form_plan(engine, &ledger);
         let mut options = core::SimulationOptions::default();
         (options.seed, options.events, options.precision) =
-            (settings.seed, events, settings.precision);
+            (settings.seed, run.events, settings.precision);
         options.most_events = if settings.events.is_some() { 0 } else { 100_000_000 };
+        options.may_extend = settings.time_limit.is_none() && run.events <= MAX_EXTENDED_FROM;
+        let deadlines = &plan.evidence.deadlines;
+        let is_inner = |operator| !plan.sinks.contains_key(self.names.operators.name(operator));
+        options.every_operator =
+            run.every_operator || deadlines.iter().any(|one| is_inner(one.operator));
+        // A mean is soon known, and a high percentile is not.
+        if deadlines.iter().any(|one| one.percentile.is_some()) {
+            options.precision = 0.0;
+        }
         let stops = || {
             observer.stops_simulation()
                 || settings.simulation_time_limit.is_some_and(|limit| started.elapsed() > limit)
         };
         for messages in MESSAGES {
-            let mut memory =
-                workspace(core::Simulation::words(engine, messages + 4 * placement.len()))?;
+            let mut memory = workspace(core::Simulation::words_for(
+                engine,
+                &options,
+                messages + 4 * placement.len(),
+            ))?;
             let outcome = core::Simulation::new(engine, placement, &options, &mut memory).and_then(
                 |mut simulation| {
                     let ended = run_simulation(&mut simulation, observer, &stops)?;

@@ -3,23 +3,18 @@
 use crate::model::document::Replicas;
 use crate::model::plan::{self, Plan, Status};
 use crate::solve::conflict;
-use crate::solve::evaluate::usual_events;
+use crate::solve::evaluate::{Run, usual_events};
 use crate::solve::report::{goal_name, rounded};
 use crate::solve::run::{self, Found, SEARCH_MESSAGES, workspace};
 use crate::{Error, Goal, Observer, Placement, Problem, Settings};
 use edgedag_core::planner::{Assessment, Outcome, Planner, Policy};
-use edgedag_core::{self as core, NodeId, OperatorId, Resource, Subject, Verdict};
+use edgedag_core::{self as core, NodeId, OperatorId, Resource, Verdict};
 use std::time::{Duration, Instant};
 
 /// The fraction of `limit` that has passed since now, or 1 once the observer stops the search.
 pub(crate) fn clock(limit: Option<Duration>, observer: &dyn Observer) -> impl Fn() -> f32 {
     let started = Instant::now();
     move || if observer.stops_search() { 1.0 } else { run::time_used(started, limit) }
-}
-
-/// Rounds up to four significant digits, so that the figure shown would do.
-fn rounded_up(value: f64) -> f64 {
-    crate::significant(value * (1.0 + 5e-4))
 }
 
 impl Problem {
@@ -87,21 +82,38 @@ impl Problem {
     }
 
     /// Searches, simulates what is found, and says what is known of it.
-    pub(super) fn plan(&self, settings: &Settings, observer: &dyn Observer) -> Result<Plan, Error> {
+    /// The search alone takes the `deadlines_ms` for those operators' own.
+    pub(super) fn plan(
+        &self,
+        settings: &Settings,
+        observer: &dyn Observer,
+        deadlines_ms: &[(usize, f64)],
+    ) -> Result<Plan, Error> {
         let (started, mut tables) = (Instant::now(), Vec::new());
         let engine = self.build(settings.model, &mut tables)?;
         let Found { outcome, counts, placement } =
-            self.search(&engine, settings, observer, started)?;
+            self.search(&engine, settings, observer, started, deadlines_ms)?;
         // The search has used up any time limit, so this gets a little grace.
         let is_over =
             || observer.stops_search() || run::time_used(started, settings.time_limit) > 1.2;
-        let conflict = (outcome.verdict == Verdict::Infeasible && !settings.keep)
+        // A guess at a percentile proves nothing, and nor does a search for other deadlines.
+        let is_exact =
+            deadlines_ms.is_empty() && self.deadlines().iter().all(|one| one.percentile.is_none());
+        let conflict = (outcome.verdict == Verdict::Infeasible && !settings.keep && is_exact)
             .then(|| conflict::find(self, settings, &is_over));
-        let events = usual_events(settings, placement.len());
+        let run = Run::of(usual_events(settings, placement.len()));
         let mut plan = if placement.len() == engine.replica_count() {
-            self.evaluate(&engine, &placement, settings, events, observer)
+            self.evaluate(&engine, &placement, settings, run, observer)
         } else {
-            self.evaluate_counts(&counts, &placement, None, settings, events, observer)
+            let mut tables = Vec::new();
+            let built = self.specs.with_counts(&counts).build(settings.model, &mut tables);
+            self.evaluate(
+                &built.map_err(|error| self.explain(error))?,
+                &placement,
+                settings,
+                run,
+                observer,
+            )
         }?;
         if self.has_requirements(settings) || self.document().has_prices() {
             self.with_planner_for(&engine, settings, |planner| {
@@ -116,13 +128,19 @@ impl Problem {
             })?;
         }
         (plan.lower_bound_ms, plan.conflict) =
-            (outcome.lower_bound_ms, conflict.unwrap_or_default());
-        plan.note_search(outcome.verdict, outcome.evaluations, settings, observer);
-        let is_hopeless = |usage: &plan::Usage| {
-            usage.nearest.is_some()
-                && usage.lower_bound.is_none_or(|bound| Some(bound) > usage.available)
+            (outcome.lower_bound_ms.filter(|_| is_exact), conflict.unwrap_or_default());
+        // The simulation has the last word on deadlines.
+        let verdict = match plan.feasible {
+            feasible if is_exact && feasible == outcome.verdict.is_feasible() => outcome.verdict,
+            true => Verdict::Feasible,
+            false => Verdict::NoneFound,
         };
-        if plan.violations.iter().any(is_hopeless) {
+        plan.note_search(verdict, outcome.evaluations, settings, observer);
+        if plan
+            .violations
+            .iter()
+            .any(|usage| usage.lower_bound > usage.available && usage.available.is_some())
+        {
             plan.status = Status::Infeasible;
         }
         Ok(plan)
@@ -133,14 +151,25 @@ impl Problem {
         if !self.has_requirements(settings) && !self.document().has_prices() {
             return Ok(());
         }
-        let placement = self.placement_of(plan)?;
+        self.with_placement(&self.placement_of(plan)?, settings, |planner| {
+            self.annotate(plan, planner, settings)
+        })
+    }
+
+    /// Hands `work` a planner that holds a placement, with its workers.
+    pub(super) fn with_placement<T>(
+        &self,
+        placement: &Placement,
+        settings: &Settings,
+        work: impl FnOnce(&mut Planner) -> Result<T, core::Error>,
+    ) -> Result<T, Error> {
         placement.with_workers(self, |workers| {
             let mut tables = Vec::new();
             let mut engine = self.build(settings.model, &mut tables)?;
             engine.set_workers(workers);
             self.with_planner_for(&engine, settings, |planner| {
                 planner.adopt(&placement.counts(), &placement.nodes.concat())?;
-                self.annotate(plan, planner, settings)
+                work(planner)
             })
         })
     }
@@ -162,15 +191,20 @@ impl Problem {
             plan.cost_per_hour =
                 self.document().has_prices().then(|| rounded(assessment.cost_per_hour()));
             plan.slowest_path = self.slowest_path(assessment);
+            if !plan.evidence.deadlines.is_empty() {
+                let bounded_ms: Vec<_> = assessment.ages_ms().map(|[.., ms]| ms).collect();
+                plan.evidence
+                    .deadlines
+                    .iter_mut()
+                    .for_each(|one| one.closed_form_ms = bounded_ms[one.operator]);
+            }
             assessment.violations().collect()
         })?;
-        let is_late = broken.iter().any(|usage| usage.resource == Resource::Deadline);
-        let earliest_ms: Vec<_> =
-            if is_late { planner.earliest_finishes_ms().collect() } else { Vec::new() };
-        plan.violations = broken
-            .into_iter()
-            .map(|usage| self.advised(usage, planner, &earliest_ms, settings))
-            .collect::<Result<_, _>>()?;
+        let (late, others): (Vec<_>, _) =
+            broken.into_iter().partition(|usage| usage.resource == Resource::Deadline);
+        let advised = others.into_iter().map(|usage| self.advised(usage, planner, settings));
+        plan.violations = advised.collect::<Result<_, _>>()?;
+        self.check_deadlines(plan, &late, planner);
         plan.feasible = plan.violations.is_empty();
         plan.status = if plan.feasible { Status::Feasible } else { Status::BreaksLimits };
         let ranged = self
@@ -185,6 +219,14 @@ impl Problem {
         Ok(())
     }
 
+    /// Makes every message that reaches a sink count alike, as it does in a simulation.
+    pub(super) fn drop_priorities(&self, planner: &mut Planner) -> Result<(), core::Error> {
+        let mut operators = (0..self.specs.operators.len() as u32).map(OperatorId);
+        operators.try_for_each(|operator| {
+            planner.set_requirement(operator, core::Key::Priority.name(), None)
+        })
+    }
+
     pub(crate) fn slowest_path(&self, assessment: &mut Assessment) -> Vec<plan::Stop> {
         let stops = assessment.slowest_path().map(|(operator, node, finish_ms)| plan::Stop {
             operator: self.names.operators.name(operator.index()).into(),
@@ -192,68 +234,6 @@ impl Problem {
             finish_ms: rounded(finish_ms),
         });
         stops.collect::<Vec<_>>().into_iter().rev().collect()
-    }
-
-    /// A violation, with the nearest value that would work where that is known.
-    fn advised(
-        &self,
-        usage: core::Usage,
-        planner: &Planner,
-        earliest_ms: &[f64],
-        settings: &Settings,
-    ) -> Result<plan::Usage, core::Error> {
-        let mut named = self.violation(usage, settings.headroom);
-        let advice = match (usage.subject, usage.resource) {
-            (Subject::Operator(sink), Resource::Deadline) => {
-                let (bound, nearest) =
-                    (rounded(earliest_ms[sink.index()]), rounded_up(usage.needed));
-                (named.lower_bound, named.nearest) = (Some(bound), Some(nearest));
-                let hopeless = if bound > usage.available {
-                    format!("; no plan takes less than {bound} ms")
-                } else {
-                    String::new()
-                };
-                format!("{hopeless}; this plan would meet a `deadline_ms` of {nearest}")
-            }
-            (_, Resource::Pending) => {
-                format!(
-                    "; under this plan it could send {:.0}% of that rate",
-                    100.0 * usage.available / usage.needed
-                )
-            }
-            (Subject::Replica { operator, .. }, Resource::Busy) => {
-                let stated = &self.document().operators[operator.index()];
-                let (Some(Replicas::Range { max, .. }), most) =
-                    (stated.replicas, self.specs.operators[operator.index()].replicas)
-                else {
-                    return Ok(named);
-                };
-                match planner.fewest_replicas(operator)? {
-                    None if most > 1 => {
-                        "; no number of replicas would do, as too much goes to the first".into()
-                    }
-                    Some(fewest) if fewest > most => {
-                        named.nearest = Some(fewest.into());
-                        let keys = if stated.tasks.is_some_and(|tasks| tasks < fewest) {
-                            "`tasks`"
-                        } else {
-                            ""
-                        };
-                        let keys =
-                            [if max < fewest { "the `max` of `replicas`" } else { "" }, keys];
-                        let keys: Vec<_> = keys.into_iter().filter(|key| !key.is_empty()).collect();
-                        format!(
-                            "; {most} cannot carry the load, so raise {} to at least {fewest}",
-                            keys.join(" and ")
-                        )
-                    }
-                    _ => String::new(),
-                }
-            }
-            _ => String::new(),
-        };
-        named.message = named.message.map(|message| message + &advice);
-        Ok(named)
     }
 
     pub(crate) fn change(

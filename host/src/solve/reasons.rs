@@ -25,6 +25,7 @@ pub struct Reasons {
 }
 
 /// One operator. Its times are parts of the mean latency, in closed form and with their queueing.
+/// Every message that reaches a sink counts alike, whatever the priorities.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Reason {
@@ -128,7 +129,7 @@ impl Problem {
         self.with_planner(settings, |planner| {
             let uncontended = &mut Ledger::new(&engine, &nodes, &mut memory)?;
             planner.adopt(&counts, &nodes)?;
-            planner.assess(|plan| {
+            let mut reasons = planner.assess(|plan| {
                 let (slowest_path, value, broken) =
                     (self.slowest_path(plan), plan.value(), plan.violations().collect());
                 let mut inquiry = Inquiry {
@@ -153,17 +154,23 @@ impl Problem {
                             .or_insert(Seat { node, replicas: 0, alternatives })
                             .replicas += 1;
                     }
-                    let [window_ms, running_ms, sending_ms] =
-                        inquiry.plan.parts_ms(id).unwrap_or_default();
                     operators.push(Reason {
-                        window_ms,
-                        running_ms,
-                        sending_ms,
+                        window_ms: 0.0,
+                        running_ms: 0.0,
+                        sending_ms: 0.0,
                         seats: seats.into_values().collect(),
                     });
                 }
                 Ok(Reasons { slowest_path, operators })
-            })?
+            })??;
+            self.drop_priorities(planner)?;
+            planner.assess(|plan| {
+                for (reason, id) in reasons.operators.iter_mut().zip((0..).map(OperatorId)) {
+                    [reason.window_ms, reason.running_ms, reason.sending_ms] =
+                        plan.parts_ms(id).unwrap_or_default();
+                }
+                reasons
+            })
         })
     }
 }

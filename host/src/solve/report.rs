@@ -52,6 +52,13 @@ pub(crate) fn rounded(value: f64) -> f64 {
     (value * 1e6).round() / 1e6 + 0.0
 }
 
+impl plan::Latency {
+    /// How far chance may have moved the mean. Without an interval, that is taken to be half of it.
+    pub(crate) fn noise_ms(&self) -> f64 {
+        self.ci95.unwrap_or(self.mean / 2.0)
+    }
+}
+
 impl Plan {
     pub(crate) fn note_search(
         &mut self,
@@ -103,6 +110,22 @@ impl Plan {
             Some((name.to_owned(), plan::Buffer { messages, mb: rounded(bytes / 1e6) }))
         });
         self.buffers = buffers.collect();
+        let operators = (0..problem.specs.operators.len() as u32).map(OperatorId);
+        self.evidence.ages = operators.map(|id| simulation.sink_latency(id).map(latency)).collect();
+        for deadline in &mut self.evidence.deadlines {
+            let (id, age) =
+                (OperatorId(deadline.operator as u32), self.evidence.ages[deadline.operator]);
+            deadline.noise_ms = age.map_or(0.0, |age| age.noise_ms());
+            deadline.simulated_ms = age.map(|age| age.mean);
+            if let Some(tail) = deadline.percentile.map(|percent| 1.0 - percent / 100.0) {
+                // Another run may have a slightly longer tail, and a gap in the ages can make much of that.
+                let [found, farther] =
+                    [tail, 0.8 * tail].map(|tail| simulation.quantile_at_ms(id, 1.0 - tail));
+                deadline.noise_ms +=
+                    farther.zip(found).map_or(0.0, |(farther, found)| farther - found);
+                deadline.simulated_ms = found;
+            }
+        }
         for (name, at_sink) in &mut self.sinks {
             *at_sink = problem
                 .names
@@ -157,7 +180,15 @@ impl Problem {
             cost_per_hour: None,
             rebalance: Vec::new(),
             change: None,
+            cautions: Vec::new(),
+            sensitivity: None,
             percentiles_ms: Vec::new(),
+            evidence: plan::Evidence {
+                ack_ms: ledger.ack_ms(),
+                closed_form_ms: ledger.cost_ms() - ledger.ack_ms() + engine.window_wait_ms(),
+                ages: Vec::new(),
+                deadlines: self.deadlines(),
+            },
         }
     }
 
@@ -235,9 +266,7 @@ fn shortage(usage: &core::Usage, named: &plan::Usage, headroom: f64) -> String {
     let other = named.other.as_deref().unwrap_or_default();
     let unit = match usage.resource {
         Resource::Deadline => {
-            return format!(
-                "its slowest path takes {needed} ms, and its `deadline_ms` is {available}"
-            );
+            return format!("it takes {needed} ms, and its `deadline_ms` is {available}");
         }
         Resource::Together => {
             return format!("it must be together with {other}, and {needed} replica(s) are not");
@@ -273,9 +302,7 @@ fn shortage(usage: &core::Usage, named: &plan::Usage, headroom: f64) -> String {
         }
         Resource::Busy => {
             let percent = (needed * 1e4).round() / 1e2;
-            return format!(
-                "it saturates, needing {percent}% of its time; it wants more replicas or a faster core"
-            );
+            return format!("it saturates, needing {percent}% of its time");
         }
         Resource::Cpu => "MIPS",
         Resource::Memory => "MB of memory",
@@ -284,7 +311,12 @@ fn shortage(usage: &core::Usage, named: &plan::Usage, headroom: f64) -> String {
         Resource::BandwidthOut => "Mbit/s out",
         Resource::Medium => "Mbit/s of its medium",
         Resource::Bandwidth => "Mbit/s",
-        resource => return format!("it has {needed}, and its `{}` is {available}", resource.key()),
+        resource => {
+            return format!(
+                "its `{}` allows {available}, and the plan needs {needed}",
+                resource.key()
+            );
+        }
     };
     match rounded(needed - available) {
         short if short > 0.0 => {

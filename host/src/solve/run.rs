@@ -109,18 +109,25 @@ pub(super) struct Found {
 
 impl Problem {
     /// Searches on as many threads as the settings allow. Their time limit counts from `started`.
+    /// The `deadlines_ms` take the place of those operators' own.
     pub(super) fn search(
         &self,
         engine: &core::Problem,
         settings: &Settings,
         observer: &dyn Observer,
         started: Instant,
+        deadlines_ms: &[(usize, f64)],
     ) -> Result<Found, Error> {
         let explain = |error| self.explain(error);
         let policy = self.policy(settings)?;
         let mut tables = workspace(core::Requirements::words(engine, &policy))?;
         let mut asked = core::Requirements::new(engine, &policy, &mut tables).map_err(explain)?;
         self.tell(&mut asked, settings).map_err(explain)?;
+        for &(operator, deadline_ms) in deadlines_ms {
+            asked
+                .set(core::OperatorId(operator as u32), core::Key::Deadline, Some(deadline_ms))
+                .map_err(explain)?;
+        }
         let count = if asked.is_shared_out(&policy.search) {
             settings.threads.clamp(1, MAX_THREADS)
         } else {

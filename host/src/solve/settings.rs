@@ -37,6 +37,8 @@ pub struct Settings {
     pub simulation_time_limit: Option<Duration>,
     /// The simulation ends once the mean is known to within this fraction.
     pub precision: f64,
+    /// Whether to simulate the plan with higher rates and with more work too.
+    pub sensitivity: bool,
     /// What to make as low as possible.
     pub goal: Goal,
     /// The fraction of every core, link and replica to keep free.
@@ -74,6 +76,7 @@ impl Default for Settings {
             events: None,
             simulation_time_limit: None,
             precision: core::SimulationOptions::default().precision,
+            sensitivity: false,
             start: None,
             keep: false,
             goal,
@@ -83,6 +86,14 @@ impl Default for Settings {
             horizon: Duration::from_secs_f64(horizon_s),
             restart: Duration::ZERO,
         }
+    }
+}
+
+impl Settings {
+    /// For a search that checks the main one. It gets a quarter of any time limit, and does not fill it.
+    pub(super) fn for_a_check(&self) -> Self {
+        let time_limit = self.time_limit.map(|limit| limit / 4);
+        Self { time_limit, fill_time_limit: false, sensitivity: false, ..self.clone() }
     }
 }
 
@@ -106,3 +117,16 @@ pub trait Observer: Sync {
 }
 
 impl Observer for () {}
+
+/// For work beside the main job. It stops when that job's observer does, and tells it nothing.
+pub(super) struct Aside<'a>(pub &'a dyn Observer);
+
+impl Observer for Aside<'_> {
+    fn stops_search(&self) -> bool {
+        self.0.stops_search()
+    }
+
+    fn stops_simulation(&self) -> bool {
+        self.0.stops_simulation()
+    }
+}

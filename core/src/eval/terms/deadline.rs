@@ -1,4 +1,4 @@
-//! Deadlines on the slowest path to an operator, with each wait at its mean.
+//! Deadlines on the slowest path to an operator, with each wait at its mean, or on a percentile.
 
 use super::{Change, Kind, Tally, Term};
 use crate::arena::Arena;
@@ -16,8 +16,15 @@ pub(super) struct Deadlines<'a> {
     missed: u32,
 }
 
-fn slowest_ms(finishes: &[Finish]) -> f64 {
-    finishes.iter().map(|finish| finish.slowest).fold(0.0, f64::max)
+/// The time that an operator's deadline bounds. For a percentile it is only a guess.
+pub(crate) fn bounded_ms(asked: &Requirements, operator: usize, finishes: &[Finish]) -> f64 {
+    let (all, percentile) =
+        (Finish::of_all(finishes), asked.get(operator, Key::DeadlinePercentile));
+    if percentile == 0.0 || all.slowest < 0.0 {
+        return all.slowest.max(0.0);
+    }
+    // An exponential distribution has its percentile so many deviations above its mean.
+    all.tail((-libm::log(1.0 - percentile / 100.0) - 1.0).max(0.0))
 }
 
 impl<'a> Deadlines<'a> {
@@ -59,7 +66,7 @@ impl Term for Deadlines<'_> {
         self.timing.update(evaluator, |operator, finishes| {
             let deadline_ms = self.asked.get(operator, Key::Deadline);
             if deadline_ms > 0.0 {
-                let now = Tally::excess(slowest_ms(finishes), deadline_ms);
+                let now = Tally::excess(bounded_ms(self.asked, operator, finishes), deadline_ms);
                 let before = core::mem::replace(&mut self.lateness[operator], now);
                 self.total = self.total + now - before;
                 self.missed = self.missed + u32::from(now > 0) - u32::from(before > 0);
@@ -78,8 +85,11 @@ impl Term for Deadlines<'_> {
 
     fn violation(&self, evaluator: &Evaluator, place: usize) -> Option<Usage> {
         (self.lateness[place] > 0).then(|| {
-            let finish_ms =
-                slowest_ms(self.timing.of(evaluator.problem.graph.ops[place].replicas()));
+            let finish_ms = bounded_ms(
+                self.asked,
+                place,
+                self.timing.of(evaluator.problem.graph.ops[place].replicas()),
+            );
             let subject = Subject::Operator(OperatorId::at(place));
             Usage::breach(
                 subject,

@@ -9,6 +9,9 @@ use crate::fixed::{ONE, UNIT, scale};
 use crate::model::graph::{Edge, Op, Parts};
 use crate::model::network::{CPU, DOWNLINK, MEMORY, PER_NODE, SLOTS, UPLINK};
 
+/// With more links than this, looking one up mostly misses the cache, and counts as twice the effort.
+const MAX_CACHED_HOPS: usize = 20_000;
+
 /// What one replica costs on one node.
 pub(in crate::eval) struct Run {
     pub cost: i64,
@@ -47,7 +50,7 @@ impl<'p> Evaluator<'p, '_> {
         Run { cost, cpu, busy }
     }
 
-    /// What goes from `sender` to `receiver`, which is one of `ways`.
+    /// What goes from `sender` to `receiver`, if the sender spreads its messages over `ways`.
     #[inline]
     pub(in crate::eval) fn portion(
         &self,
@@ -61,7 +64,10 @@ impl<'p> Evaluator<'p, '_> {
             let parts = self.parts(sender);
             Portion { rate: parts.rate, share: parts.share }
         };
-        if ways == 1 { sent } else { sent.times(edge.part(receiver, ways)) }
+        if ways == 1 {
+            return sent;
+        }
+        sent.times(edge.part(self.problem.graph.receiver(edge), receiver, ways))
     }
 
     /// Posts what a replica takes up just by being on its node.
@@ -112,6 +118,7 @@ impl<'p> Evaluator<'p, '_> {
             self.loads.latency += sign * scale(network.local_hop, share) as i64;
             return;
         }
+        self.effort += u64::from(network.hops.len() > MAX_CACHED_HOPS);
         let path = network.path(from, to);
         self.loads.latency +=
             sign * scale(path.latency + scale(edge.size, path.inverse_speed), share) as i64;
@@ -192,27 +199,39 @@ impl<'p> Evaluator<'p, '_> {
         self.residents.on(self.at[sender]).filter(move |&replica| is_near(replica))
     }
 
+    /// The [ways](Op::ways) to the receivers near `sender`. There are none unless the stream is local.
+    pub(crate) fn local_ways(&self, edge: &Edge, sender: usize) -> usize {
+        if !edge.is_local() {
+            return 0;
+        }
+        let receiver = self.problem.graph.receiver(edge);
+        self.local_receivers(edge, sender).map(|replica| receiver.ways_to(replica)).sum()
+    }
+
     /// Posts all that one replica sends on a stream that is not wide.
     pub(in crate::eval) fn post_sender(&mut self, stream: u32, sender: usize, sign: i64) {
         let graph = &self.problem.graph;
         let (edge, from) = (graph.edge(stream), self.at[sender]);
-        let targets = edge.targets(graph.receiver(edge));
-        let local = if edge.is_local() { self.local_receivers(edge, sender).count() } else { 0 };
-        let ways = if local > 0 { local } else { targets.len() };
-        let portion = self.portion(edge, [sender, targets.start], ways);
+        let (op, local) = (graph.receiver(edge), self.local_ways(edge, sender));
+        let (targets, ways) = (edge.targets(op), if local > 0 { local } else { edge.ways(op) });
+        let mut portion = self.portion(edge, [sender, targets.start], ways);
         if portion.rate == 0 && portion.share == 0 {
             return;
         }
         if local == 0 {
-            let others = self.portion(edge, [sender, targets.end - 1], ways);
-            self.post_delivery(stream, sender, targets.start, portion, sign);
-            return targets
-                .skip(1)
-                .for_each(|receiver| self.post_delivery(stream, sender, receiver, others, sign));
+            for receiver in targets.clone() {
+                // Only the hot key and uneven tasks make one receiver's portion differ from the last.
+                if receiver == targets.start + 1 || op.is_uneven() {
+                    portion = self.portion(edge, [sender, receiver], ways);
+                }
+                self.post_delivery(stream, sender, receiver, portion, sign);
+            }
+            return;
         }
         let (is_near, mut next) = (self.is_near(edge, sender), self.residents.first(from));
         while let Some(resident) = next {
             if is_near(resident) {
+                let portion = self.portion(edge, [sender, resident], ways);
                 self.post_delivery(stream, sender, resident, portion, sign);
             }
             self.effort += 1;
@@ -281,7 +300,8 @@ impl<'p> Evaluator<'p, '_> {
             } else if edge.is_local() && self.local_receivers(edge, sender).next().is_some() {
                 self.effort += 1;
             } else {
-                let portion = self.portion(edge, [sender, receiver], targets.len());
+                let portion =
+                    self.portion(edge, [sender, receiver], edge.ways(graph.receiver(edge)));
                 self.post_pair(edge, from, self.at[receiver], portion, sign);
             }
         }

@@ -9,7 +9,7 @@ pub(super) mod latency;
 pub(super) mod queueing;
 
 mod affinity;
-mod deadline;
+pub(crate) mod deadline;
 pub(crate) mod link_cost;
 pub(crate) mod migration;
 pub(crate) mod node_cost;
@@ -167,6 +167,11 @@ pub(crate) trait Term {
 
     /// Objects to a node for a replica that is not counted yet. Constructions and proofs ask this.
     fn object(&self, _problem: &Problem, _replica: usize, _node: NodeId, _to: &mut Objections) {}
+
+    /// Whether it is plain that every placement breaks it, whatever the replica counts.
+    fn is_hopeless(&self) -> bool {
+        false
+    }
 
     /// Whether it matters to the term which of two otherwise equal nodes a replica is on.
     fn tells_apart(&self, _nodes: [NodeId; 2]) -> bool {

@@ -43,7 +43,7 @@ impl Customer {
     pub fn on_wire(scales: &Scales, edge: &Edge, share: u64, traffic: u64) -> Self {
         let relative_size = (edge.bytes + scales.frame_bytes) / scales.largest_bytes;
         let demand = scale(traffic, (relative_size * ONE as f32) as i64 as u64);
-        let own = scale(scale(demand, share), u64::from(edge.regularity) * 0x1_0001_0001);
+        let own = scale(scale(demand, share), edge.regularity.fixed());
         Self { weight: (share >> SHARE_SHIFT) as i64, demand: demand as i64, own: own as i64 }
     }
 
@@ -83,8 +83,8 @@ fn spared(utilisation: f32) -> f32 {
 #[inline]
 pub(in crate::eval) fn at_replica(op: &Op, service: i64, busy: i64, cap: f32) -> i64 {
     let busy = utilisation(busy, UNIT);
-    let variation = 1.0 - op.firing_regularity() * spared(busy);
-    (service as f32 * variation * busy / (2.0 * (1.0 - busy))).min(cap) as i64
+    let even = op.smoothness.even_load(busy);
+    (service as f32 * (busy - even.min(even * spared(busy))) / (2.0 * (1.0 - busy))).min(cap) as i64
 }
 
 /// The mean number of firings that wait for a replica.

@@ -2,7 +2,7 @@
 
 use super::{Tally, Term};
 use crate::arena::Arena;
-use crate::eval::window_waits;
+use crate::eval::gathering_waits;
 use crate::model::Requirements;
 use crate::model::graph::Graph;
 use crate::{Problem, fixed};
@@ -31,7 +31,7 @@ impl Term for ReplicaCounts<'_> {
         let (asked, ops) = (self.asked, &*problem.graph.ops);
         let fewest = |operator: usize| asked.range(operator)[0];
         let mut mean_wait_ms = |graph: &Graph, count: &dyn Fn(usize) -> u16| -> f64 {
-            window_waits(graph, count, self.waits_ms);
+            gathering_waits(graph, count, self.waits_ms);
             let shares = ops.iter().map(|op| op.share as f64 / fixed::ONE as f64);
             shares.zip(self.waits_ms.iter()).map(|(share, wait_ms)| share * wait_ms).sum()
         };

@@ -4,7 +4,7 @@ use super::{Breaches, Objections, Tally, Term};
 use crate::arena::Arena;
 use crate::eval::counts::Counts;
 use crate::eval::{Evaluator, Usage};
-use crate::model::network::NO_SITE;
+use crate::model::network::{NO_SITE, Site};
 use crate::model::{Key, Requirements};
 use crate::{NodeId, OperatorId, Problem, Resource, Subject};
 use bytemuck::{Pod, Zeroable};
@@ -96,6 +96,34 @@ impl Term for Spread<'_> {
         to.hard +=
             u32::from(operator.missing_sites() >= operator.unplaced + u32::from(adds_a_site));
         to.hard += u32::from(there >= operator.max_per_site);
+    }
+
+    fn is_hopeless(&self) -> bool {
+        let (asked, problem) = (self.asked, self.asked.template);
+        problem.graph.ops.iter().enumerate().any(|(index, op)| {
+            let [min_sites, max_per_site] =
+                [Key::MinSites, Key::MaxPerSite].map(|key| asked.get(index, key) as usize);
+            if min_sites == 0 && max_per_site == 0 {
+                return false;
+            }
+            let admits = |site: &&Site| {
+                (0..site.members as usize)
+                    .any(|nth| problem.admits(op, problem.network.member(site, nth)))
+            };
+            // Operators that are together are on the same nodes, so the smallest bounds their number.
+            let together = asked.rules_of(index).filter(|(_, rule)| rule.is(Resource::Together));
+            let counts = together
+                .flat_map(|(_, rule)| rule.operators)
+                .map(|one| asked.range(one.into())[1].into());
+            let sites =
+                counts.fold(problem.network.sites.iter().filter(admits).count(), usize::min);
+            let is_bound =
+                problem.choices_from(op, 0).all(|node| problem.network.node(node).site != NO_SITE);
+            sites < min_sites
+                || is_bound
+                    && (1..usize::from(asked.range(index)[0]).div_ceil(sites.max(1)))
+                        .contains(&max_per_site)
+        })
     }
 
     fn places(&self) -> usize {

@@ -44,7 +44,11 @@ impl Evaluator<'_, '_> {
         let targets = self.wide_targets(slot);
         let mut deliver = |node: NodeId, merged: Merged<A>, kept_by: Option<u16>| {
             for receiver in self.members(edge.to, node).filter(|peer| targets.contains(peer)) {
-                let part = edge.part(receiver, kept_by.map_or(targets.len(), usize::from));
+                let part = edge.part(
+                    self.problem.graph.receiver(edge),
+                    receiver,
+                    kept_by.map_or(targets.len(), usize::from),
+                );
                 if part > 0 {
                     arrive(receiver, &merged.ages, merged.weight * part as f64 / ONE as f64);
                 }

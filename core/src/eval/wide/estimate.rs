@@ -22,7 +22,7 @@ impl Evaluator<'_, '_> {
         let part = if sends {
             self.portion(edge, [replica, targets.start], 1).share
         } else {
-            edge.part(replica, targets.len())
+            edge.part(self.problem.graph.receiver(edge), replica, targets.len())
         };
         self.effort += 2 + self.class_row(slot).len() as u64;
         let time = |node| self.mean_transfer(slot, node, sends);

@@ -167,6 +167,10 @@ impl<'a> Wide<'a> {
             }
             left_for_ties -= usize::from(rank == cutoff);
             let targets = edge.targets(problem.graph.receiver(edge)).len();
+            // The sums take all receivers but the first to be equal.
+            if edge.ways(problem.graph.receiver(edge)) != targets {
+                continue;
+            }
             self.streams[usize::from(self.count)] = WideStream {
                 even_part: (ONE - edge.skew()) / targets as u64,
                 stream: stream as u32,

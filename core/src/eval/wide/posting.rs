@@ -258,7 +258,7 @@ impl<'p> Evaluator<'p, '_> {
         if !edge.is_local() {
             (scattered.rate, scattered.share) = (ONE, ONE);
         }
-        if edge.regularity == 0 || !self.problem.is_queued() {
+        if edge.regularity.is_zero() || !self.problem.is_queued() {
             scattered.product = 0;
         }
         if scattered != self.wide.streams[slot].scattered {

@@ -6,7 +6,7 @@
 
 use crate::fixed::UNIT;
 use crate::model::graph::{Graph, Op};
-use crate::model::network::{MEMORY, PER_NODE, SLOTS};
+use crate::model::network::{CPU, MEMORY, PER_NODE, SLOTS};
 use crate::search::space::Space;
 use crate::{NodeId, SiteId, Step};
 
@@ -22,6 +22,8 @@ pub(super) enum Rule {
     JoinSinks,
     /// It is dealt.
     SpreadChains,
+    /// It fills one node after another, each to this percentage of its CPU.
+    PackChains(u8),
 }
 
 /// What a node must offer to be dealt a replica. Each is given up once no node offers it.
@@ -29,8 +31,10 @@ pub(super) enum Rule {
 enum Standard {
     /// The node is at the chosen site, and meets the next standard too.
     AtSite,
-    /// The node admits the operators that will follow over local streams, and has room.
+    /// The node admits the operators that will follow over local streams, and has room. Where chains
+    /// are packed, it has CPU for all of them.
     AdmitsChain,
+    /// It has room, and no rule objects.
     HasRoom,
     AdmitsReplica,
 }
@@ -67,6 +71,7 @@ impl Dealing {
             }
             if (self.position, self.nth) == (0, 0) {
                 charge_placed(space);
+                space.recount_terms();
             }
             let op = &graph.ops[graph.ordered(self.position.into())];
             if self.nth == 0 {
@@ -75,11 +80,13 @@ impl Dealing {
             let replica = op.replicas().start + usize::from(self.nth);
             space.evaluator.effort += 1 + graph.incoming(op).len() as u64;
             if space.evaluator.at[replica] == NodeId::NONE {
-                let fits =
-                    |&node: &NodeId| space.problem().admits(op, node) && has_room(space, op, node);
+                let fits = |&node: &NodeId| {
+                    space.problem().admits(op, node) && has_room(space, replica, node)
+                };
                 let beside = self.companion(space, op).filter(fits);
-                space.evaluator.at[replica] = beside.unwrap_or_else(|| self.deal(space, op));
+                space.evaluator.at[replica] = beside.unwrap_or_else(|| self.deal(space, replica));
                 charge(space, replica);
+                space.count_placed(replica);
             }
             self.nth = (self.nth + 1) % op.replica_count;
             self.position += u16::from(self.nth == 0);
@@ -95,7 +102,8 @@ impl Dealing {
         // Operators that go round all the nodes start alike, so that their replicas meet. Smaller
         // operators go on where the last one stopped, or they would all crowd the first nodes.
         let members = site.map(|site| problem.network.sites[site.index()].members as usize);
-        if op.replicas().len() >= members.unwrap_or(problem.pool_size(op)) {
+        if self.fill().is_some() || op.replicas().len() >= members.unwrap_or(problem.pool_size(op))
+        {
             self.cursor = 0;
         }
     }
@@ -121,8 +129,20 @@ impl Dealing {
         Some(NodeId(pins[nth % pins.len()].node.into()))
     }
 
-    fn deal(&mut self, space: &mut Space, op: &Op) -> NodeId {
+    /// The percentage of a node's CPU that it packs, unless it spreads or has had to give that up.
+    fn fill(&self) -> Option<u8> {
+        match self.rule {
+            Rule::PackChains(percent) if self.standard <= Standard::AdmitsChain => Some(percent),
+            _ => None,
+        }
+    }
+
+    fn deal(&mut self, space: &mut Space, replica: usize) -> NodeId {
         let problem = space.problem();
+        let op = problem.graph.op_of(replica);
+        let chain = downstream(&problem.graph, op, true).chain([op]);
+        let cpu =
+            (chain.map(|op| op.cpu + op.upkeep).sum::<u64>() / u64::from(op.replica_count)) as i64;
         let (pins, pool) = (problem.graph.pins_of(op), problem.pool_size(op));
         if self.is_rushed {
             self.standard = Standard::AdmitsReplica;
@@ -134,7 +154,13 @@ impl Dealing {
                     pins.get(position).map_or(NodeId::at(position), |pin| NodeId(pin.node.into()));
                 self.cursor = position as u16 + 1;
                 space.evaluator.effort += 1;
-                if self.suits(space, op, node) {
+                let (loads, cores) = (&space.evaluator.loads, node.index() * PER_NODE + CPU);
+                let has_cpu = |percent| {
+                    loads.load[cores] + cpu <= loads.limit(cores, CPU) / 100 * i64::from(percent)
+                };
+                if self.fill().is_none_or(has_cpu) && self.suits(space, replica, node) {
+                    self.cursor -= u16::from(self.fill().is_some());
+                    space.evaluator.loads.charge(cores, CPU, cpu);
                     return node;
                 }
             }
@@ -147,14 +173,15 @@ impl Dealing {
         }
     }
 
-    fn suits(&self, space: &Space, op: &Op, node: NodeId) -> bool {
+    fn suits(&self, space: &Space, replica: usize, node: NodeId) -> bool {
         let problem = space.problem();
+        let op = problem.graph.op_of(replica);
         let site = SiteId(problem.network.node(node).site.into());
         let admits_chain =
             || downstream(&problem.graph, op, true).all(|later| problem.admits(later, node));
         (self.standard > Standard::AtSite || self.site == Some(site))
             && problem.admits(op, node)
-            && (self.standard > Standard::HasRoom || has_room(space, op, node))
+            && (self.standard > Standard::HasRoom || has_room(space, replica, node))
             && (self.standard > Standard::AdmitsChain || admits_chain())
     }
 }
@@ -176,12 +203,13 @@ fn needs(op: &Op) -> [(usize, i64); 2] {
     [(MEMORY, op.memory as i64), (SLOTS, if op.is_external() { 0 } else { UNIT })]
 }
 
-fn has_room(space: &Space, op: &Op, node: NodeId) -> bool {
-    let loads = &space.evaluator.loads;
-    needs(op).iter().all(|&(kind, amount)| {
-        let resource = node.index() * PER_NODE + kind;
-        loads.load[resource] + amount <= loads.limit(resource, kind)
-    })
+fn has_room(space: &Space, replica: usize, node: NodeId) -> bool {
+    let (loads, op) = (&space.evaluator.loads, space.problem().graph.op_of(replica));
+    space.objections(replica, node).hard == 0
+        && needs(op).iter().all(|&(kind, amount)| {
+            let resource = node.index() * PER_NODE + kind;
+            loads.load[resource] + amount <= loads.limit(resource, kind)
+        })
 }
 
 fn charge(space: &mut Space, replica: usize) {
@@ -236,6 +264,16 @@ mod tests {
             build(&draft, Rule::SpreadChains, Some(1)),
             [3, 7, 3, 7, 3, 7, 3, 7, 1, 3, 5, 7]
         );
+    }
+
+    #[test]
+    fn chains_are_packed_onto_as_few_nodes_as_their_work_allows() {
+        let mut draft = Draft::pipeline(4, 1, 6, &[LocalOrShuffle]);
+        let problem = draft.build(Model::Queued);
+        let each =
+            problem.graph.ops.iter().map(|op| op.cpu as f64 / UNIT as f64).sum::<f64>() / 6.0;
+        draft.nodes.iter_mut().for_each(|node| (node.mips, node.cores) = (5.0 * each, 1));
+        assert_eq!(build(&draft, Rule::PackChains(62), None), [0, 0, 0, 1, 1, 1, 0, 0, 0, 1, 1, 1]);
     }
 
     #[test]

@@ -43,12 +43,21 @@ impl Construction {
         let has_pinned_sink = problem.graph.ops.iter().any(|op| op.is_sink() && op.pin_count > 0);
         let is_replicated = problem.graph.is_replicated();
         let is_new = |nth: usize| is_replicated && !sites[..nth].contains(&sites[nth]);
+        let has_other_sites =
+            is_replicated && strongest.is_some() && problem.network.sites.len() > 1;
+        // Where the goal is not the cost it may be to use few nodes, as far as deadlines allow.
+        let packs = is_replicated && !space.is_above_cost();
         let dealings = [
             (true, Rule::FollowSenders, of_sources),
             (has_pinned_sink, Rule::JoinSinks, of_sources),
             (is_new(0), Rule::SpreadChains, sites[0]),
             (is_new(1), Rule::SpreadChains, sites[1]),
             (is_new(2), Rule::SpreadChains, sites[2]),
+            (has_other_sites, Rule::SpreadChains, None),
+            (packs, Rule::PackChains(92), None),
+            (packs, Rule::PackChains(77), None),
+            (packs, Rule::PackChains(62), None),
+            (packs, Rule::PackChains(42), None),
         ];
         let mut suitable = dealings.iter().filter(|(suits, ..)| *suits);
         let &(_, rule, site) = suitable.nth(n - usize::from(strongest.is_some()))?;
@@ -124,10 +133,10 @@ mod tests {
             }
             Some(placement)
         };
-        for n in 0..7 {
+        for n in 0..8 {
             assert_eq!(build(n, 1, false).unwrap(), build(n, 1 << 40, false).unwrap());
             build(n, 1, true).unwrap();
         }
-        assert!(build(7, 1, false).is_none());
+        assert!(build(8, 1, false).is_none());
     }
 }

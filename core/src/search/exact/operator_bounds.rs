@@ -73,8 +73,12 @@ pub(crate) fn earliest_finishes_ms<'m>(
 /// The fewest replicas of which the busiest, on the fastest node, is busy for less than `most` of its time.
 pub(crate) fn fewest_replicas(problem: &Problem, op: &Op, most: f64) -> Option<u32> {
     let graph = &problem.graph;
-    let busy = (scale(op.cpu + op.upkeep, least_inverse_mips(problem, op)) + op.blocked()) as f64
-        / UNIT as f64;
+    let busy_with =
+        |cpu| (scale(cpu, least_inverse_mips(problem, op)) + op.blocked()) as f64 / UNIT as f64;
+    // Each replica of a time window fires on its own timer, so only the work for each input is shared.
+    let timed =
+        if op.window > 0 { busy_with(fixed::load(op.firings * op.instructions)) } else { 0.0 };
+    let busy = (busy_with(op.cpu + op.upkeep) - timed).max(0.0);
     // The first replica's part of the work is what no count spreads, plus the rest over the count.
     let (mut unspread, mut spread) =
         (0.0, f64::from(u8::from(op.is_source() || op.arrivals == 0.0)));
@@ -87,9 +91,13 @@ pub(crate) fn fewest_replicas(problem: &Problem, op: &Op, most: f64) -> Option<u
         };
         (unspread, spread) = (unspread + part * first, spread + part * shared);
     }
-    let left = most - busy * unspread;
-    (left > 0.0)
-        .then(|| (busy * spread / left) as u32)
-        .filter(|&count| count < 65_535)
-        .map(|count| count + 1)
+    let left = most - busy * unspread - timed / graph.active_replicas(op);
+    let below =
+        Some((busy * spread / left) as u32).filter(|&count| left > 0.0 && count < 65_535)?;
+    // The busiest replica has a whole number of tasks. If even one is too much, more tasks are needed.
+    let most_tasks = libm::ceil(f64::from(op.tasks) * left / (busy * spread)) as u32;
+    Some(match most_tasks.saturating_sub(1) {
+        0 => below + 1,
+        each => u32::from(op.tasks).div_ceil(each),
+    })
 }

@@ -28,7 +28,9 @@ pub(super) fn enough(asked: &Requirements, operator: usize) -> u16 {
     let fewest =
         operator_bounds::fewest_replicas(template, &template.graph.ops[operator], most_busy);
     let min_sites = asked.get(operator, Key::MinSites) as u16;
-    fewest.map_or(max, |fewest| fewest as u16).max(min_sites).clamp(min, max)
+    // More replicas of a time window are more firings, where they do not help.
+    let otherwise = if template.graph.ops[operator].window > 0 { min } else { max };
+    fewest.map_or(otherwise, |fewest| fewest as u16).max(min_sites).clamp(min, max)
 }
 
 /// Raises each operator that a local stream feeds to a replica for each of its senders. Counts that

@@ -298,7 +298,7 @@ impl<'a> Optimizer<'a> {
         }
         // A proof for one combination of counts among several is of no use on its own.
         let may_prove = self.stage.is_enumeration() || is_long && !asked.has_ranges();
-        if options.algorithm == Algorithm::Exact && !may_prove {
+        if options.algorithm == Algorithm::Exact && (!may_prove || self.is_hopeless) {
             options.algorithm = Algorithm::Auto;
         }
         let percentile =

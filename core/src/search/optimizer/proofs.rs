@@ -57,6 +57,7 @@ impl Optimizer<'_> {
             let is_template = !asked.has_ranges() && asked.scenario.is_none();
             (bound, is_template && quick_bounds::is_hopeless(space))
         });
+        self.is_hopeless |= self.workspace.scorer.iter().any(|scorer| scorer.is_hopeless());
     }
 
     /// Whether it has a feasible plan, or a quick proof that there is none.

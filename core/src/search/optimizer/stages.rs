@@ -167,7 +167,8 @@ impl Optimizer<'_> {
                 is_due.then(|| self.short_task(Start::Best(None), Pursuit::Goal, SKETCHING, 1))
             }
             Stage::Exhaust if may_improve(asked, &self.options) => {
-                let is_due = !searches || has_ranges && self.options.algorithm == Algorithm::Exact;
+                let proves = self.options.algorithm == Algorithm::Exact && !self.is_hopeless;
+                let is_due = !searches || has_ranges && proves;
                 is_due.then(|| self.first_enumeration(Pursuit::Optimum))
             }
             _ => None,

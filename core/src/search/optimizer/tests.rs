@@ -42,6 +42,7 @@ fn draw(seed: u64, nodes: usize, max_replicas: usize) -> Requirements<'static> {
         for &key in Key::ALL {
             let value = match key {
                 Key::Deadline => pick(rng, &[6.0, 18.0, 40.0]),
+                Key::DeadlinePercentile => pick(rng, &[50.0, 99.0]),
                 Key::MaxPending if id.0 > 0 => continue,
                 _ => 1.0 + rng.below(op.replicas.min(2) as usize) as f64,
             };

@@ -9,7 +9,7 @@ use crate::eval::{Evaluator, Objective, Scorer};
 use crate::model::{Requirements, Variant};
 use crate::search::exact::BranchAndBound;
 use crate::search::{Space, Tools};
-use crate::sim::Simulator;
+use crate::sim::{Detail, Simulator};
 
 /// Which of its optional parts a workspace has.
 #[derive(Clone, Copy)]
@@ -57,8 +57,9 @@ impl<'a> Workspace<'a> {
             evaluator.loads.keep_free(limits, asked.aim.headroom);
             evaluator.log_changes(arena);
         }
-        let simulator =
-            parts.simulator.then(|| Simulator::carve(arena, problem, false).rebind(template));
+        let simulator = parts
+            .simulator
+            .then(|| Simulator::carve(arena, problem, Detail::Whole).rebind(template));
         Ok(Self {
             asked,
             variant,

@@ -1,0 +1,124 @@
+//! Says when a plan's figures cannot be trusted.
+
+use crate::model::plan::{Caution, Ending, Latency, Plan, Usage};
+use crate::solve::evaluate::Run;
+use crate::{Error, Observer, Problem, Settings, significant};
+use edgedag_core::Resource;
+
+/// From here on, 1% more load makes a queue at least 10% longer.
+const NEARLY_FULL: f64 = 0.9;
+/// The closed form may differ from the simulation by this fraction without a word.
+const TOLERANCE: f64 = 0.25;
+/// The run that finds where they part needs no great precision.
+const MAX_EVENTS: u64 = 2_000_000;
+
+fn differs(closed_form_ms: f64, simulated: Latency) -> bool {
+    let gap_ms = (closed_form_ms - simulated.mean).abs();
+    simulated
+        .ci95
+        .is_some_and(|noise_ms| gap_ms > (TOLERANCE * simulated.mean).max(noise_ms) + 1e-3)
+}
+
+fn short_run(plan: &Plan) -> Option<Caution> {
+    let message = match (plan.simulation.ended, plan.latency_ms) {
+        (Ending::Saturated | Ending::WorkspaceTooSmall, _)
+        | (_, Some(Latency { ci95: Some(_), .. })) => return None,
+        (_, None) => {
+            "There is no latency, because the run ended before the slow paths had delivered. A longer run would give one."
+        }
+        _ => {
+            "The mean has no interval, and may be far off: the run was short for queues and windows that change as slowly as these. A longer run may give one."
+        }
+    };
+    Some(Caution { kind: "short_run", operator: None, message: message.into() })
+}
+
+fn near_saturation(plan: &Plan) -> Option<Caution> {
+    let has_queue = |usage: &&Usage| {
+        ![Resource::Memory, Resource::Operators].map(Resource::key).contains(&usage.resource)
+    };
+    let loads = plan
+        .utilisation
+        .iter()
+        .filter(has_queue)
+        .filter_map(|usage| Some((usage.utilisation?, usage)));
+    let (load, usage) = loads.max_by(|one, other| one.0.total_cmp(&other.0))?;
+    let what = if usage.resource == Resource::Busy.key() {
+        "time".into()
+    } else {
+        format!("`{}`", usage.resource)
+    };
+    (load >= NEARLY_FULL && plan.simulation.ended != Ending::Saturated).then(|| Caution {
+        kind: "near_saturation",
+        operator: usage.operator.clone(),
+        message: format!("The plan takes {:.1}% of the {what} of {}. So near saturation, a small error in a rate or in the work is a large one in latency.", 100.0 * load, usage.owner()),
+    })
+}
+
+impl Problem {
+    pub(super) fn caution(
+        &self,
+        plan: &mut Plan,
+        settings: &Settings,
+        observer: &dyn Observer,
+    ) -> Result<(), Error> {
+        let found =
+            [short_run(plan), near_saturation(plan), self.disagreement(plan, settings, observer)?];
+        plan.cautions.splice(..0, found.into_iter().flatten());
+        Ok(())
+    }
+
+    /// Where the closed form is far from the simulation, names the operator at which most of that arises.
+    fn disagreement(
+        &self,
+        plan: &Plan,
+        settings: &Settings,
+        observer: &dyn Observer,
+    ) -> Result<Option<Caution>, Error> {
+        let Some(simulated) =
+            plan.latency_ms.filter(|&all| differs(plan.evidence.closed_form_ms, all))
+        else {
+            return Ok(None);
+        };
+        let placement = self.placement_of(plan)?;
+        let expected: Vec<_> = self.with_placement(&placement, settings, |planner| {
+            self.drop_priorities(planner)?;
+            planner.assess(|plan| plan.ages_ms().collect())
+        })?;
+        let sinks = plan.sinks.keys().filter_map(|name| self.names.operators.find(name));
+        let closed_form_ms: f64 = sinks
+            .map(|sink| expected[sink as usize])
+            .map(|[share, age_ms, _]| share * age_ms)
+            .sum();
+        if !differs(closed_form_ms, simulated) {
+            return Ok(None);
+        }
+        let run = Run { events: plan.simulation.events.min(MAX_EVENTS), every_operator: true };
+        let short = Settings { events: Some(run.events), ..settings.clone() };
+        let ages =
+            self.evaluate_given(&self.specs, &placement, &short, run, observer)?.evidence.ages;
+        let gap_ms = |operator: usize| {
+            Some((ages.get(operator).copied().flatten()?.mean - expected[operator][1]).abs())
+        };
+        let mut inherited_ms = vec![0f64; expected.len()];
+        for stream in self.specs.streams.iter().filter(|stream| stream.control_rate_per_s.is_none())
+        {
+            let inherited = &mut inherited_ms[stream.to.index()];
+            *inherited = inherited.max(gap_ms(stream.from.index()).unwrap_or(0.0));
+        }
+        let own = (0..expected.len())
+            .filter_map(|at| Some((expected[at][0] * (gap_ms(at)? - inherited_ms[at]), at)));
+        let operator = own
+            .max_by(|one, other| one.0.total_cmp(&other.0))
+            .map(|(_, at)| self.names.operators.name(at).to_owned());
+        let place = operator.as_ref().map_or(String::new(), |name| {
+            format!(" They part mostly at operator {name}, or on the way to it.")
+        });
+        let message = format!(
+            "The closed form gives a mean of {} ms, and the simulation {} ms.{place} Trust the simulation. The search follows the closed form, so a better plan may exist.",
+            significant(closed_form_ms),
+            significant(simulated.mean)
+        );
+        Ok(Some(Caution { kind: "closed_form_differs", operator, message }))
+    }
+}

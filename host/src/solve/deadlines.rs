@@ -1,0 +1,169 @@
+//! Holds deadlines to the simulation, and searches again where the closed form has misled the search.
+
+use crate::model::plan::{self, Caution, Deadline, Ending, Plan, Status};
+use crate::solve::report::rounded;
+use crate::solve::settings::Aside;
+use crate::{Algorithm, Error, Observer, Problem, Settings};
+use edgedag_core::planner::Planner;
+use edgedag_core::{self as core, OperatorId, Resource, Subject};
+
+const MAX_RETRIES: usize = 3;
+/// A corrected deadline is this much of what would just do, or the search would find the same plan.
+const MARGIN: f64 = 0.97;
+
+impl Deadline {
+    /// What the simulation shows the time to be at least.
+    fn shown_ms(&self) -> Option<f64> {
+        Some(self.simulated_ms? - if self.percentile.is_some() { 0.0 } else { self.noise_ms })
+    }
+
+    fn is_refuted(&self) -> bool {
+        // The simulator's figures are rounded to a tenth of a microsecond.
+        self.shown_ms().is_some_and(|shown| shown > self.limit_ms + 1e-4)
+    }
+
+    /// The best figure for the time. A simulated percentile replaces the closed form's guess.
+    fn needed_ms(&self) -> f64 {
+        match self.simulated_ms {
+            Some(simulated) if self.percentile.is_some() => simulated,
+            Some(simulated) if self.shown_ms() > Some(self.closed_form_ms) => simulated,
+            _ => self.closed_form_ms,
+        }
+    }
+
+    /// The deadline that the closed form must keep for the simulation to keep this one.
+    fn corrected_ms(&self) -> Option<f64> {
+        let is_off = self.is_refuted() || self.percentile.is_some();
+        let ratio = self.closed_form_ms / self.simulated_ms.filter(|&ms| is_off && ms > 0.0)?;
+        Some((self.limit_ms * ratio * MARGIN).clamp(1e-6, 1e9))
+    }
+
+    fn cause(&self) -> String {
+        match (self.percentile, rounded(self.needed_ms())) {
+            (Some(percentile), ms) => format!("{percentile}% of its messages take up to {ms} ms"),
+            (None, ms) if self.needed_ms() > self.closed_form_ms => {
+                format!("its messages take {ms} ms on average when they are simulated")
+            }
+            (None, ms) => format!("its slowest path takes {ms} ms"),
+        }
+    }
+}
+
+/// The sum of the fractions by which a plan misses its deadlines, if it breaks nothing else.
+fn lateness(plan: &Plan) -> f64 {
+    let excess = |usage: &plan::Usage| match usage.resource == Resource::Deadline.key() {
+        true => usage.utilisation.unwrap_or(f64::INFINITY) - 1.0,
+        false => f64::INFINITY,
+    };
+    plan.violations.iter().map(excess).sum()
+}
+
+impl Problem {
+    pub(super) fn deadlines(&self) -> Vec<Deadline> {
+        let operators = self.document().operators.iter().enumerate();
+        let deadlines = operators.filter_map(|(operator, stated)| {
+            let (limit_ms, percentile) = (stated.deadline_ms?, stated.deadline_percentile);
+            Some(Deadline {
+                operator,
+                limit_ms,
+                percentile,
+                closed_form_ms: 0.0,
+                simulated_ms: None,
+                noise_ms: 0.0,
+            })
+        });
+        deadlines.collect()
+    }
+
+    /// Searches, and while the simulation finds a deadline missed, again with corrected deadlines.
+    pub(super) fn plan_within_deadlines(
+        &self,
+        settings: &Settings,
+        observer: &dyn Observer,
+    ) -> Result<Plan, Error> {
+        let first = self.plan(settings, observer, &[])?;
+        let searches =
+            matches!(settings.algorithm, Algorithm::Auto | Algorithm::Exact) && !settings.keep;
+        if !searches || first.status == Status::Infeasible {
+            return Ok(first);
+        }
+        let (mut plans, mut corrected) = (vec![first], std::collections::BTreeMap::new());
+        let mut check = settings.for_a_check();
+        check.time_limit = check.time_limit.map(|limit| limit / MAX_RETRIES as u32);
+        while let Some(last) = plans.last().filter(|_| plans.len() <= MAX_RETRIES) {
+            let deadlines = &last.evidence.deadlines;
+            let is_known = plans.iter().filter(|plan| plan.placement == last.placement).count() > 1;
+            if !deadlines.iter().any(Deadline::is_refuted) || is_known || observer.stops_search() {
+                break;
+            }
+            corrected.extend(
+                deadlines.iter().filter_map(|one| Some((one.operator, one.corrected_ms()?))),
+            );
+            plans.push(self.plan(&check, &Aside(observer), &Vec::from_iter(corrected.clone()))?);
+        }
+        // The first search's bound holds for all, since it asked the least.
+        let lower_bound_ms = plans[0].lower_bound_ms;
+        let best = plans.into_iter().min_by(|one, other| lateness(one).total_cmp(&lateness(other)));
+        Ok(Plan { lower_bound_ms, ..best.expect("there is the first plan") })
+    }
+
+    /// Adds the deadlines that a plan misses to its violations. `late` are those of the closed form.
+    pub(super) fn check_deadlines(
+        &self,
+        plan: &mut Plan,
+        late: &[core::Usage],
+        planner: &mut Planner,
+    ) {
+        let mut earliest_ms = Vec::new();
+        for deadline in &plan.evidence.deadlines {
+            let (id, name) = (
+                OperatorId(deadline.operator as u32),
+                self.names.operators.name(deadline.operator),
+            );
+            let is_late = late.iter().any(|usage| usage.subject == Subject::Operator(id));
+            let is_measured = deadline.simulated_ms.is_some();
+            let is_missed =
+                deadline.is_refuted() || is_late && !(is_measured && deadline.percentile.is_some());
+            let is_saturated = plan.simulation.ended == Ending::Saturated;
+            if !is_missed {
+                let message = format!(
+                    "Nothing reached {name} in the simulation, so only the closed form says that its deadline is kept."
+                );
+                let caution = Caution { kind: "unconfirmed", operator: Some(name.into()), message };
+                plan.cautions.extend((!is_measured && !is_saturated).then_some(caution));
+                continue;
+            }
+            if earliest_ms.is_empty() {
+                earliest_ms.extend(planner.earliest_finishes_ms().map(rounded));
+            }
+            let (needed, limit) = (rounded(deadline.needed_ms()), deadline.limit_ms);
+            let lower_bound =
+                Some(earliest_ms[deadline.operator]).filter(|_| deadline.percentile.is_none());
+            let simulated = deadline.simulated_ms.map(|ms| ms + deadline.noise_ms);
+            // It is rounded up, so that the figure shown would do.
+            let nearest =
+                simulated.map(|ms| crate::significant(ms.max(deadline.needed_ms()) * (1.0 + 5e-4)));
+            let cause =
+                if is_saturated { "the plan cannot keep up".into() } else { deadline.cause() };
+            let hopeless = lower_bound
+                .filter(|&bound| bound > limit)
+                .map(|bound| format!("; no plan takes less than {bound} ms"));
+            let promise = nearest
+                .map(|nearest| format!("; this plan would meet a `deadline_ms` of {nearest}"));
+            let advice = hopeless.unwrap_or_default() + &promise.unwrap_or_default();
+            plan.violations.push(plan::Usage {
+                operator: Some(name.into()),
+                resource: Resource::Deadline.key(),
+                needed,
+                available: Some(limit),
+                utilisation: Some(rounded(needed / limit)).filter(|ratio| ratio.is_finite()),
+                lower_bound,
+                nearest,
+                message: Some(format!(
+                    "operator {name}: {cause}, and its `deadline_ms` is {limit}{advice}"
+                )),
+                ..Default::default()
+            });
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Holds the gain of a re-placement to the simulation.
+
+use crate::model::plan::Plan;
+use crate::solve::report::{percent_over, rounded};
+use crate::solve::settings::Aside;
+use crate::{Error, Goal, Observer, Problem, Settings};
+
+/// A simulated figure, and how far chance may have moved it.
+struct Measured {
+    value_ms: f64,
+    noise_ms: f64,
+}
+
+impl Problem {
+    /// A plan's goal by the simulation, give or take the waits that all plans have. There is none for
+    /// a goal that no simulation measures, or from a run that gave no interval.
+    fn measured(&self, plan: &Plan, goal: Goal) -> Option<Measured> {
+        let all = plan.latency_ms?;
+        let tail = |value_ms| {
+            Some(Measured { value_ms, noise_ms: all.ci95? * value_ms / all.mean.max(1e-9) })
+        };
+        match goal {
+            Goal::P95 => return tail(all.p95),
+            Goal::P99 => return tail(all.p99),
+            Goal::Mean => {}
+            _ => return None,
+        }
+        let (mut sum, mut noise, mut weight) = (all.mean, all.ci95?, 1.0);
+        for operator in &self.document().operators {
+            if let Some((priority, sink)) = operator.priority.zip(plan.sinks.get(&operator.name)) {
+                let sink = (*sink)?;
+                (sum, noise, weight) =
+                    (sum + priority * sink.mean, noise + priority * sink.ci95?, weight + priority);
+            }
+        }
+        Some(Measured { value_ms: sum / weight + plan.evidence.ack_ms, noise_ms: noise / weight })
+    }
+
+    /// Simulates the plan with only the forced moves too. That stays, if the further moves turn out to
+    /// gain too little. Where the runs cannot tell, the closed form decides.
+    pub(super) fn confirm_gain(
+        &self,
+        mut plan: Plan,
+        settings: &Settings,
+        observer: &dyn Observer,
+    ) -> Result<Plan, Error> {
+        let change = plan.change.as_ref().filter(|change| change.voluntary > 0 && plan.feasible);
+        let claim = change.and_then(|change| change.value_before.zip(change.gain_percent));
+        let Some(((before_ms, percent), moved)) = claim.zip(self.measured(&plan, settings.goal))
+        else {
+            return Ok(plan);
+        };
+        let still = Settings { max_moves: Some(0), ..settings.for_a_check() };
+        let stayed = self.plan(&still, &Aside(observer), &[])?;
+        let Some((change, before)) =
+            plan.change.as_mut().zip(self.measured(&stayed, settings.goal))
+        else {
+            return Ok(plan);
+        };
+        if !stayed.feasible {
+            (change.value_before, change.gain_percent) = (None, None);
+            return Ok(plan);
+        }
+        let (claimed_ms, gain_ms) = (before_ms * percent / 100.0, before.value_ms - moved.value_ms);
+        let noise_ms = before.noise_ms + moved.noise_ms;
+        if gain_ms + noise_ms < settings.min_gain * before_ms
+            || gain_ms <= 0.0 && noise_ms < claimed_ms
+        {
+            // What the search has proven is about the closed form, which has just been overruled.
+            let (status, lower_bound_ms) = (crate::plan::Status::Feasible, plan.lower_bound_ms);
+            return Ok(Plan {
+                optimal: false,
+                status,
+                lower_bound_ms,
+                search: plan.search,
+                ..stayed
+            });
+        }
+        if claimed_ms > gain_ms + noise_ms {
+            let base_ms = before_ms.max(gain_ms + plan.goal.map_or(0.0, |goal| goal.value));
+            change.value_before = Some(rounded(base_ms));
+            change.gain_percent = Some(-percent_over(base_ms - gain_ms, base_ms));
+        }
+        Ok(plan)
+    }
+}
