@@ -77,7 +77,7 @@ def write(edges: Edges, rng: random.Random, folder: Path) -> None:
     }
     plain = {f"v{nth}": f"n{nth // PER_NODE}" for nth in range(count)}
     (folder / "problem.json").write_text(json.dumps(problem))
-    (folder / "plain.json").write_text(json.dumps(plain))
+    (folder / "plain.json").write_text(json.dumps({"placement": plain}))
 
 
 if __name__ == "__main__":

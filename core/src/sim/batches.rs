@@ -58,9 +58,9 @@ impl Batches {
         self.0.iter().fold(Batch::default(), add)
     }
 
-    /// A ratio estimator over the first `used` batches.
+    /// A ratio estimator over the first `used` batches. The interval is wider by what may be `unseen`.
     #[inline(never)]
-    pub fn estimate(&self, used: usize) -> Estimate {
+    pub fn estimate(&self, used: usize, unseen: f32) -> Estimate {
         let total = self.total();
         let mean = total.latency / total.weight;
         let (mut filled, mut squares, mut products, mut last) = (0u8, 0.0, 0.0, 0.0);
@@ -83,7 +83,7 @@ impl Batches {
         let variance = squares * used / (used - 1.0) * (1.0 + correlation) / (1.0 - correlation);
         // Student's t at 97.5%, within 2% from three degrees of freedom up.
         let plain = (1.96 + 2.4 / (f32::from(filled) - 2.0)) * libm::sqrtf(variance);
-        let half_width = plain * (1.0 + SKEW * plain);
+        let half_width = plain * (1.0 + SKEW * plain) + unseen / (mean as f32).max(1.0);
         let is_independent = correlation <= MAX_CORRELATION || half_width <= HARMLESS;
         let is_sound = filled >= 4 && is_independent && half_width <= MAX_HALF_WIDTH;
         Estimate {
@@ -101,7 +101,7 @@ mod tests {
 
     fn estimate(mut mean_of: impl FnMut(usize) -> f32) -> Estimate {
         let batch = |nth| Batch { weight: 2.0, latency: 2.0 * f64::from(mean_of(nth)) };
-        Batches(core::array::from_fn(batch)).estimate(BATCHES)
+        Batches(core::array::from_fn(batch)).estimate(BATCHES, 0.0)
     }
 
     #[test]

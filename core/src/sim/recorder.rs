@@ -219,9 +219,9 @@ impl<'a> Recorder<'a> {
     /// Over all sinks. The interval allows for rare windows that the run may have missed.
     #[inline(never)]
     fn estimate(&self) -> Estimate {
-        let mut estimate = self.series[0].batches.estimate(self.batch + 1);
-        estimate.half_width += f64::from(self.schedule.rare_windows / self.batch_end as f32);
-        estimate
+        self.series[0]
+            .batches
+            .estimate(self.batch + 1, self.schedule.rare_windows / self.batch_end as f32)
     }
 
     pub fn is_rough(&self) -> bool {
@@ -252,7 +252,7 @@ impl<'a> Recorder<'a> {
 
     pub fn at_sink(&self, sink: OperatorId) -> Option<Latency> {
         let series = self.series_at(sink)?;
-        series.latency(series.batches.estimate(self.batch + 1))
+        series.latency(series.batches.estimate(self.batch + 1, 0.0))
     }
 
     pub fn quantile_at_ms(&self, operator: OperatorId, fraction: f64) -> Option<f64> {

@@ -8,9 +8,9 @@ use crate::{Error, Observer, Problem, Settings, significant};
 const PERCENT: f64 = 20.0;
 const FACTOR: f64 = 1.0 + PERCENT / 100.0;
 /// The figures are rough guides, so their runs are short.
-const EVENTS: u64 = 500_000;
-const MAX_REPLICAS: usize = 250;
-const PRECISION: f64 = 0.02;
+const EVENTS: u64 = 80_000;
+const MAX_REPLICAS: usize = 100;
+const PRECISION: f64 = 0.03;
 
 fn raise_rates(specs: &mut Specs) {
     let sources = specs.operators.iter_mut().map(|operator| &mut operator.rate_per_s);
