@@ -5,14 +5,11 @@ use super::elite::ElitePool;
 use super::island::Island;
 use super::options::{Algorithm, Options};
 use crate::eval::Score;
-use crate::sim::{Simulator, TRIAL_BATCHES};
+use crate::sim::Simulator;
 use crate::{Error, NodeId, Step};
 
 /// A smaller gain in the mean than this is noise, and does not overturn the closed form.
 const MARGIN: f32 = 0.005;
-
-/// Student's t for the trial's batches, at 97.5%.
-const STUDENT: f32 = 2.36;
 
 /// What a trial measures.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -44,16 +41,6 @@ pub(super) struct Reranking {
     dismissed: bool,
     /// The position of the best so far, and what its trial measured.
     leader: Option<(u16, f32)>,
-    leader_batches: [f32; TRIAL_BATCHES],
-}
-
-/// How far chance could move the mean difference of two trials. It is NaN if a batch was empty.
-fn noise(one: &[f32; TRIAL_BATCHES], other: &[f32; TRIAL_BATCHES]) -> f32 {
-    let (count, mut sum, mut squares) = (TRIAL_BATCHES as f32, 0.0, 0.0);
-    for (one, other) in one.iter().zip(other) {
-        (sum, squares) = (sum + (one - other), squares + (one - other) * (one - other));
-    }
-    STUDENT * libm::sqrtf((squares - sum * sum / count).abs() / (count * (count - 1.0)))
 }
 
 /// The feasible plan at a position among the contenders. The finalists tend to be alike, and so to share
@@ -133,13 +120,14 @@ impl Reranking {
             };
             // With no delivery in so short a run, there is nothing to hold against the closed form.
             let Some(measured) = measured else { return Ok(Step::Done) };
-            let (measured, batches) = (measured as f32, simulator.trial_batches());
+            let measured = measured as f32;
             let at_worst = match is_mean {
-                true => measured / (1.0 - MARGIN) + noise(&batches, &self.leader_batches),
+                true => measured / (1.0 - MARGIN) + simulator.paired_noise(),
                 false => measured,
             };
             if self.leader.is_none_or(|(_, best)| at_worst < best) {
-                (self.leader, self.leader_batches) = (Some((self.next, measured)), batches);
+                self.leader = Some((self.next, measured));
+                simulator.keep_trial();
             }
             (self.next, self.running) = (self.next + 1, false);
         }

@@ -16,8 +16,8 @@ mod recorder;
 mod transport;
 mod windows;
 
+pub(crate) use recorder::Detail;
 pub use recorder::{Breakdown, Latency};
-pub(crate) use recorder::{Detail, TRIAL_BATCHES};
 
 use crate::arena::Arena;
 use crate::eval::Evaluator;
@@ -445,9 +445,15 @@ impl<'p, 'a> Simulator<'p, 'a> {
         )
     }
 
-    /// The mean latency in each stretch of a trial, in nanoseconds. It is NaN where nothing arrived.
-    pub(crate) fn trial_batches(&self) -> [f32; TRIAL_BATCHES] {
-        self.recorder.first_means()
+    /// Makes the trial that has just ended the one with which later trials are paired.
+    pub(crate) fn keep_trial(&mut self) {
+        self.recorder.keep_trial();
+    }
+
+    /// How far chance could move this trial's mean against the kept one's, in nanoseconds. It is NaN
+    /// if nothing arrived in some stretch of either.
+    pub(crate) fn paired_noise(&self) -> f32 {
+        self.recorder.paired_noise()
     }
 
     pub(crate) fn effort(&self) -> u64 {

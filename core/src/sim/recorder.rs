@@ -13,7 +13,9 @@ use crate::{OperatorId, Problem};
 use bytemuck::{Pod, Zeroable};
 
 /// A trial is cut into this many batches, so that two trials can be compared stretch by stretch.
-pub(crate) const TRIAL_BATCHES: usize = 8;
+pub(super) const TRIAL_BATCHES: usize = 8;
+/// Student's t for so many batches, at 97.5%.
+const TRIAL_T: f32 = 2.36;
 /// A mean is rough while its interval is wider than this fraction of it.
 const ROUGH: f64 = 0.1;
 /// Percentiles come from one sample a delivery, so a run does not end early with fewer.
@@ -120,6 +122,8 @@ pub(super) struct Recorder<'a> {
     /// Each operator's series, or zero for none. Empty when sinks are not told apart.
     series_of: &'a mut [u16],
     sums: Sums,
+    /// The batches' means in the trial with which others are paired.
+    kept: [f32; TRIAL_BATCHES],
     schedule: Schedule,
     warming_up: bool,
     detail: Detail,
@@ -139,11 +143,12 @@ impl<'a> Recorder<'a> {
             }
         }
         let series = arena.take_dirty(1 + usize::from(count));
-        let (sums, schedule) = Default::default();
+        let (sums, kept, schedule) = Default::default();
         Self {
             series,
             series_of,
             sums,
+            kept,
             schedule,
             warming_up: true,
             detail,
@@ -259,7 +264,19 @@ impl<'a> Recorder<'a> {
         self.series_at(operator)?.quantile_ms(fraction)
     }
 
-    pub fn first_means(&self) -> [f32; TRIAL_BATCHES] {
+    pub fn keep_trial(&mut self) {
+        self.kept = self.first_means();
+    }
+
+    pub fn paired_noise(&self) -> f32 {
+        let (count, mut sum, mut squares) = (TRIAL_BATCHES as f32, 0.0, 0.0);
+        for (one, other) in self.first_means().iter().zip(&self.kept) {
+            (sum, squares) = (sum + (one - other), squares + (one - other) * (one - other));
+        }
+        TRIAL_T * libm::sqrtf((squares - sum * sum / count).abs() / (count * (count - 1.0)))
+    }
+
+    fn first_means(&self) -> [f32; TRIAL_BATCHES] {
         let batches = &self.series[0].batches.0;
         core::array::from_fn(|nth| (batches[nth].latency / batches[nth].weight) as f32)
     }

@@ -33,7 +33,7 @@ const PLACING_TRIES: (usize, usize) = (32, 512);
 const MOVES_PER_CYCLE: u64 = 100;
 const CYCLES: (u64, u64) = (3, 20);
 /// It ends after this much effort for each replica. Only dear terms, such as deadlines, take it there.
-const MAX_EFFORT: u64 = 6_000;
+const MAX_EFFORT: u32 = 6_000;
 /// The most that it takes of a time limit.
 const MAX_CLOCK: f32 = 0.4;
 /// Annealing needs this many moves for each replica to match it from a greedy start.
@@ -63,8 +63,8 @@ pub(in crate::search) struct Multilevel {
     /// The fraction of the search's time that has passed.
     clock: f32,
     has_few_moves: bool,
-    /// The evaluator's effort at which it stops refining.
-    last_effort: u64,
+    /// The low bits of the evaluator's effort as it began.
+    began: u32,
     refiner: Refiner,
 }
 
@@ -111,7 +111,7 @@ impl Multilevel {
             cycles: (moves_each / MOVES_PER_CYCLE).clamp(CYCLES.0, CYCLES.1) as u16,
             clock: 0.0,
             has_few_moves: moves_each < MOVES_TO_MATCH,
-            last_effort: u64::MAX,
+            began: 0,
             refiner: Refiner::default(),
         }
     }
@@ -146,7 +146,9 @@ impl Multilevel {
             if space.evaluator.effort >= stop {
                 return Step::Running;
             }
-            self.is_rushed |= space.evaluator.effort >= self.last_effort;
+            let spent = (space.evaluator.effort as u32).wrapping_sub(self.began);
+            self.is_rushed |= self.stage != Stage::Begin
+                && spent >= MAX_EFFORT * space.problem().replica_count() as u32;
             let cursor = usize::from(self.cursor);
             if self.stage == Stage::Begin || cursor == space.problem().replica_count() {
                 self.next_sweep(space, &mut hierarchy, &mut targets);
@@ -188,8 +190,7 @@ impl Multilevel {
         self.cursor = 0;
         (self.stage, self.level) = match self.stage {
             Stage::Begin => {
-                self.last_effort =
-                    space.evaluator.effort + MAX_EFFORT * problem.replica_count() as u64;
+                self.began = space.evaluator.effort as u32;
                 hierarchy.begin(space);
                 targets.rank(problem);
                 charge_placed(space);
