@@ -6,13 +6,11 @@ use bytemuck::{Pod, Zeroable};
 pub(super) const BATCHES: usize = 32;
 /// Past this correlation between neighbouring batches, their spread says little of the mean's error.
 const MAX_CORRELATION: f32 = 0.6;
-/// An interval that is narrower than this fraction of the mean is given all the same.
+/// An interval that is narrower than this fraction of the mean is left as it is all the same.
 const HARMLESS: f32 = 0.05;
 /// A run that has missed a queue's rare long peaks has both a low mean and a low spread. So an
 /// interval is widened, by this many times its fraction of the mean.
 const SKEW: f32 = 2.0;
-/// A wider interval than this fraction of the mean rests on too few such peaks.
-const MAX_HALF_WIDTH: f32 = 0.5;
 /// The first batches are not typical if their common offset explains this much of all variation.
 /// By chance that happens in about one run of a thousand.
 const TRANSIENT: f32 = 0.35;
@@ -33,7 +31,8 @@ pub(super) struct Batches(pub [Batch; BATCHES]);
 
 pub(super) struct Estimate {
     pub mean: f64,
-    /// Of the 95% confidence interval. It is infinite if the batches do not bear one out.
+    /// Of the 95% confidence interval. It is at least the mean if the batches depend on each other,
+    /// and infinite if there are too few.
     pub half_width: f64,
     /// Whether the first batches stand apart from the rest, by the cumulative sums of Schruben (1982).
     pub is_transient: bool,
@@ -85,10 +84,10 @@ impl Batches {
         let plain = (1.96 + 2.4 / (f32::from(filled) - 2.0)) * libm::sqrtf(variance);
         let half_width = plain * (1.0 + SKEW * plain) + unseen / (mean as f32).max(1.0);
         let is_independent = correlation <= MAX_CORRELATION || half_width <= HARMLESS;
-        let is_sound = filled >= 4 && is_independent && half_width <= MAX_HALF_WIDTH;
+        let half_width = if is_independent { half_width } else { half_width.max(1.0) };
         Estimate {
             mean,
-            half_width: if is_sound { f64::from(half_width) * mean } else { f64::INFINITY },
+            half_width: if filled >= 4 { f64::from(half_width) * mean } else { f64::INFINITY },
             is_transient: explained > TRANSIENT * squares,
         }
     }
@@ -117,8 +116,9 @@ mod tests {
     }
 
     #[test]
-    fn a_mean_that_drifts_has_no_interval() {
-        assert!(estimate(|nth| 1.0 + nth as f32).half_width.is_infinite());
+    fn a_mean_that_drifts_is_not_even_known_to_within_itself() {
+        let drifting = estimate(|nth| 100.0 + nth as f32);
+        assert!(drifting.half_width >= drifting.mean);
     }
 
     #[test]

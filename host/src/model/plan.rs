@@ -135,7 +135,7 @@ pub struct Sensitivity {
 pub struct Supposed {
     /// Whether the plan could not keep up.
     pub saturates: bool,
-    /// There is none if it saturates, or if a short run gave no interval.
+    /// There is none if it saturates, or if a short run cannot tell.
     pub latency_ms: Option<Latency>,
     /// The plan's own mean, plus the change by the closed form. There is none if it saturates.
     pub estimate_ms: Option<f64>,

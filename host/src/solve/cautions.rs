@@ -7,6 +7,8 @@ use edgedag_core::Resource;
 
 /// From here on, 1% more load makes a queue at least 10% longer.
 const NEARLY_FULL: f64 = 0.9;
+/// A mean is rough if its interval is wider than this fraction of it.
+const ROUGH: f64 = 0.5;
 /// The closed form may differ from the simulation by this fraction without a word.
 const TOLERANCE: f64 = 0.25;
 /// The run that finds where they part needs no great precision.
@@ -19,21 +21,26 @@ fn differs(closed_form_ms: f64, simulated: Latency) -> bool {
         .is_some_and(|noise_ms| gap_ms > (TOLERANCE * simulated.mean).max(noise_ms) + 1e-3)
 }
 
+fn is_rough(latency: &Latency) -> bool {
+    latency.ci95.is_none_or(|half_width| half_width > ROUGH * latency.mean)
+}
+
 fn short_run(plan: &Plan) -> Option<Caution> {
     let message = match (plan.simulation.ended, plan.latency_ms) {
-        (Ending::Saturated | Ending::WorkspaceTooSmall, _)
-        | (_, Some(Latency { ci95: Some(_), .. })) => return None,
+        (Ending::Saturated | Ending::WorkspaceTooSmall, _) => return None,
         (_, None) => {
             "There is no latency, because the run ended before the slow paths had delivered. A longer run would give one."
         }
-        _ => {
-            "The mean has no interval, and may be far off: the run was short for queues and windows that change as slowly as these. A longer run may give one."
+        (_, Some(latency)) if is_rough(&latency) => {
+            "The mean may be far off: the run was short for queues, joins or windows that change as slowly as these. A longer run may settle it."
         }
+        _ => return None,
     };
     Some(Caution { kind: "short_run", operator: None, message: message.into() })
 }
 
-fn near_saturation(plan: &Plan) -> Option<Caution> {
+/// The fullest resource that has a queue, if it is nearly full.
+fn nearly_full(plan: &Plan) -> Option<(f64, &Usage)> {
     let has_queue = |usage: &&Usage| {
         ![Resource::Memory, Resource::Operators].map(Resource::key).contains(&usage.resource)
     };
@@ -42,16 +49,25 @@ fn near_saturation(plan: &Plan) -> Option<Caution> {
         .iter()
         .filter(has_queue)
         .filter_map(|usage| Some((usage.utilisation?, usage)));
-    let (load, usage) = loads.max_by(|one, other| one.0.total_cmp(&other.0))?;
+    let fullest = loads.max_by(|one, other| one.0.total_cmp(&other.0));
+    fullest.filter(|&(load, _)| load >= NEARLY_FULL && plan.simulation.ended != Ending::Saturated)
+}
+
+fn near_saturation(plan: &Plan) -> Option<Caution> {
+    let (load, usage) = nearly_full(plan)?;
     let what = if usage.resource == Resource::Busy.key() {
         "time".into()
     } else {
         format!("`{}`", usage.resource)
     };
-    (load >= NEARLY_FULL && plan.simulation.ended != Ending::Saturated).then(|| Caution {
+    Some(Caution {
         kind: "near_saturation",
         operator: usage.operator.clone(),
-        message: format!("The plan takes {:.1}% of the {what} of {}. So near saturation, a small error in a rate or in the work is a large one in latency.", 100.0 * load, usage.owner()),
+        message: format!(
+            "The plan takes {:.1}% of the {what} of {}. So near saturation, a small error in a rate or in the work is a large one in latency.",
+            100.0 * load,
+            usage.owner()
+        ),
     })
 }
 
@@ -62,6 +78,11 @@ impl Problem {
         settings: &Settings,
         observer: &dyn Observer,
     ) -> Result<(), Error> {
+        // A queue that is nearly full has rare peaks of any height, which no spread of a rough run reveals.
+        if nearly_full(plan).is_some() {
+            let latencies = plan.sinks.values_mut().chain([&mut plan.latency_ms]).flatten();
+            latencies.filter(|latency| is_rough(latency)).for_each(|latency| latency.ci95 = None);
+        }
         let found =
             [short_run(plan), near_saturation(plan), self.disagreement(plan, settings, observer)?];
         plan.cautions.splice(..0, found.into_iter().flatten());

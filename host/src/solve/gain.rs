@@ -13,7 +13,7 @@ struct Measured {
 
 impl Problem {
     /// A plan's goal by the simulation, give or take the waits that all plans have. There is none for
-    /// a goal that no simulation measures, or from a run that gave no interval.
+    /// a goal that no simulation measures, or from a run that has no interval.
     fn measured(&self, plan: &Plan, goal: Goal) -> Option<Measured> {
         let all = plan.latency_ms?;
         let tail = |value_ms| {

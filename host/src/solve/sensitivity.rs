@@ -9,6 +9,8 @@ const PERCENT: f64 = 20.0;
 const FACTOR: f64 = 1.0 + PERCENT / 100.0;
 /// The figures are rough guides, so their runs are short.
 const EVENTS: u64 = 80_000;
+/// A mean with a wider interval than this fraction of it is left out.
+const ROUGH: f64 = 0.25;
 const MAX_REPLICAS: usize = 100;
 const PRECISION: f64 = 0.03;
 
@@ -38,7 +40,14 @@ impl Problem {
         let Some(usual) = plan.latency_ms.filter(|_| is_wanted) else { return Ok(None) };
         // A large plan would not even warm up in a short run.
         let is_large = plan.placement.values().map(Vec::len).sum::<usize>() > MAX_REPLICAS;
-        let events = if is_large { 1 } else { settings.events.unwrap_or(EVENTS).min(EVENTS) };
+        // Nor would a short run show how slowly this plan's queues and joins settle.
+        let projected_ms =
+            usual.noise_ms() * (plan.simulation.events as f64 / EVENTS as f64).sqrt();
+        let events = if is_large || projected_ms > ROUGH * usual.mean {
+            1
+        } else {
+            settings.events.unwrap_or(EVENTS).min(EVENTS)
+        };
         let short = Settings {
             events: Some(events),
             precision: settings.precision.max(PRECISION),
@@ -61,7 +70,7 @@ impl Problem {
                 saturates,
                 latency_ms: raised
                     .and_then(|plan| plan.latency_ms)
-                    .filter(|latency| latency.ci95.is_some()),
+                    .filter(|latency| latency.noise_ms() <= ROUGH * latency.mean),
                 estimate_ms: change_ms
                     .map(|change_ms| significant((usual.mean + change_ms).max(0.0))),
             }
