@@ -10,6 +10,8 @@ use edgedag_core::{self as core, OperatorId, Resource, Subject};
 const MAX_RETRIES: usize = 3;
 /// A corrected deadline is this much of what would just do, or the search would find the same plan.
 const MARGIN: f64 = 0.97;
+/// The simulator's figures are rounded to this.
+const ROUNDING_MS: f64 = 1e-4;
 
 impl Deadline {
     /// What the simulation shows the time to be at least.
@@ -18,8 +20,7 @@ impl Deadline {
     }
 
     fn is_refuted(&self) -> bool {
-        // The simulator's figures are rounded to a tenth of a microsecond.
-        self.shown_ms().is_some_and(|shown| shown > self.limit_ms + 1e-4)
+        self.shown_ms().is_some_and(|shown| shown > self.limit_ms + ROUNDING_MS)
     }
 
     /// The best figure for the time. A simulated percentile replaces the closed form's guess.
@@ -126,11 +127,22 @@ impl Problem {
                 deadline.is_refuted() || is_late && !(is_measured && deadline.percentile.is_some());
             let is_saturated = plan.simulation.ended == Ending::Saturated;
             if !is_missed {
-                let message = format!(
-                    "Nothing reached {name} in the simulation, so only the closed form says that its deadline is kept."
-                );
-                let caution = Caution { kind: "unconfirmed", operator: Some(name.into()), message };
-                plan.cautions.extend((!is_measured && !is_saturated).then_some(caution));
+                let doubt = match deadline.simulated_ms {
+                    None if !is_saturated => {
+                        Some(format!("Nothing reached {name} in the simulation"))
+                    }
+                    Some(ms) if ms > deadline.limit_ms + ROUNDING_MS => Some(format!(
+                        "The simulated mean at {name} is {ms} ms, which chance may explain"
+                    )),
+                    _ => None,
+                };
+                plan.cautions.extend(doubt.map(|doubt| Caution {
+                    kind: "unconfirmed",
+                    operator: Some(name.into()),
+                    message: format!(
+                        "{doubt}, so only the closed form says that its deadline is kept."
+                    ),
+                }));
                 continue;
             }
             if earliest_ms.is_empty() {
