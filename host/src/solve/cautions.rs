@@ -115,7 +115,7 @@ impl Problem {
             return Ok(None);
         }
         let run = Run { events: plan.simulation.events.min(MAX_EVENTS), every_operator: true };
-        let short = Settings { events: Some(run.events), ..settings.clone() };
+        let short = Settings { events: Some(run.events), ..settings.for_a_check() };
         let ages =
             self.evaluate_given(&self.specs, &placement, &short, run, observer)?.evidence.ages;
         let gap_ms = |operator: usize| {

@@ -90,10 +90,18 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// For a search that checks the main one. It gets a quarter of any time limit, and does not fill it.
+    /// For work that checks the main job. Its search gets a quarter of any time limit and does not
+    /// fill it, and its simulation gets half of any limit.
     pub(super) fn for_a_check(&self) -> Self {
         let time_limit = self.time_limit.map(|limit| limit / 4);
-        Self { time_limit, fill_time_limit: false, sensitivity: false, ..self.clone() }
+        let simulation_time_limit = self.simulation_time_limit.map(|limit| limit / 2);
+        Self {
+            time_limit,
+            simulation_time_limit,
+            fill_time_limit: false,
+            sensitivity: false,
+            ..self.clone()
+        }
     }
 }
 

@@ -39,6 +39,8 @@ pub fn parse(json: &[u8], problem: &Problem) -> Result<edgedag_host::Settings, E
     (settings.time_limit, settings.fill_time_limit) =
         (given.time_limit_ns.map(Duration::from_nanos), false);
     settings.simulation_time_limit = given.simulation_time_limit_ns.map(Duration::from_nanos);
+    // A caller who bounds the simulation has no time for two more.
+    settings.sensitivity = settings.simulation_time_limit.is_none();
     settings.goal = Goal::from_code(given.goal).ok_or_else(|| Error::new("unknown goal"))?;
     (settings.headroom, settings.max_moves) = (given.headroom, given.max_moves);
     settings.min_gain = given.min_gain.unwrap_or(settings.min_gain);
