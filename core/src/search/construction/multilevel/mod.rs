@@ -30,7 +30,7 @@ const LEVELS: u8 = 5;
 /// A cluster is first placed on the best of so many nodes, or of up to so many while none has room.
 const PLACING_TRIES: (usize, usize) = (32, 512);
 /// There is one V-cycle for so many of the moves that the search may make for each replica.
-const MOVES_PER_CYCLE: u64 = 100;
+const MOVES_PER_CYCLE: u64 = 500;
 const CYCLES: (u64, u64) = (3, 20);
 /// It ends after this much effort for each replica. Only dear terms, such as deadlines, take it there.
 const MAX_EFFORT: u32 = 6_000;
