@@ -121,6 +121,26 @@ fn a_gain_that_the_simulation_refutes_moves_nothing() {
 }
 
 #[test]
+fn what_the_closed_form_overrates_is_neither_a_missed_deadline_nor_the_base_of_a_gain() {
+    // A periodic flow never waits, but near saturation the closed form leaves room for jitter.
+    let steady = |keys: &str| {
+        let operators =
+            ["s, rate_per_s: 96, nodes: [slow]", &format!("work, instructions_m: 10, {keys}")];
+        problem(&["slow", "fast, mips: 2000, latency_in_ms: 4"], &operators, &["s, to: work"], "")
+    };
+    let pinned = stock(&steady("nodes: [slow], deadline_ms: 11"));
+    assert!(pinned.cost_ms > Some(11.0) && pinned.conflict.is_empty());
+    assert_eq!(pinned.status, Status::Feasible);
+    let change = replace(&steady("replicas: 1"), "s: slow, work: slow").change.unwrap();
+    assert_eq!((change.value_before, change.gain_percent), (Some(10.0), Some(10.0)));
+}
+
+#[test]
+fn windows_whose_messages_are_dealt_in_turn_are_seldom_empty() {
+    assert!(!stock(&queue(100.0, "replicas: 6, window_ms: 100, blocking_ms: 110")).feasible);
+}
+
+#[test]
 fn a_deadline_counts_the_wait_for_a_partner_unless_both_stem_from_one_message() {
     let joined = |streams: &[&str]| {
         let operators = [

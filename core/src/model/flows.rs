@@ -192,13 +192,15 @@ impl Graph<'_> {
         let (mut evenness, mut groups) = (Arrivals::at_source(op), 0.0);
         for edge in edges() {
             evenness.add(self, edge, (self.rate(edge) / arrivals) as f32);
-            groups += self.rate(edge) / (1.0 + 2.0 * self.burst_ahead(edge));
+            // A burst falls in one window, but in that of several replicas.
+            let burst = 1.0 + 2.0 * self.burst_ahead(edge);
+            groups += self.rate(edge) / (burst / self.active_replicas(op)).max(1.0);
         }
         let steadiness = evenness.steadiness;
         let firings = if op.window > 0 {
             let windows = self.active_replicas(op) * 1e9 / op.window as f64;
             let per_window = if op.is_source() { arrivals } else { groups } / windows;
-            windows * chance_of_any(per_window, steadiness.into())
+            windows * chance_of_any(per_window, evenness.replica_steadiness.into())
         } else if op.is_join() && arrivals > 0.0 {
             edges().map(|edge| self.rate(edge)).fold(f64::INFINITY, f64::min) / f64::from(op.inputs)
         } else {

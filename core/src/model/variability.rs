@@ -72,6 +72,8 @@ pub(super) struct Arrivals {
     regularity: f32,
     /// One less the squared variation of the gaps between them.
     pub steadiness: f32,
+    /// The same, at one replica.
+    pub replica_steadiness: f32,
     /// As [`Smoothness`], at one replica.
     light: f32,
     heavy: f32,
@@ -81,7 +83,13 @@ impl Arrivals {
     /// Those of a source, or nothing.
     pub fn at_source(op: &Op) -> Self {
         let periodic = if op.is_source() && !op.is_poisson() { 1.0 } else { 0.0 };
-        Self { regularity: periodic, steadiness: periodic, light: periodic, heavy: periodic }
+        Self {
+            regularity: periodic,
+            steadiness: periodic,
+            replica_steadiness: periodic,
+            light: periodic,
+            heavy: periodic,
+        }
     }
 
     /// Adds a stream that brings this `part` of them.
@@ -111,6 +119,7 @@ impl Arrivals {
         let heavy = if regularity > 0.0 { (steadiness / regularity).min(1.0) } else { 0.0 };
         let light_wait = if every > 1.0 { DEALT_WAIT / every } else { 1.0 };
         self.light += same_flow * (1.0 - (1.0 - regularity) * light_wait);
+        self.replica_steadiness += same_flow * drawn * (1.0 - (1.0 - steadiness) / every);
         self.heavy += part * drawn * (1.0 - (1.0 - heavy) / every);
     }
 

@@ -95,6 +95,8 @@ pub(crate) struct Deadline {
     pub limit_ms: f64,
     pub percentile: Option<f64>,
     pub closed_form_ms: f64,
+    /// The closed form's mean over all paths to the operator.
+    pub closed_form_mean_ms: f64,
     /// The percentile. Without one it is the mean, which the slowest path's cannot be under.
     pub simulated_ms: Option<f64>,
     /// How far chance may have moved that figure.

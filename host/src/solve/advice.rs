@@ -39,7 +39,7 @@ impl Problem {
                     matches!(stated.replicas, Some(Replicas::Range { .. })),
                 );
                 match planner.fewest_replicas(operator)? {
-                    None if stated.window_ms.is_some() => "; no number of replicas helps, since each fires on its own timer: it wants a longer `window_ms` or a faster core".into(),
+                    None if stated.window_ms.is_some() => "; no count helps while each replica has messages in its window, since each fires on its own timer: it wants a longer `window_ms` or a faster core".into(),
                     None if most > 1 => "; no number of replicas would do, as too much goes to the first".into(),
                     Some(fewest) if fewest > most && has_range => {
                         named.nearest = Some(fewest.into());

@@ -16,9 +16,8 @@ const MAX_EVENTS: u64 = 2_000_000;
 
 fn differs(closed_form_ms: f64, simulated: Latency) -> bool {
     let gap_ms = (closed_form_ms - simulated.mean).abs();
-    simulated
-        .ci95
-        .is_some_and(|noise_ms| gap_ms > (TOLERANCE * simulated.mean).max(noise_ms) + 1e-3)
+    // A queue that grows without end has a wide interval, and must not hide behind it.
+    gap_ms > (TOLERANCE * simulated.mean).max(simulated.noise_ms().min(3.0 * closed_form_ms)) + 1e-3
 }
 
 fn is_rough(latency: &Latency) -> bool {

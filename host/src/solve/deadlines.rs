@@ -23,6 +23,29 @@ impl Deadline {
         self.shown_ms().is_some_and(|shown| shown > self.limit_ms + ROUNDING_MS)
     }
 
+    /// Whether the simulation clears a deadline that the closed form misses. The slowest path is taken
+    /// to be overrated by as much as the mean is, which is exact where there is one path.
+    fn is_cleared(&self) -> bool {
+        let overrated_ms = |simulated_ms| self.closed_form_mean_ms - simulated_ms - self.noise_ms;
+        self.simulated_ms.is_some_and(|ms| {
+            self.percentile.is_some()
+                || self.closed_form_ms - overrated_ms(ms) <= self.limit_ms - ROUNDING_MS
+        })
+    }
+
+    /// Why the simulation does not settle whether it is kept.
+    fn doubt(&self, name: &str) -> Option<String> {
+        let Some(ms) = self.simulated_ms else {
+            return Some(format!(
+                "Nothing reached {name} in the simulation, so only the closed form judges its deadline."
+            ));
+        };
+        let is_near = (ms - self.limit_ms).abs() < self.noise_ms;
+        (is_near && (self.percentile.is_some() || ms > self.limit_ms + ROUNDING_MS)).then(|| {
+            format!("The simulated time at {name} is {ms} ms, so near its deadline that a longer run may judge otherwise.")
+        })
+    }
+
     /// The best figure for the time. A simulated percentile replaces the closed form's guess.
     fn needed_ms(&self) -> f64 {
         match self.simulated_ms {
@@ -69,6 +92,7 @@ impl Problem {
                 limit_ms,
                 percentile,
                 closed_form_ms: 0.0,
+                closed_form_mean_ms: 0.0,
                 simulated_ms: None,
                 noise_ms: 0.0,
             })
@@ -122,27 +146,14 @@ impl Problem {
                 self.names.operators.name(deadline.operator),
             );
             let is_late = late.iter().any(|usage| usage.subject == Subject::Operator(id));
-            let is_measured = deadline.simulated_ms.is_some();
-            let is_missed =
-                deadline.is_refuted() || is_late && !(is_measured && deadline.percentile.is_some());
             let is_saturated = plan.simulation.ended == Ending::Saturated;
-            if !is_missed {
-                let doubt = match deadline.simulated_ms {
-                    None if !is_saturated => {
-                        Some(format!("Nothing reached {name} in the simulation"))
-                    }
-                    Some(ms) if ms > deadline.limit_ms + ROUNDING_MS => Some(format!(
-                        "The simulated mean at {name} is {ms} ms, which chance may explain"
-                    )),
-                    _ => None,
-                };
-                plan.cautions.extend(doubt.map(|doubt| Caution {
-                    kind: "unconfirmed",
-                    operator: Some(name.into()),
-                    message: format!(
-                        "{doubt}, so only the closed form says that its deadline is kept."
-                    ),
-                }));
+            let doubt = deadline.doubt(name).filter(|_| !is_saturated);
+            plan.cautions.extend(doubt.map(|message| Caution {
+                kind: "unconfirmed",
+                operator: Some(name.into()),
+                message,
+            }));
+            if !deadline.is_refuted() && (!is_late || deadline.is_cleared()) {
                 continue;
             }
             if earliest_ms.is_empty() {

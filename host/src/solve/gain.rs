@@ -63,7 +63,11 @@ impl Problem {
         }
         let (claimed_ms, gain_ms) = (before_ms * percent / 100.0, before.value_ms - moved.value_ms);
         let noise_ms = before.noise_ms + moved.noise_ms;
-        if gain_ms + noise_ms < settings.min_gain * before_ms
+        // As in the closed form, the mean's base leaves out the waiting in windows.
+        let is_mean = settings.goal == Goal::Mean;
+        let windows_ms = stayed.breakdown_ms.filter(|_| is_mean).map_or(0.0, |parts| parts.windows);
+        let base_ms = (before.value_ms - windows_ms).max(gain_ms);
+        if gain_ms + noise_ms < settings.min_gain * base_ms
             || gain_ms <= 0.0 && noise_ms < claimed_ms
         {
             // What the search has proven is about the closed form, which has just been overruled.
@@ -76,8 +80,7 @@ impl Problem {
                 ..stayed
             });
         }
-        if claimed_ms > gain_ms + noise_ms {
-            let base_ms = before_ms.max(gain_ms + plan.goal.map_or(0.0, |goal| goal.value));
+        if gain_ms > 0.0 && (!is_mean || claimed_ms > gain_ms + noise_ms) {
             change.value_before = Some(rounded(base_ms));
             change.gain_percent = Some(-percent_over(base_ms - gain_ms, base_ms));
         }

@@ -127,6 +127,8 @@ impl Problem {
                 Ok(())
             })?;
         }
+        let is_exact = is_exact && (outcome.verdict.is_feasible() || !plan.feasible);
+        let conflict = conflict.filter(|_| is_exact);
         (plan.lower_bound_ms, plan.conflict) =
             (outcome.lower_bound_ms.filter(|_| is_exact), conflict.unwrap_or_default());
         // The simulation has the last word on deadlines.
@@ -192,11 +194,10 @@ impl Problem {
                 self.document().has_prices().then(|| rounded(assessment.cost_per_hour()));
             plan.slowest_path = self.slowest_path(assessment);
             if !plan.evidence.deadlines.is_empty() {
-                let bounded_ms: Vec<_> = assessment.ages_ms().map(|[.., ms]| ms).collect();
-                plan.evidence
-                    .deadlines
-                    .iter_mut()
-                    .for_each(|one| one.closed_form_ms = bounded_ms[one.operator]);
+                let ages_ms: Vec<_> = assessment.ages_ms().collect();
+                for one in &mut plan.evidence.deadlines {
+                    [_, one.closed_form_mean_ms, one.closed_form_ms] = ages_ms[one.operator];
+                }
             }
             assessment.violations().collect()
         })?;
