@@ -2,6 +2,7 @@
 
 use crate::model::document::{Operator, Replicas};
 use crate::model::plan::{self, Plan, Status};
+use crate::solve::report::WANTS_MORE;
 use crate::solve::settings::Aside;
 use crate::{Algorithm, Observer, Problem, Settings};
 use edgedag_core::planner::Planner;
@@ -45,12 +46,13 @@ impl Problem {
                         named.nearest = Some(fewest.into());
                         format!("; {most} cannot carry the load")
                     }
-                    _ => "; it wants more replicas or a faster core".into(),
+                    _ => WANTS_MORE.into(),
                 }
             }
             _ => String::new(),
         };
-        named.message = named.message.map(|message| message + &advice);
+        named.message =
+            named.message.map(|message| message.trim_end_matches(WANTS_MORE).to_owned() + &advice);
         Ok(named)
     }
 

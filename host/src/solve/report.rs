@@ -8,6 +8,9 @@ use edgedag_core::{
     self as core, Algorithm, Ledger, Model, OperatorId, Resource, Subject, Verdict,
 };
 
+/// What a saturated replica is told, unless more is known.
+pub(super) const WANTS_MORE: &str = "; it wants more replicas or a faster core";
+
 pub(crate) fn model_name(model: Model) -> &'static str {
     if model == Model::Thesis { "thesis" } else { "queued" }
 }
@@ -302,7 +305,7 @@ fn shortage(usage: &core::Usage, named: &plan::Usage, headroom: f64) -> String {
         }
         Resource::Busy => {
             let percent = (needed * 1e4).round() / 1e2;
-            return format!("it saturates, needing {percent}% of its time");
+            return format!("it saturates, needing {percent}% of its time{WANTS_MORE}");
         }
         Resource::Cpu => "MIPS",
         Resource::Memory => "MB of memory",
