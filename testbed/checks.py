@@ -132,7 +132,9 @@ def survive_faults(cluster: Cluster) -> None:
 
     assigned = cluster.assignment("app")
     cluster.kill("nimbus")
-    cluster.start_nimbus()
+    # If its first round comes before it has read the assignments, Nimbus waits for no heartbeats,
+    # and its second takes all workers for dead. With Storm's own pace they have reported by then.
+    cluster.start_nimbus({"nimbus.monitor.freq.secs": 10})
     eventually("a new Nimbus reviews it", lambda: "running; predicted" in cluster.status("app"))
     latency.await_flow(cluster, "app")
     check(

@@ -137,7 +137,7 @@ class Cluster:
         return ["java", *LIGHT.split(), "-Xmx512m", *defined, "-cp", path]
 
     def start(self, name: str, *main: object, own: Json | None = None) -> subprocess.Popen[str]:
-        where = self.network.on(name) if own is not None else []
+        where = self.network.on(name) if own is not None and name != "nimbus" else []
         java = [*self.java(name, own or {}), f"-Dstorm.jar={self.home}/lib/{TOPOLOGY_JAR.name}"]
         with (self.home / "logs" / name / "daemon.log").open("a") as log:
             self.daemons[name] = subprocess.Popen(
@@ -160,8 +160,8 @@ class Cluster:
         if self.daemons[name].poll() is not None:
             raise Failure(f"{name} has ended: see {self.home}/logs/{name}")
 
-    def start_nimbus(self) -> None:
-        self.start("nimbus", "org.apache.storm.daemon.nimbus.Nimbus")
+    def start_nimbus(self, own: Json | None = None) -> None:
+        self.start("nimbus", "org.apache.storm.daemon.nimbus.Nimbus", own=own)
         self.await_port("nimbus", 6627)
 
     def start_supervisor(self, node: Json) -> None:
