@@ -102,8 +102,9 @@ public final class Zoo {
   }
 
   private static int reportsOf(String component) {
-    Map<Integer, Integer> ofTasks = Own.REPORTS.get(component);
-    return ofTasks == null ? 0 : Collections.min(ofTasks.values());
+    // The consumer's thread adds a component's map a moment before the first count in it.
+    Map<Integer, Integer> ofTasks = Own.REPORTS.getOrDefault(component, Collections.emptyMap());
+    return ofTasks.values().stream().min(Integer::compare).orElse(0);
   }
 
   /** Waits until each component has reported so many more times, which it does only if it runs. */
