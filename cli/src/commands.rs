@@ -9,6 +9,7 @@ use crate::tables;
 use clap::ValueEnum;
 use edgedag_host::{Error, Placement, Plan, Problem, Source, StoredPlan};
 use std::path::Path;
+use std::time::Instant;
 
 /// A bad name for the output should not wait for the search.
 fn read(common: &Common, what: &str, forms: &[Form]) -> Result<Problem, Error> {
@@ -43,19 +44,30 @@ fn applies(algorithm: Algorithm, problem: &Problem) -> bool {
     algorithm != Algorithm::Cloud || problem.has_cloud()
 }
 
-/// Runs those of the algorithms that apply, until it is interrupted.
+/// Runs those of the algorithms that apply, until it is interrupted. They share any time until `finish_by`.
 fn place_by_each(
     algorithms: &[Algorithm],
     problem: &Problem,
     common: &Common,
     search: &Search,
     console: &Console,
+    finish_by: Option<Instant>,
 ) -> Result<Vec<Plan>, Error> {
-    let wanted = algorithms
-        .iter()
-        .filter(|&&algorithm| applies(algorithm, problem))
-        .take_while(|_| !console.is_interrupted());
-    wanted.map(|&algorithm| problem.place(&search.settings(common, algorithm), console)).collect()
+    let wanted: Vec<_> = algorithms.iter().filter(|&&one| applies(one, problem)).collect();
+    let turns = wanted.iter().zip((1..=wanted.len()).rev());
+    let plans =
+        turns.take_while(|_| !console.is_interrupted()).map(|(&&algorithm, still_to_run)| {
+            let mut settings = search.settings(common, algorithm);
+            settings.finish_by = finish_by.map(|end| part_way(end, 1.0 / still_to_run as f32));
+            problem.place(&settings, console)
+        });
+    plans.collect()
+}
+
+/// The moment at which this `part` of the time from now until `end` has passed.
+fn part_way(end: Instant, part: f32) -> Instant {
+    let now = Instant::now();
+    now + end.saturating_duration_since(now).mul_f32(part)
 }
 
 fn shows_tables(common: &Common) -> bool {
@@ -104,7 +116,7 @@ fn deliver(common: &Common, tables: String, json: String) -> Result<(), Error> {
 }
 
 pub fn place(args: &args::Place) -> Result<bool, Error> {
-    let common = &args.common;
+    let (common, started) = (&args.common, Instant::now());
     common.output.form("a plan", OF_PLANS)?;
     let running = args.from.as_deref().map(Source::open).transpose()?;
     let problem = common.cluster.read(&common.problem, running.as_ref())?;
@@ -125,11 +137,14 @@ pub fn place(args: &args::Place) -> Result<bool, Error> {
     settings.min_gain = args.min_gain.map_or(settings.min_gain, |percent| percent / 100.0);
     args.moving.apply(&mut settings);
     settings.sensitivity = true;
-    let console = begin(&problem);
-    let plan = problem.place(&settings, &console)?;
     let mut others = vec![Algorithm::RoundRobin, Algorithm::Cloud];
     others.retain(|&other| shows_tables(common) && other != args.algorithm);
-    let baselines = place_by_each(&others, &problem, common, &args.search, &console)?;
+    let finish_by = args.search.finish_by(started);
+    settings.finish_by =
+        finish_by.map(|end| part_way(end, if others.is_empty() { 1.0 } else { 0.9 }));
+    let console = begin(&problem);
+    let plan = problem.place(&settings, &console)?;
+    let baselines = place_by_each(&others, &problem, common, &args.search, &console, finish_by)?;
     drop(console);
     deliver_plan(common, &problem, &plan, &baselines)
 }
@@ -151,6 +166,7 @@ pub fn report(args: &args::Report) -> Result<bool, Error> {
         common,
         &args.search,
         &console,
+        None,
     )?);
     let reasons = problem.reasons(&problem.placement_of(&plans[0])?, &settings)?;
     drop(console);
@@ -207,7 +223,7 @@ pub fn compare(args: &args::Compare) -> Result<bool, Error> {
         vec![problem.place(&args.search.settings(&args.common, Algorithm::Auto), &console)?];
     let mut others = Algorithm::value_variants().to_vec();
     others.retain(|other| !matches!(other, Algorithm::Auto | Algorithm::Exact));
-    plans.extend(place_by_each(&others, &problem, &args.common, &args.search, &console)?);
+    plans.extend(place_by_each(&others, &problem, &args.common, &args.search, &console, None)?);
     drop(console);
     deliver(
         &args.common,

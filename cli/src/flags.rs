@@ -3,7 +3,12 @@
 use clap::ValueEnum;
 use edgedag_host::Settings;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+/// A shorter time limit is for the search alone, since no useful simulation would fit beside it.
+const SHORTEST_JOB: Duration = Duration::from_millis(100);
+/// What the process takes before and after the command runs.
+const START_AND_EXIT: Duration = Duration::from_millis(10);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Re-placement")]
@@ -53,7 +58,7 @@ pub struct Common {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Search")]
 pub struct Search {
-    /// Search for this long; the plan then depends on the machine's speed
+    /// Take this long (`place` in all, other commands for each search); the plan then depends on the machine's speed
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     time_limit: Option<Duration>,
     /// Price this many moves (under gwo, wolves) [default: suits the problem]
@@ -172,6 +177,14 @@ impl Common {
 }
 
 impl Search {
+    /// When a command that `started` then, and has now read its files, should have its results. It keeps
+    /// a little of the limit for writing them. Input that is slow to come costs it at most half.
+    pub fn finish_by(&self, started: Instant) -> Option<Instant> {
+        let limit = self.time_limit?.max(SHORTEST_JOB);
+        Instant::now()
+            .checked_add(limit - limit / 20 - START_AND_EXIT - started.elapsed().min(limit / 2))
+    }
+
     pub fn settings(&self, common: &Common, algorithm: Algorithm) -> Settings {
         let mut settings = common.settings();
         settings.algorithm = match algorithm {

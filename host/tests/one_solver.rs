@@ -187,3 +187,20 @@ fn max_per_site_spreads_replicas_and_survives_postcard() {
     );
     assert_eq!(conflict(&impossible), ["max_per_site of work"]);
 }
+
+#[test]
+fn a_job_with_no_time_left_simulates_only_until_it_has_a_latency() {
+    let problem = fog(20, 12, |_| ());
+    let mut settings = settings(Model::Queued, Algorithm::Auto);
+    (settings.events, settings.precision) = (None, 0.0);
+    let unhurried = problem.place(&settings, &()).unwrap();
+    settings.finish_by = Some(std::time::Instant::now());
+    let hurried = problem.place(&settings, &()).unwrap();
+    assert_eq!(hurried.simulation.ended, edgedag_host::plan::Ending::Interrupted);
+    assert!(hurried.latency_ms.is_some());
+    assert!(2 * hurried.simulation.events < unhurried.simulation.events);
+    assert!(100 * hurried.search.unwrap().evaluations < unhurried.search.unwrap().evaluations);
+
+    settings.events = Some(300_000);
+    assert_eq!(problem.place(&settings, &()).unwrap().simulation.events, 300_000);
+}

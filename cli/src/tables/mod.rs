@@ -194,7 +194,7 @@ pub fn verdict(plan: &Plan) -> String {
             "No latency: the workspace is too small for so many messages in flight.".into()
         }
         Ending::Converged => format!("{ran}, until the 95% confidence interval was narrow enough."),
-        Ending::Interrupted => format!("{ran}, until interrupted."),
+        Ending::Interrupted => format!("{ran}, until the time limit or Ctrl-C."),
         _ => format!("{ran}, until the event budget ended (see --events)."),
     });
     if let Some(cost) = plan.cost_ms.filter(|_| plan.feasible) {

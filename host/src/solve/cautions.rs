@@ -114,7 +114,9 @@ impl Problem {
             return Ok(None);
         }
         let run = Run { events: plan.simulation.events.min(MAX_EVENTS), every_operator: true };
-        let short = Settings { events: Some(run.events), ..settings.for_a_check() };
+        let mut short = Settings { events: Some(run.events), ..settings.for_a_check() };
+        short.simulation_time_limit =
+            short.simulation_time_limit.into_iter().chain(short.time_left()).min();
         let ages =
             self.evaluate_given(&self.specs, &placement, &short, run, observer)?.evidence.ages;
         let gap_ms = |operator: usize| {

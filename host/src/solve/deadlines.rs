@@ -106,24 +106,28 @@ impl Problem {
         settings: &Settings,
         observer: &dyn Observer,
     ) -> Result<Plan, Error> {
-        let first = self.plan(settings, observer, &[])?;
+        // A deadline or a gain may call for further searches, and any plan for a few short simulations.
+        let has_claims = settings.start.is_some() || !self.deadlines().is_empty();
+        let first =
+            self.plan(&settings.with_share(if has_claims { 0.75 } else { 0.95 }), observer, &[])?;
         let searches =
             matches!(settings.algorithm, Algorithm::Auto | Algorithm::Exact) && !settings.keep;
         if !searches || first.status == Status::Infeasible {
             return Ok(first);
         }
         let (mut plans, mut corrected) = (vec![first], std::collections::BTreeMap::new());
-        let mut check = settings.for_a_check();
-        check.time_limit = check.time_limit.map(|limit| limit / MAX_RETRIES as u32);
         while let Some(last) = plans.last().filter(|_| plans.len() <= MAX_RETRIES) {
             let deadlines = &last.evidence.deadlines;
             let is_known = plans.iter().filter(|plan| plan.placement == last.placement).count() > 1;
-            if !deadlines.iter().any(Deadline::is_refuted) || is_known || observer.stops_search() {
+            let is_over = observer.stops_search() || settings.is_overdue();
+            if !deadlines.iter().any(Deadline::is_refuted) || is_known || is_over {
                 break;
             }
             corrected.extend(
                 deadlines.iter().filter_map(|one| Some((one.operator, one.corrected_ms()?))),
             );
+            let mut check = settings.for_a_check();
+            check.time_limit = check.time_limit.map(|limit| limit / MAX_RETRIES as u32);
             plans.push(self.plan(&check, &Aside(observer), &Vec::from_iter(corrected.clone()))?);
         }
         // The first search's bound holds for all, since it asked the least.

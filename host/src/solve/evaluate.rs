@@ -88,8 +88,11 @@ impl Problem {
         if deadlines.iter().any(|one| one.percentile.is_some()) {
             options.precision = 0.0;
         }
-        let stops = || {
+        let stops = |simulation: &core::Simulation| {
             observer.stops_simulation()
+                || settings.events.is_none()
+                    && settings.is_overdue()
+                    && simulation.summary().latency.is_some()
                 || settings.simulation_time_limit.is_some_and(|limit| started.elapsed() > limit)
         };
         for messages in MESSAGES {
@@ -120,10 +123,10 @@ impl Problem {
 fn run_simulation(
     simulation: &mut core::Simulation,
     observer: &dyn Observer,
-    stops: &dyn Fn() -> bool,
+    stops: &dyn Fn(&core::Simulation) -> bool,
 ) -> Result<Ending, core::Error> {
-    while simulation.step(STEP)? == Step::Running {
-        if stops() {
+    while simulation.step(STEP / 8)? == Step::Running {
+        if stops(simulation) {
             return Ok(Ending::Interrupted);
         }
         observer.simulating(simulation.progress());

@@ -90,12 +90,18 @@ impl Problem {
         deadlines_ms: &[(usize, f64)],
     ) -> Result<Plan, Error> {
         let (started, mut tables) = (Instant::now(), Vec::new());
+        let replicas = self.specs.operators.iter().map(|operator| operator.replicas as usize).sum();
+        let time_limit = settings.search_time(usual_events(settings, replicas));
+        let settings = &Settings { time_limit, ..settings.clone() };
         let engine = self.build(settings.model, &mut tables)?;
         let Found { outcome, counts, placement } =
             self.search(&engine, settings, observer, started, deadlines_ms)?;
         // The search has used up any time limit, so this gets a little grace.
-        let is_over =
-            || observer.stops_search() || run::time_used(started, settings.time_limit) > 1.2;
+        let is_over = || {
+            observer.stops_search()
+                || settings.is_overdue()
+                || run::time_used(started, settings.time_limit) > 1.2
+        };
         // A guess at a percentile proves nothing, and nor does a search for other deadlines.
         let is_exact =
             deadlines_ms.is_empty() && self.deadlines().iter().all(|one| one.percentile.is_none());

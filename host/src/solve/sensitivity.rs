@@ -3,6 +3,7 @@
 use crate::model::compile::Specs;
 use crate::model::plan::{Ending, Plan, Sensitivity, Supposed};
 use crate::solve::evaluate::Run;
+use crate::solve::settings::simulation_time;
 use crate::{Error, Observer, Problem, Settings, significant};
 
 const PERCENT: f64 = 20.0;
@@ -43,7 +44,9 @@ impl Problem {
         // Nor would a short run show how slowly this plan's queues and joins settle.
         let projected_ms =
             usual.noise_ms() * (plan.simulation.events as f64 / EVENTS as f64).sqrt();
-        let events = if is_large || projected_ms > ROUGH * usual.mean {
+        let is_hurried =
+            settings.time_left().is_some_and(|left| left < simulation_time(2 * EVENTS));
+        let events = if is_large || is_hurried || projected_ms > ROUGH * usual.mean {
             1
         } else {
             settings.events.unwrap_or(EVENTS).min(EVENTS)

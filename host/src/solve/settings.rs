@@ -3,7 +3,12 @@
 use crate::Placement;
 use edgedag_core::planner::{Goal, Policy};
 use edgedag_core::{self as core, Algorithm, Model};
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+/// The time that is set aside for simulating so many events: about twice what a desktop machine takes.
+pub(super) fn simulation_time(events: u64) -> Duration {
+    Duration::from_nanos(events.saturating_mul(200))
+}
 
 /// How to place and to simulate.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +24,9 @@ pub struct Settings {
     pub evaluations: Option<u64>,
     /// The longest time to search. The plan then depends on the machine's speed.
     pub time_limit: Option<Duration>,
+    /// When all of a job should have ended. Its searches and simulations share the time until then. A
+    /// simulation goes on beyond it if `events` is given, or while it has no latency to show.
+    pub finish_by: Option<Instant>,
     /// Whether to search until the time limit when `evaluations` is not given.
     pub fill_time_limit: bool,
     /// The threads to search on. They never change the plan.
@@ -67,6 +75,7 @@ impl Default for Settings {
             seed,
             evaluations: None,
             time_limit: None,
+            finish_by: None,
             fill_time_limit: true,
             threads: 1,
             wolves,
@@ -90,8 +99,28 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The same, for a part of the job that may take this `share` of the time that is left.
+    pub(super) fn with_share(&self, share: f32) -> Self {
+        let finish_by = self.time_left().map(|left| Instant::now() + left.mul_f32(share));
+        Self { finish_by, ..self.clone() }
+    }
+
+    pub(super) fn time_left(&self) -> Option<Duration> {
+        self.finish_by.map(|end| end.saturating_duration_since(Instant::now()))
+    }
+
+    pub(super) fn is_overdue(&self) -> bool {
+        self.time_left().is_some_and(|left| left.is_zero())
+    }
+
+    /// The time for a search that starts now, and whose plan is then simulated for so many `events`.
+    pub(super) fn search_time(&self, events: u64) -> Option<Duration> {
+        let left = self.time_left().map(|left| left - simulation_time(events).min(left / 3));
+        self.time_limit.into_iter().chain(left).min()
+    }
+
     /// For work that checks the main job. Its search gets a quarter of any time limit and does not
-    /// fill it, and its simulation gets half of any limit.
+    /// fill it, and its simulation gets half of any limit. It leaves time for further checks.
     pub(super) fn for_a_check(&self) -> Self {
         let time_limit = self.time_limit.map(|limit| limit / 4);
         let simulation_time_limit = self.simulation_time_limit.map(|limit| limit / 2);
@@ -100,7 +129,7 @@ impl Settings {
             simulation_time_limit,
             fill_time_limit: false,
             sensitivity: false,
-            ..self.clone()
+            ..self.with_share(0.5)
         }
     }
 }
