@@ -1,4 +1,5 @@
 //! The handle. A workspace holds it, then the problem's tables, then the current job's memory.
+//! While there is no job, the problem has that memory for its drafts.
 //!
 //! The job borrows the problem, and both borrow the workspace that they live in, which Rust cannot
 //! express. So their lifetimes are `'static` here, and this module keeps the two rules that make
@@ -165,7 +166,7 @@ impl Handle {
         self.clear();
         // SAFETY: within the workspace, and `clear` dropped all that borrowed it.
         unsafe {
-            (&raw mut (*self.0).table_words).write(words);
+            (&raw mut (*self.0).table_words).write(words - convert::sizes(sizes).draft_words());
             Ok(core::slice::from_raw_parts_mut(self.state().memory, words))
         }
     }
@@ -221,10 +222,16 @@ impl Handle {
     }
 
     /// Ends the job.
+    #[inline(never)]
     pub fn problem_mut(&mut self) -> Outcome<&mut Problem<'static>> {
+        let State { memory, words, table_words, .. } = *self.state();
         let Description::Finished(problem) = self.description_mut() else {
             return refuse(EDGEDAG_ERROR_OUT_OF_ORDER);
         };
+        // SAFETY: the job that had the memory after the tables is gone, and `start_job` takes it back.
+        problem.set_draft_memory(unsafe {
+            core::slice::from_raw_parts_mut(memory.add(table_words), words - table_words)
+        });
         Ok(problem)
     }
 
@@ -241,10 +248,10 @@ impl Handle {
         ) -> Result<Job, Error>,
     ) -> Outcome {
         const { assert!(align_of::<T>() <= 8) };
+        self.problem_mut()?.set_draft_memory(&mut []);
         let problem: *const Problem<'static> = self.problem()?;
         let State { memory, words, table_words, .. } = *self.state();
         let before = table_words + size_of::<T>().div_ceil(8);
-        *self.job() = Job::None;
         let rest = words.checked_sub(before).ok_or(Error::WorkspaceTooSmall { needed_words: 0 });
         // SAFETY: the memory after the tables is the job's alone, and the old job is gone. The problem
         // stays as it is until `description_mut` has dropped the new job.

@@ -56,8 +56,7 @@ pub(super) fn partner_wait_s(graph: &Graph, op: &Op, sharing: u16) -> f64 {
     let is_steady = |edge| {
         pace(edge).is_some_and(|first| {
             let first = &graph.ops[usize::from(first)];
-            first.is_source() && !first.is_poisson()
-                || first.window > 0 && first.steadiness.get() > 0.999
+            first.is_source() && !first.is_poisson() || first.is_metronome()
         })
     };
     // The squared variation of a stream's gaps, roughly.

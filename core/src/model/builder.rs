@@ -14,12 +14,12 @@ pub struct Builder<'a> {
     network: Network<'a>,
     graph: Graph<'a>,
     runtime: spec::Runtime,
-    room: Sizes,
     added: Sizes,
     hops: usize,
 }
 
-fn check_room(what: &'static str, wanted: u32, limit: u32) -> Result<(), Error> {
+fn check_room(what: &'static str, wanted: u32, room: usize) -> Result<(), Error> {
+    let limit = room as u32;
     if wanted > limit { Err(Error::TooMany { what, limit }) } else { Ok(()) }
 }
 
@@ -34,6 +34,7 @@ impl Problem<'_> {
             *slice = &mut core::mem::take(slice)[..length as usize];
         }
         cut(&mut self.network.nodes, added.nodes);
+        cut(&mut self.network.classes, added.nodes);
         cut(&mut self.network.sites, added.sites);
         cut(&mut self.network.hops, hops as u32);
         cut(&mut self.graph.ops, added.operators);
@@ -51,14 +52,7 @@ impl<'a> Builder<'a> {
         let (network, graph) =
             (Network::carve(&mut arena, &sizes), Graph::carve(&mut arena, &sizes));
         arena.check()?;
-        Ok(Self {
-            network,
-            graph,
-            runtime: Default::default(),
-            room: sizes,
-            added: Sizes::default(),
-            hops: 0,
-        })
+        Ok(Self { network, graph, runtime: Default::default(), added: Sizes::default(), hops: 0 })
     }
 
     /// How much has been added so far.
@@ -76,7 +70,7 @@ impl<'a> Builder<'a> {
     /// Adds a site.
     pub fn add_site(&mut self, site: &spec::Site) -> Result<SiteId, Error> {
         let id = SiteId(self.added.sites);
-        check_room("sites", id.0 + 1, self.room.sites)?;
+        check_room("sites", id.0 + 1, self.network.sites.len())?;
         self.network.write_site(id, site)?;
         self.added.sites += 1;
         Ok(id)
@@ -85,7 +79,7 @@ impl<'a> Builder<'a> {
     /// Adds a node.
     pub fn add_node(&mut self, node: &spec::Node) -> Result<NodeId, Error> {
         let id = NodeId(self.added.nodes);
-        check_room("nodes", id.0 + 1, self.room.nodes)?;
+        check_room("nodes", id.0 + 1, self.network.nodes.len())?;
         node.site.map_or(Ok(()), |site| self.check_site(site))?;
         self.network.write_node(id, node)?;
         self.added.nodes += 1;
@@ -95,13 +89,17 @@ impl<'a> Builder<'a> {
     /// Adds a link.
     pub fn add_link(&mut self, link: &spec::Link) -> Result<(), Error> {
         let number = self.added.links;
-        check_room("links", number + 1, self.room.links)?;
+        check_room("links", number + 1, self.network.hops.len() / 2)?;
         match link.ends {
             Ends::Nodes(from, to) if from == to => return Err(Error::SelfLoop(Item::Link(number))),
             Ends::Nodes(from, to) => self.check_node(from).and(self.check_node(to))?,
             Ends::Sites(from, to) => {
                 self.check_site(from).and(self.check_site(to))?;
-                check_room("sites in a problem that links any", self.room.sites, MAX_LINKED_SITES)?;
+                check_room(
+                    "sites in a problem that links any",
+                    self.network.sites.len() as u32,
+                    MAX_LINKED_SITES as usize,
+                )?;
             }
         }
         self.network.add_link(number, link, &mut self.hops)?;
@@ -112,12 +110,16 @@ impl<'a> Builder<'a> {
     /// Adds an operator.
     pub fn add_operator(&mut self, operator: &spec::Operator) -> Result<OperatorId, Error> {
         let id = OperatorId(self.added.operators);
-        check_room("operators", id.0 + 1, self.room.operators)?;
+        check_room("operators", id.0 + 1, self.graph.ops.len())?;
         operator.check(Item::Operator(id))?;
         let extra_replicas = self.added.extra_replicas + operator.replicas - 1;
-        check_room("extra replicas", extra_replicas, self.room.extra_replicas)?;
+        check_room(
+            "extra replicas",
+            extra_replicas,
+            self.graph.owner.len() - self.graph.ops.len(),
+        )?;
         let timed = operator.window_ms.is_some();
-        let flag = |flag: u8, set: bool| if set { flag } else { 0 };
+        let flag = |flag: u16, set: bool| if set { flag } else { 0 };
         let mut op = Op::zeroed();
         op.arrivals = operator.rate_per_s.unwrap_or(0.0);
         op.instructions = operator.instructions_m;
@@ -126,19 +128,19 @@ impl<'a> Builder<'a> {
         op.inputs = if timed { 1 } else { operator.inputs };
         op.outputs = operator.outputs;
         op.window = operator.window_ms.map_or(0, |ms| fixed::nanos(fixed::picos(ms)));
-        op.message_bytes = operator.message_bytes as f32;
         op.memory = fixed::load(operator.memory_mb);
         op.tags = operator.tags;
         op.first_replica = self.added.replicas() as u16;
         op.replica_count = operator.replicas as u16;
         op.tasks = operator.tasks.min(u16::MAX.into()) as u16;
-        op.routing = operator.routing as u8;
-        op.flags = flag(graph::SOURCE, operator.rate_per_s.is_some())
+        op.flags = (operator.routing as u16) << graph::ROUTING_SHIFT
+            | flag(graph::SOURCE, operator.rate_per_s.is_some())
             | flag(graph::POISSON, operator.arrivals == Arrivals::Poisson)
             | flag(graph::JOIN, operator.join && !timed && operator.rate_per_s.is_none())
             | flag(graph::EXTERNAL, operator.external);
         self.graph.owner[op.replicas()].fill(id.0 as u16);
         self.graph.ops[id.index()] = op;
+        self.graph.drafts[id.index()].message_bytes = operator.message_bytes as f32;
         self.added.operators += 1;
         self.added.extra_replicas = extra_replicas;
         Ok(id)
@@ -147,7 +149,7 @@ impl<'a> Builder<'a> {
     /// Adds `node` to the only nodes on which `operator` may run.
     pub fn add_pin(&mut self, operator: OperatorId, node: NodeId) -> Result<(), Error> {
         self.check_operator(operator).and(self.check_node(node))?;
-        check_room("pins", self.added.pins + 1, self.room.pins)?;
+        check_room("pins", self.added.pins + 1, self.graph.pins.len())?;
         self.graph.pins[self.added.pins as usize] =
             Pin { operator: operator.0 as u16, node: node.0 as u16 };
         self.added.pins += 1;
@@ -157,7 +159,7 @@ impl<'a> Builder<'a> {
     /// Adds a stream.
     pub fn add_stream(&mut self, stream: &spec::Stream) -> Result<StreamId, Error> {
         let id = StreamId(self.added.streams);
-        check_room("streams", id.0 + 1, self.room.streams)?;
+        check_room("streams", id.0 + 1, self.graph.edges.len())?;
         self.check_operator(stream.from).and(self.check_operator(stream.to))?;
         stream.check(Item::Stream(id))?;
         let control = stream.control_rate_per_s.is_some();
@@ -166,13 +168,14 @@ impl<'a> Builder<'a> {
         }
         let (sender, receiver) =
             (&self.graph.ops[stream.from.index()], &self.graph.ops[stream.to.index()]);
+        let usual_bytes = self.graph.drafts[stream.from.index()].message_bytes;
         let weighted = matches!(sender.routing(), Routing::Split | Routing::Broadcast);
         self.graph.edges[id.index()] = Edge {
             weight: stream.control_rate_per_s.unwrap_or(if weighted { stream.weight } else { 1.0 }),
-            bytes: stream.message_bytes.map_or(sender.message_bytes, |bytes| bytes as f32),
+            bytes: stream.message_bytes.map_or(usual_bytes, |bytes| bytes as f32),
             from: stream.from.0 as u16,
             to: stream.to.0 as u16,
-            form: Edge::form_of(stream, receiver.tasks),
+            form: Edge::form_of(stream),
             ..Edge::zeroed()
         };
         self.graph.edges[id.index()].attach(sender, receiver);
@@ -206,7 +209,7 @@ impl<'a> Builder<'a> {
         };
         problem.shorten(&self.added, self.hops);
         problem.derive_summary();
-        (self.room, self.added) = (Sizes::default(), Sizes::default());
+        self.added = Sizes::default();
         problem
     }
 

@@ -16,10 +16,10 @@ const LINKED: u16 = u16::MAX;
 impl Network<'_> {
     /// Numbers the classes from zero. The nodes must be grouped by site already.
     pub(super) fn derive_classes(&mut self) {
-        self.nodes.iter_mut().for_each(|node| node.class = 0);
+        self.classes.fill(0);
         for hop in self.hops.iter() {
             if let Ends::Nodes(from, _) = hop.ends() {
-                self.nodes[from.index()].class = LINKED;
+                self.classes[from.index()] = LINKED;
             }
         }
         let sites_differ = self.has_site_links || self.has_site_limits;
@@ -30,7 +30,7 @@ impl Network<'_> {
         self.class_count = 0;
         for position in 0..self.nodes.len() {
             let index = if position < with_site {
-                usize::from(self.nodes[position].by_site)
+                usize::from(self.members[position])
             } else {
                 while self.nodes[without_site].site != NO_SITE {
                     without_site += 1;
@@ -42,11 +42,12 @@ impl Network<'_> {
             if core::mem::replace(&mut site, node.site) != node.site && sites_differ {
                 founders.clear();
             }
-            let is_linked = node.class == LINKED;
-            let mut known = founders.iter().map(|&founder| &self.nodes[usize::from(founder)]);
-            let alike = known.find(|founder| !is_linked && speeds(founder) == speeds(node));
-            let class = alike.map_or(self.class_count, |founder| founder.class);
-            self.nodes[index].class = class;
+            let is_linked = self.classes[index] == LINKED;
+            let mut known = founders.iter().map(|&founder| usize::from(founder));
+            let alike =
+                known.find(|&founder| !is_linked && speeds(&self.nodes[founder]) == speeds(node));
+            let class = alike.map_or(self.class_count, |founder| self.classes[founder]);
+            self.classes[index] = class;
             if class == self.class_count {
                 self.class_count += 1;
                 if !is_linked {

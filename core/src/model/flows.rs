@@ -4,7 +4,8 @@
 //! messages behind each operator's input (its *origins*), and a backward pass counts the arrivals
 //! at sinks that one of them leads to (its *reach*). Their product, over the total, is the share.
 
-use super::graph::{Edge, Graph, Op, Parts};
+use super::draft::Draft;
+use super::graph::{Edge, Graph, METRONOME, Op, Parts};
 use super::variability::{Arrivals, Fraction};
 use crate::spec::{Grouping, Routing};
 use crate::{Error, Item, OperatorId, fixed};
@@ -13,15 +14,6 @@ use crate::{Error, Item, OperatorId, fixed};
 const MAX_PARALLEL_STREAMS: usize = 16;
 
 impl Op {
-    // Until prices are derived, `work` and `cpu` lend their bits to the origins and the reach.
-    fn origins(&self) -> f64 {
-        f64::from_bits(self.work)
-    }
-
-    fn reach(&self) -> f64 {
-        f64::from_bits(self.cpu)
-    }
-
     /// Messages taken for one firing.
     pub(super) fn inputs_per_firing(&self, streams: usize) -> f64 {
         match self.window {
@@ -33,10 +25,15 @@ impl Op {
 }
 
 impl Graph<'_> {
+    pub(super) fn draft(&self, operator: u16) -> &Draft {
+        &self.drafts[usize::from(operator)]
+    }
+
     /// Copies that `grouping` makes of each message.
     fn fan_out(&self, edge: &Edge) -> f64 {
         if edge.grouping() == Grouping::All {
-            self.receiver(edge).replica_count.max(edge.tasks()).into()
+            let receiver = self.receiver(edge);
+            receiver.replica_count.max(edge.tasks(receiver)).into()
         } else {
             1.0
         }
@@ -129,7 +126,7 @@ impl Graph<'_> {
             let index = self.ordered(position);
             self.derive_firings(index);
             let op = &self.ops[index];
-            let brought = |edge: &Edge| self.sender(edge).origins() * self.passed_on(edge);
+            let brought = |edge: &Edge| self.draft(edge.from).origins * self.passed_on(edge);
             let origins = if op.is_source() {
                 op.arrivals
             } else {
@@ -141,25 +138,25 @@ impl Graph<'_> {
             }
             delivered += if op.is_sink() { origins } else { 0.0 };
             priorities += if op.is_sink() { priority(index) } else { 0.0 };
-            self.ops[index].work = origins.to_bits();
+            self.drafts[index].origins = origins;
         }
         let (plain, delivered) = (delivered, delivered * f64::from(1.0 + priorities));
         for position in (0..self.ops.len()).rev() {
             let index = self.ordered(position);
-            let op = &self.ops[index];
+            let (op, origins) = (&self.ops[index], self.drafts[index].origins);
             let edges = self.outgoing_data(op).iter().map(|&stream| self.edge(stream));
             let onward: f64 =
-                edges.map(|edge| self.passed_on(edge) * self.receiver(edge).reach()).sum();
+                edges.map(|edge| self.passed_on(edge) * self.draft(edge.to).reach).sum();
             let reach = if op.is_sink() {
-                1.0 + f64::from(priority(index)) * plain / op.origins()
+                1.0 + f64::from(priority(index)) * plain / origins
             } else {
                 onward
             };
             if !reach.is_finite() {
                 return overflow(index);
             }
-            self.ops[index].share = fixed::fraction(op.origins() * reach / delivered);
-            self.ops[index].cpu = reach.to_bits();
+            self.ops[index].share = fixed::fraction(origins * reach / delivered);
+            self.drafts[index].reach = reach;
         }
         for stream in 0..self.edges.len() {
             self.derive_stream_share(stream, delivered);
@@ -172,12 +169,11 @@ impl Graph<'_> {
         if edge.is_control() {
             return;
         }
-        let (sender, receiver) = (self.sender(edge), self.receiver(edge));
-        let origins = sender.origins() * self.passed_on(edge);
-        let rate = fixed::fraction(self.rate(edge) / receiver.arrivals);
-        let inflow =
-            Parts { rate, share: fixed::fraction(origins / receiver.origins()), upkeep: 0 };
-        let share = fixed::fraction(origins * receiver.reach() / delivered);
+        let (sender, receiver) = (self.draft(edge.from), self.draft(edge.to));
+        let origins = sender.origins * self.passed_on(edge);
+        let rate = fixed::fraction(self.rate(edge) / self.receiver(edge).arrivals);
+        let inflow = Parts { rate, share: fixed::fraction(origins / receiver.origins), upkeep: 0 };
+        let share = fixed::fraction(origins * receiver.reach / delivered);
         self.edges[stream].share = share;
         if let Some(slot) = self.inflows.get_mut(stream) {
             *slot = inflow;
@@ -212,10 +208,14 @@ impl Graph<'_> {
             self.edges[stream as usize].regularity = regularity;
         }
         let op = &mut self.ops[index];
-        op.steadiness = Fraction::new(match op.window {
+        let steadiness = Fraction::new(match op.window {
             0 => 1.0 - (1.0 - steadiness) / op.inputs as f32,
             window => (firings * window as f64 / 1e9 / f64::from(op.replica_count)).min(1.0) as f32,
-        });
+        })
+        .get();
+        self.drafts[index].steadiness = steadiness;
+        op.flags =
+            op.flags & !METRONOME | if op.window > 0 && steadiness > 0.999 { METRONOME } else { 0 };
         (op.arrivals, op.firings, op.smoothness) = (arrivals, firings, smoothness);
     }
 }

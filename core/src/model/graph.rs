@@ -1,6 +1,7 @@
 //! The application: operators, streams, pins, and who neighbours whom.
 
 use super::Sizes;
+use super::draft::Draft;
 use super::network::Network;
 use super::variability::{Fraction, Smoothness};
 use crate::arena::Arena;
@@ -10,16 +11,20 @@ use crate::{Error, NodeId, OperatorId};
 use bytemuck::{Pod, Zeroable};
 use core::ops::Range;
 
-pub(super) const SOURCE: u8 = 1;
-pub(super) const POISSON: u8 = 2;
-pub(super) const JOIN: u8 = 4;
-pub(super) const EXTERNAL: u8 = 8;
-const SINK: u8 = 16;
-const UNMET_TAGS: u8 = 32;
+pub(super) const SOURCE: u16 = 1;
+pub(super) const POISSON: u16 = 2;
+pub(super) const JOIN: u16 = 4;
+pub(super) const EXTERNAL: u16 = 8;
+const SINK: u16 = 16;
+const UNMET_TAGS: u16 = 32;
 /// Moving one of its replicas can change how a stream is shared among replicas.
-const STEERS: u8 = 64;
+const STEERS: u16 = 64;
 /// It and all its neighbours have one replica.
-const SIMPLE: u8 = 128;
+const SIMPLE: u16 = 128;
+/// Its window is never empty, so it fires on every tick of its timer.
+pub(super) const METRONOME: u16 = 256;
+/// Its routing is in the highest bits.
+pub(super) const ROUTING_SHIFT: u32 = 14;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -57,8 +62,6 @@ pub(crate) struct Op {
     incident_end: u32,
     /// How evenly the firings of one replica come.
     pub smoothness: Smoothness,
-    /// One less the squared variation of the gaps between its firings.
-    pub steadiness: Fraction,
     /// Zero is one in each replica.
     pub tasks: u16,
     pub first_replica: u16,
@@ -66,11 +69,7 @@ pub(crate) struct Op {
     pub pin_count: u16,
     /// How many nodes admit it.
     pub choices: u16,
-    /// Not about this operator: the `n`th record holds the `n`th operator in topological order.
-    ordered: u16,
-    pub routing: u8,
-    pub flags: u8,
-    pub message_bytes: f32,
+    pub flags: u16,
 }
 
 impl Op {
@@ -104,7 +103,7 @@ impl Op {
 
     #[inline]
     pub fn routing(&self) -> Routing {
-        Routing::from_code(self.routing.into()).unwrap_or_default()
+        Routing::from_code((self.flags >> ROUTING_SHIFT).into()).unwrap_or_default()
     }
 
     /// The amount of time that it blocks, where a unit is all of one replica's time.
@@ -142,6 +141,7 @@ flags! {
     has_unmet_tags = UNMET_TAGS,
     steers = STEERS,
     is_simple = SIMPLE,
+    is_metronome = METRONOME,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -160,8 +160,7 @@ pub(crate) struct Edge {
     pub to: u16,
     pub first_sender: u16,
     pub first_receiver: u16,
-    /// Its grouping in three bits, then whether it is a control stream, then the grouping's
-    /// parameter: the skew under `Fields`, and the receiver's tasks under `All`.
+    /// Its grouping in three bits, then whether it is a control stream, then its skew.
     pub form: u16,
     /// The chance that two firings of its sender belong to the same evenly spaced flow.
     pub regularity: Fraction,
@@ -169,25 +168,23 @@ pub(crate) struct Edge {
 
 const GROUPING: u16 = 7;
 const CONTROL: u16 = 8;
-const PARAMETER_SHIFT: u32 = 4;
-const MAX_PARAMETER: u16 = u16::MAX >> PARAMETER_SHIFT;
-const _: () = assert!(crate::spec::Operator::MAX_TASKS <= MAX_PARAMETER as u32);
+const SKEW_SHIFT: u32 = 4;
+const MAX_SKEW: u16 = u16::MAX >> SKEW_SHIFT;
 
 impl Edge {
-    pub(super) fn form_of(stream: &crate::spec::Stream, tasks: u16) -> u16 {
-        let parameter = match stream.grouping {
-            Grouping::Fields => (stream.skew as f32 * f32::from(MAX_PARAMETER) + 0.5) as u16,
-            Grouping::All => tasks.min(crate::spec::Operator::MAX_TASKS as u16),
+    pub(super) fn form_of(stream: &crate::spec::Stream) -> u16 {
+        let skew = match stream.grouping {
+            Grouping::Fields => (stream.skew as f32 * f32::from(MAX_SKEW) + 0.5) as u16,
             _ => 0,
         };
         let control = if stream.control_rate_per_s.is_some() { CONTROL } else { 0 };
-        stream.grouping as u16 | control | parameter << PARAMETER_SHIFT
+        stream.grouping as u16 | control | skew << SKEW_SHIFT
     }
 
     /// Notes where its two operators' replicas stand. With one receiving task it is a shuffle.
     pub(super) fn attach(&mut self, sender: &Op, receiver: &Op) {
         (self.first_sender, self.first_receiver) = (sender.first_replica, receiver.first_replica);
-        if receiver.replica_count == 1 && self.tasks() <= 1 {
+        if receiver.replica_count == 1 && self.tasks(receiver) <= 1 {
             self.form &= CONTROL;
         }
     }
@@ -211,18 +208,14 @@ impl Edge {
     /// The fraction of its messages that have the hottest key, which the first receiver gets.
     #[inline]
     pub fn skew(&self) -> u64 {
-        u64::from(self.parameter(Grouping::Fields)) * (ONE / MAX_PARAMETER as u64)
+        u64::from(self.form >> SKEW_SHIFT) * (ONE / MAX_SKEW as u64)
     }
 
-    /// The receiver's tasks if each gets a copy and their number is known, or else zero.
+    /// The tasks of `receiver` if each gets a copy and their number is known, or else zero.
     #[inline]
-    pub fn tasks(&self) -> u16 {
-        self.parameter(Grouping::All)
-    }
-
-    #[inline]
-    fn parameter(&self, of: Grouping) -> u16 {
-        if self.form & GROUPING == of as u16 { self.form >> PARAMETER_SHIFT } else { 0 }
+    pub fn tasks(&self, receiver: &Op) -> u16 {
+        let is_copied = self.form & GROUPING == Grouping::All as u16;
+        if is_copied { receiver.tasks.min(crate::spec::Operator::MAX_TASKS as u16) } else { 0 }
     }
 
     /// The fraction of its messages for a `replica` of `receiver`, if they are spread over `ways`.
@@ -275,6 +268,9 @@ pub(crate) struct Graph<'a> {
     pub pins: &'a mut [Pin],
     /// The operator of each replica.
     pub owner: &'a mut [u16],
+    /// The operators in topological order.
+    pub(super) order: &'a mut [u16],
+    pub(super) drafts: &'a mut [Draft],
 }
 
 impl<'a> Graph<'a> {
@@ -287,6 +283,9 @@ impl<'a> Graph<'a> {
             incident: arena.take(2 * streams),
             pins: arena.take(sizes.pins as usize),
             owner: arena.take(sizes.replicas() as usize),
+            order: arena.take(sizes.operators as usize),
+            // They come last, so that the C interface can start its jobs' memory here.
+            drafts: arena.take(sizes.operators as usize),
         }
     }
 
@@ -299,6 +298,8 @@ impl<'a> Graph<'a> {
             incident: self.incident,
             pins: self.pins,
             owner: self.owner,
+            order: self.order,
+            drafts: self.drafts,
         }
     }
 
@@ -369,7 +370,7 @@ impl<'a> Graph<'a> {
 
     /// The index of the operator at `position` in topological order.
     pub fn ordered(&self, position: usize) -> usize {
-        self.ops[position].ordered.into()
+        self.order[position].into()
     }
 
     #[inline]
@@ -448,13 +449,14 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// Kahn's topological sort, with `share` lent to count each operator's unsorted senders.
+    /// Kahn's topological sort.
     fn sort(&mut self) -> Result<(), Error> {
         let mut sorted = 0;
         for index in 0..self.ops.len() {
-            self.ops[index].share = self.incoming_data(&self.ops[index]).count() as u64;
-            if self.ops[index].share == 0 {
-                self.ops[sorted].ordered = index as u16;
+            let senders = self.incoming_data(&self.ops[index]).count() as u32;
+            self.drafts[index].unsorted_senders = senders;
+            if senders == 0 {
+                self.order[sorted] = index as u16;
                 sorted += 1;
             }
         }
@@ -463,27 +465,27 @@ impl<'a> Graph<'a> {
             let op = &self.ops[self.ordered(visited)];
             for at in op.first_out..op.first_control_out {
                 let to = self.edge(self.incident[at as usize]).to;
-                self.ops[usize::from(to)].share -= 1;
-                if self.ops[usize::from(to)].share == 0 {
-                    self.ops[sorted].ordered = to;
+                let senders = &mut self.drafts[usize::from(to)].unsorted_senders;
+                *senders -= 1;
+                if *senders == 0 {
+                    self.order[sorted] = to;
                     sorted += 1;
                 }
             }
             visited += 1;
         }
-        self.ops
-            .iter()
-            .position(|op| op.share != 0)
-            .map_or(Ok(()), |stuck| Err(self.cycle_above(stuck)))
+        let stuck = (0..self.ops.len()).find(|&index| self.drafts[index].unsorted_senders != 0);
+        stuck.map_or(Ok(()), |stuck| Err(self.cycle_above(stuck)))
     }
 
     /// Walks up through unsorted senders, marking each, until one comes round again.
     fn cycle_above(&mut self, mut stuck: usize) -> Error {
-        while self.ops[stuck].share != u64::MAX {
-            self.ops[stuck].share = u64::MAX;
+        const SEEN: u32 = u32::MAX;
+        while core::mem::replace(&mut self.drafts[stuck].unsorted_senders, SEEN) != SEEN {
             let mut senders =
                 self.incoming_data(&self.ops[stuck]).map(|edge| usize::from(edge.from));
-            stuck = senders.find(|&sender| self.ops[sender].share != 0).unwrap_or(stuck);
+            stuck =
+                senders.find(|&sender| self.drafts[sender].unsorted_senders != 0).unwrap_or(stuck);
         }
         Error::Cycle(OperatorId::at(stuck))
     }
@@ -508,7 +510,7 @@ impl<'a> Graph<'a> {
         let single = |edge: &Edge| {
             self.sender(edge).replica_count == 1 && self.receiver(edge).replica_count == 1
         };
-        let flag = |flag: u8, set: bool| if set { flag } else { 0 };
+        let flag = |flag: u16, set: bool| if set { flag } else { 0 };
         let flags = flag(SINK, (fed || op.is_source()) && !passes_on)
             | flag(STEERS, edges().any(Edge::is_local))
             | flag(SIMPLE, op.replica_count == 1 && edges().all(single));

@@ -3,6 +3,7 @@
 mod acks;
 mod builder;
 mod classes;
+mod draft;
 mod flows;
 mod goal;
 pub(crate) mod graph;

@@ -32,25 +32,22 @@ const FIRST_SITE_END: u32 = 1 << 16;
 const IMPLIED: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, packed(4))]
 pub(crate) struct Access {
     pub latency: u64,
     pub inverse_speed: u64,
 }
 
+/// It is packed, because `EDGEDAG_WORKSPACE_SIZE` has no room for padding.
 #[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, packed(4))]
 pub(crate) struct Node {
     /// Its downlink at [`IN`] and its uplink at [`OUT`].
     pub access: [Access; 2],
     pub inverse_mips: u64,
     pub tags: u64,
     pub cores: u16,
-    /// Nodes of one class have the same ways to all others, but for their access links' latencies.
-    pub class: u16,
     pub site: u16,
-    /// Not about this node: the `n`th node's field holds the `n`th node in order of site.
-    pub by_site: u16,
 }
 
 impl Node {
@@ -100,6 +97,10 @@ pub(super) type SavedLink = [Option<(usize, Hop, i64)>; 2];
 #[derive(Default)]
 pub(crate) struct Network<'a> {
     pub nodes: &'a mut [Node],
+    /// Nodes of one class have the same ways to all others, but for their access links' latencies.
+    pub classes: &'a mut [u16],
+    /// The nodes that have a site, in order of site.
+    pub(super) members: &'a mut [u16],
     pub sites: &'a mut [Site],
     pub hops: &'a mut [Hop],
     /// Open addressing from a pair of ends to its hop's index plus one.
@@ -129,6 +130,8 @@ impl<'a> Network<'a> {
         capacity.fill(UNLIMITED);
         Self {
             nodes: arena.take(nodes),
+            classes: arena.take(nodes),
+            members: arena.take(if sites > 0 { nodes } else { 0 }),
             sites: arena.take(sites),
             hops: arena.take(hops),
             hop_index: arena.take(if hops == 0 { 0 } else { (2 * hops).next_power_of_two() }),
@@ -154,6 +157,8 @@ impl<'a> Network<'a> {
     pub(super) fn reborrow(&mut self) -> Network<'_> {
         Network {
             nodes: self.nodes,
+            classes: self.classes,
+            members: self.members,
             sites: self.sites,
             hops: self.hops,
             hop_index: self.hop_index,
@@ -166,6 +171,8 @@ impl<'a> Network<'a> {
     pub(super) fn copy<'m>(&self, arena: &mut Arena<'m>) -> Network<'m> {
         Network {
             nodes: arena.copy(self.nodes),
+            classes: arena.copy(self.classes),
+            members: arena.copy(self.members),
             sites: arena.copy(self.sites),
             hops: arena.copy(self.hops),
             hop_index: arena.copy(self.hop_index),
@@ -183,7 +190,7 @@ impl<'a> Network<'a> {
     /// The `nth` node of a site.
     #[inline]
     pub fn member(&self, site: &Site, nth: usize) -> NodeId {
-        NodeId(self.nodes[site.first_member as usize + nth].by_site.into())
+        NodeId(self.members[site.first_member as usize + nth].into())
     }
 
     pub fn check_node(&self, id: NodeId) -> Result<(), Error> {
@@ -209,9 +216,7 @@ impl<'a> Network<'a> {
             inverse_mips: fixed::inverse_speed(node.mips),
             tags: node.tags,
             cores: node.cores as u16,
-            class: 0,
             site: node.site.map_or(NO_SITE, |site| site.0 as u16),
-            by_site: 0,
         };
         let mut capacity = [0; PER_NODE];
         capacity[CPU] = fixed::capacity(node.mips * f64::from(node.cores), node.used_mips);

@@ -224,7 +224,7 @@ impl Network<'_> {
     }
 
     pub(super) fn note_features(&mut self) {
-        self.class_count = self.nodes.iter().map(|node| node.class + 1).max().unwrap_or(0);
+        self.class_count = self.classes.iter().map(|class| class + 1).max().unwrap_or(0);
         self.has_node_links = self.hops.iter().any(|hop| matches!(hop.ends(), Ends::Nodes(..)));
         self.has_site_links = self.hops.iter().any(|hop| matches!(hop.ends(), Ends::Sites(..)));
         self.has_site_limits = self.sites.iter().any(|site| site.inverse_speed != [0; PER_SITE]);
@@ -304,7 +304,7 @@ impl Network<'_> {
         }
         for node in 0..self.nodes.len() {
             if let Some(site) = self.sites.get_mut(usize::from(self.nodes[node].site)) {
-                self.nodes[(site.first_member + site.members) as usize].by_site = node as u16;
+                self.members[(site.first_member + site.members) as usize] = node as u16;
                 site.members += 1;
             }
         }

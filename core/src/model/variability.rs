@@ -99,7 +99,7 @@ impl Arrivals {
         let (copies, regularity) = (graph.all_copies(edge) as f32, edge.regularity.get());
         let is_in_turn = sender.routing() == Routing::RoundRobin;
         let kept = if is_in_turn { sender.outputs as f32 } else { copies }.min(1.0);
-        let steadiness = sender.steadiness.get() * kept;
+        let steadiness = graph.draft(edge.from).steadiness * kept;
         // Flows from several senders interleave at random, however even each one is.
         let whole_part = (part * copies / graph.copies(edge) as f32).min(1.0);
         let same_flow = part * whole_part / f32::from(sender.replica_count);

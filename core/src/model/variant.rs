@@ -32,6 +32,8 @@ impl<'a> Variant<'a> {
             incident: arena.copy(template.graph.incident),
             pins: arena.copy(template.graph.pins),
             owner: arena.copy(template.graph.owner),
+            order: arena.copy(template.graph.order),
+            drafts: arena.take(template.operator_count()),
         };
         let tables = Problem { network: template.network.copy(arena), graph, ..*template };
         Self { tables, replicas: template.replica_count() }
@@ -106,14 +108,19 @@ impl Problem<'_> {
             Scenario::Doubled(Subject::Node(id), resource) => {
                 network.check_node(id)?;
                 let node = &mut network.nodes[id.index()];
-                let (kind, inverse_speed) = match resource {
-                    Resource::Cpu => (CPU, &mut node.inverse_mips),
-                    Resource::BandwidthOut => (UPLINK, &mut node.access[OUT].inverse_speed),
-                    Resource::BandwidthIn => (DOWNLINK, &mut node.access[IN].inverse_speed),
-                    Resource::Memory => (MEMORY, &mut 0),
-                    _ => (SLOTS, &mut 0),
+                let kind = match resource {
+                    Resource::Cpu => CPU,
+                    Resource::BandwidthOut => UPLINK,
+                    Resource::BandwidthIn => DOWNLINK,
+                    Resource::Memory => MEMORY,
+                    _ => SLOTS,
                 };
-                *inverse_speed /= 2;
+                match kind {
+                    CPU => node.inverse_mips /= 2,
+                    UPLINK => node.access[OUT].inverse_speed /= 2,
+                    DOWNLINK => node.access[IN].inverse_speed /= 2,
+                    _ => {}
+                }
                 double(&mut network.capacity[id.index() * PER_NODE + kind]);
                 network.derive_classes();
                 return Ok(());

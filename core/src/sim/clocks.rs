@@ -18,7 +18,6 @@ const STEADY: u32 = u32::MAX;
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Clock {
-    period: u64,
     phase: f32,
     ticks_left: u32,
 }
@@ -27,23 +26,22 @@ impl Clock {
     /// Returns the time of the first tick.
     fn start(&mut self, period: u64, steady: bool, rng: &mut Rng) -> u64 {
         let ticks_left = if steady { STEADY } else { rng.below(TICKS_PER_PHASE as usize) as u32 };
-        *self = Self { period: period.clamp(1, END_OF_TIME), phase: rng.unit(), ticks_left };
-        part_of(self.period, self.phase)
+        *self = Self { phase: rng.unit(), ticks_left };
+        part_of(period, self.phase)
     }
 
     #[inline]
-    fn gap(&mut self, rng: &mut Rng) -> u64 {
+    fn gap(&mut self, period: u64, rng: &mut Rng) -> u64 {
         match self.ticks_left {
             STEADY => {}
             0 => {
                 let before = core::mem::replace(&mut self.phase, rng.unit());
                 self.ticks_left = TICKS_PER_PHASE - 1;
-                return self.period + part_of(self.period, self.phase)
-                    - part_of(self.period, before).min(self.period);
+                return period + part_of(period, self.phase) - part_of(period, before).min(period);
             }
             _ => self.ticks_left -= 1,
         }
-        self.period
+        period
     }
 }
 
@@ -86,8 +84,9 @@ impl Simulator<'_, '_> {
             let (op, replica) = (graph.op_of(index), &mut self.replicas[index]);
             let rate_per_s = op.arrivals * f64::from(op.ways_to(index) as u32);
             let period = (1e9 * f64::from(op.ways() as u32) / rate_per_s + 0.5) as u64;
+            replica.period = period.clamp(1, END_OF_TIME);
             let first = replica.clock.start(
-                period,
+                replica.period,
                 !op.is_poisson() && core::mem::take(&mut steady),
                 &mut replica.rng,
             );
@@ -105,9 +104,9 @@ impl Simulator<'_, '_> {
     pub(super) fn tick(&mut self, index: usize) {
         let (op, replica) = (self.problem.graph.op_of(index), &mut self.replicas[index]);
         let gap = if op.is_poisson() {
-            part_of(replica.clock.period, replica.rng.exponential())
+            part_of(replica.period, replica.rng.exponential())
         } else {
-            replica.clock.gap(&mut replica.rng)
+            replica.clock.gap(replica.period, &mut replica.rng)
         };
         self.event_queue.push(self.now + gap, Kind::Tick, index as u32);
         let lineage =
@@ -117,14 +116,14 @@ impl Simulator<'_, '_> {
     }
 
     pub(super) fn close_window(&mut self, index: usize) {
-        let replica = &mut self.replicas[index];
+        let (op, replica) = (self.problem.graph.op_of(index), &mut self.replicas[index]);
         self.event_queue.push(
-            self.now + replica.timer.gap(&mut replica.rng),
+            self.now + replica.timer.gap(op.window, &mut replica.rng),
             Kind::Close,
             index as u32,
         );
         if replica.gathered != NO_MESSAGE {
-            self.fire_window(self.problem.graph.op_of(index), index);
+            self.fire_window(op, index);
         }
     }
 

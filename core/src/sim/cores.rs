@@ -14,11 +14,9 @@ struct Processor {
     updated: u64,
     due: u64,
     first: u32,
-    running: u32,
+    running: u16,
     /// Zero where nothing can ever wait for a core.
-    cores: u32,
-    /// Not about this node: entry `n` of the tree, whose children are `2n` and `2n + 1`.
-    winner: u32,
+    cores: u16,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -30,6 +28,8 @@ struct Job {
 
 pub(super) struct Cores<'a> {
     processors: &'a mut [Processor],
+    /// The winning node of each entry of the tree. The children of entry `n` are `2n` and `2n + 1`.
+    winners: &'a mut [u16],
     jobs: &'a mut [Job],
     earliest: (u64, NodeId),
 }
@@ -43,6 +43,7 @@ impl<'a> Cores<'a> {
         };
         Self {
             processors: arena.take(nodes),
+            winners: arena.take(nodes),
             jobs: arena.take(replicas),
             earliest: (u64::MAX, NodeId(0)),
         }
@@ -64,8 +65,7 @@ impl<'a> Cores<'a> {
                 due: u64::MAX,
                 first: NOBODY,
                 running: 0,
-                cores: cores.unwrap_or(0).into(),
-                winner: 0,
+                cores: cores.unwrap_or(0),
             };
         }
         (1..self.processors.len()).rev().for_each(|entry| self.play(entry));
@@ -146,15 +146,13 @@ impl<'a> Cores<'a> {
 
     /// Entries from the node count on are the leaves.
     fn winner(&self, entry: usize) -> usize {
-        entry
-            .checked_sub(self.processors.len())
-            .unwrap_or_else(|| self.processors[entry].winner as usize)
+        entry.checked_sub(self.processors.len()).unwrap_or_else(|| self.winners[entry].into())
     }
 
     fn play(&mut self, entry: usize) {
         let (left, right) = (self.winner(2 * entry), self.winner(2 * entry + 1));
         let winner =
             if self.processors[right].due < self.processors[left].due { right } else { left };
-        self.processors[entry].winner = winner as u32;
+        self.winners[entry] = winner as u16;
     }
 }

@@ -136,7 +136,8 @@ impl Simulator<'_, '_> {
         let edge = graph.edge(stream);
         let targets = edge.targets(graph.receiver(edge));
         if targets.len() == 1 || edge.grouping() == Grouping::All {
-            self.emission.tasks = edge.tasks().saturating_sub(targets.len() as u16);
+            self.emission.tasks =
+                edge.tasks(graph.receiver(edge)).saturating_sub(targets.len() as u16);
             return targets;
         }
         let receiver = self.pick_replica(stream, edge, sender, targets);

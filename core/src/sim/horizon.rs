@@ -114,18 +114,19 @@ impl Horizon {
 }
 
 impl Simulator<'_, '_> {
-    /// Finds the longest times through the operators that matter. Each operator's first replica lends
-    /// its backlog, not yet in use, to hold the times up to there.
+    /// Finds the longest times through the operators that matter. The times up to each operator
+    /// are kept in the memory of the replicas' table, which is only filled when the run starts.
     pub(super) fn horizon(&mut self) -> Horizon {
         let (graph, network) = (&self.problem.graph, &self.problem.network);
         let cost_s = seconds(self.evaluator.loads.cost() as u64);
         let mean_s = cost_s + self.problem.window_wait_ms() as f32 / 1e3;
+        let replicas = core::mem::take(&mut self.replicas);
+        let times_to: &mut [[f32; 2]] = bytemuck::try_cast_slice_mut(replicas).unwrap_or_default();
         let (mut longest, mut window_s) = ([0f32; 2], 0f32);
         for op in (0..graph.ops.len()).map(|position| &graph.ops[graph.ordered(position)]) {
             let (first, mut times_s) = (op.replicas().start, [0f32; 2]);
             for edge in graph.incoming_data(op) {
-                let before: [f32; 2] =
-                    bytemuck::cast(self.replicas[usize::from(edge.first_sender)].backlog);
+                let before = times_to[usize::from(edge.first_sender)];
                 let transfer_s = seconds(self.slowest_transfer(edge));
                 times_s = [0, 1].map(|way| times_s[way].max(before[way] + transfer_s));
             }
@@ -139,8 +140,9 @@ impl Simulator<'_, '_> {
                 times_s[way] = if matters[way] { times_s[way] + own_s } else { 0.0 };
                 longest[way] = longest[way].max(times_s[way]);
             }
-            self.replicas[first].backlog = bytemuck::cast(times_s);
+            times_to[first] = times_s;
         }
+        self.replicas = replicas;
         let [main_s, full_s] = longest;
         Horizon { events_per_s: events_per_s(self.problem), main_s, full_s, window_s, cost_s }
     }

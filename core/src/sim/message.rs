@@ -25,16 +25,42 @@ pub(super) struct Lineage {
 #[repr(C)]
 pub(super) struct Message {
     pub lineage: Lineage,
-    /// On the wire, when its last bit gets to the next link. In a window, the mean time at which
-    /// its contents came.
-    pub time: u64,
+    /// When its last bit gets to the next link, or has got to its receiver. For several messages that
+    /// have been merged, the mean.
+    pub arrival: u64,
     pub next: u32,
-    /// On the wire, its stream. In a window or a firing, how many messages went into it.
+    /// How many data messages its receiver has put into it.
     pub tally: u32,
     pub receiver: u16,
     pub from_node: u16,
-    /// How many links it has passed.
-    pub stage: u32,
+    pub course: Course,
+}
+
+/// A message's stream in the high bits, and in the low ones how many links it has passed.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct Course(u32);
+
+impl Course {
+    /// The stage of a message whose next link is the receiver's downlink. No route has so many links.
+    pub const AT_DOWNLINK: u32 = (1 << Self::STAGE_BITS) - 1;
+    /// This leaves 20 bits, for the million streams that a problem may have.
+    const STAGE_BITS: u32 = 12;
+
+    #[inline]
+    pub fn stream(self) -> u32 {
+        self.0 >> Self::STAGE_BITS
+    }
+
+    #[inline]
+    pub fn stage(self) -> u32 {
+        self.0 & Self::AT_DOWNLINK
+    }
+
+    #[inline]
+    pub fn set_stage(&mut self, stage: u32) {
+        self.0 = self.0 & !Self::AT_DOWNLINK | stage;
+    }
 }
 
 /// Slot 0 is a scrap slot that is handed out when no other is left. That keeps a check out of every
@@ -66,7 +92,7 @@ impl<'a> Pool<'a> {
     }
 
     #[inline]
-    pub fn add(&mut self, lineage: Lineage, receiver: usize, tally: u32) -> u32 {
+    pub fn add(&mut self, lineage: Lineage, receiver: usize, stream: u32) -> u32 {
         let slot = if self.free != NO_MESSAGE {
             let slot = self.free;
             self.free = self[slot].next;
@@ -80,12 +106,12 @@ impl<'a> Pool<'a> {
         };
         self[slot] = Message {
             lineage,
-            time: 0,
+            arrival: 0,
             next: NO_MESSAGE,
-            tally,
+            tally: 0,
             receiver: receiver as u16,
             from_node: 0,
-            stage: 0,
+            course: Course(stream << Course::STAGE_BITS),
         };
         slot
     }

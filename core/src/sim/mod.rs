@@ -31,6 +31,7 @@ use event_queue::{Event, EventQueue, Kind};
 use horizon::Horizon;
 use message::{Fifo, Message, NO_MESSAGE, Pool};
 use recorder::Recorder;
+use windows::Lane;
 
 /// Simulated time ends here, after 73 years, well before anything can overflow.
 const END_OF_TIME: u64 = 1 << 61;
@@ -113,18 +114,22 @@ pub struct Buffer {
 struct Replica {
     /// Its own generator, so that two placements see the same messages take the same ways.
     rng: Rng,
+    /// The mean time between the messages that it makes as a source.
+    period: u64,
     clock: Clock,
     timer: Clock,
     /// Firings that wait for it.
     backlog: Fifo,
     /// The firing in progress.
     serving: u32,
-    /// What its window holds, or for a join the first of its lanes.
+    /// What its window holds.
     gathered: u32,
     /// Its last stream under round-robin routing.
     turn: u32,
-    /// The lanes of a join that are still short of messages.
+    /// Where its lanes start if it is a join, and how many of them are still short of messages.
+    first_lane: u32,
     short_lanes: u32,
+    padding: u32,
     /// Data messages in its window and its queue, and the most that there have been.
     held: u32,
     most_held: u32,
@@ -135,6 +140,7 @@ pub(crate) struct Simulator<'p, 'a> {
     problem: &'p Problem<'p>,
     evaluator: Evaluator<'p, 'a>,
     replicas: &'a mut [Replica],
+    lanes: &'a mut [Lane],
     /// Each stream's last receiver under a shuffle.
     turns: &'a mut [u16],
     /// When each link is next free. Empty under the thesis model.
@@ -201,6 +207,7 @@ impl<'p, 'a> Simulator<'p, 'a> {
             problem,
             evaluator: Evaluator::carve(arena, problem),
             replicas: arena.take(problem.replica_count()),
+            lanes: arena.take(lanes),
             turns: arena.take(if problem.graph.is_replicated() {
                 problem.graph.edges.len()
             } else {
@@ -212,7 +219,7 @@ impl<'p, 'a> Simulator<'p, 'a> {
             pool: Pool::default(),
             event_queue: EventQueue::default(),
             emission: Emission::default(),
-            fixed_words: arena.needed().saturating_add(Self::message_words(lanes + 1) + 2 * clocks),
+            fixed_words: arena.needed().saturating_add(Self::message_words(1) + 2 * clocks),
             now: 0,
             until: 0,
             events: 0,
@@ -231,6 +238,7 @@ impl<'p, 'a> Simulator<'p, 'a> {
         let Self {
             evaluator,
             replicas,
+            lanes,
             turns,
             free_at,
             cores,
@@ -244,6 +252,7 @@ impl<'p, 'a> Simulator<'p, 'a> {
             problem,
             evaluator: evaluator.rebind(problem, problem.network.capacity),
             replicas,
+            lanes,
             turns,
             free_at,
             cores,

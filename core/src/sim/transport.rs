@@ -6,15 +6,12 @@
 
 use super::Simulator;
 use super::event_queue::Kind;
-use super::message::Lineage;
+use super::message::{Course, Lineage};
 use crate::NodeId;
 use crate::fixed::{MBIT_PER_BYTE, PS_PER_S, nanos, scale};
 use crate::model::graph::Edge;
 use crate::model::network::{DOWNLINK, IN, PER_NODE};
 use crate::model::routes::Stage;
-
-/// The stage number of a message whose next link is the receiver's downlink.
-const AT_DOWNLINK: u32 = u32::MAX;
 
 impl Simulator<'_, '_> {
     #[inline]
@@ -40,7 +37,7 @@ impl Simulator<'_, '_> {
         lineage.wire += time as i64 as f32;
         let message = self.pool.add(lineage, receiver, stream);
         if contends {
-            (self.pool[message].from_node, self.pool[message].time) = (from.0 as u16, self.now);
+            (self.pool[message].from_node, self.pool[message].arrival) = (from.0 as u16, self.now);
             self.pass(message);
         } else {
             self.event_queue.push(self.now + time, Kind::Arrive, message);
@@ -50,21 +47,21 @@ impl Simulator<'_, '_> {
     /// Holds a link for a message whose head is there now. Returns when its head and its tail leave.
     #[inline]
     fn occupy(&mut self, resource: usize, inverse_speed: u64, message: u32) -> (u64, u64) {
-        let size = self.true_size(self.problem.graph.edge(self.pool[message].tally));
+        let size = self.true_size(self.problem.graph.edge(self.pool[message].course.stream()));
         let start = self.now.max(self.free_at[resource]);
         self.free_at[resource] =
             (start + nanos(scale(size, inverse_speed))).min(super::END_OF_TIME);
-        (start, self.free_at[resource].max(self.pool[message].time))
+        (start, self.free_at[resource].max(self.pool[message].arrival))
     }
 
     #[inline]
     pub(super) fn pass(&mut self, message: u32) {
         let network = &self.problem.network;
         let (from, passed) =
-            (NodeId(self.pool[message].from_node.into()), self.pool[message].stage);
+            (NodeId(self.pool[message].from_node.into()), self.pool[message].course.stage());
         let to = self.evaluator.at[usize::from(self.pool[message].receiver)];
         let downlink = to.index() * PER_NODE + DOWNLINK;
-        if passed == AT_DOWNLINK {
+        if passed == Course::AT_DOWNLINK {
             let (_, tail) =
                 self.occupy(downlink, network.node(to).access[IN].inverse_speed, message);
             return self.event_queue.push(tail, Kind::Arrive, message);
@@ -76,8 +73,12 @@ impl Simulator<'_, '_> {
         };
         let (head, tail) = self.occupy(here.resource, here.inverse_speed, message);
         let flight = nanos(next.latency);
-        self.pool[message].time = tail + flight;
-        self.pool[message].stage = if next.resource == downlink { AT_DOWNLINK } else { passed + 1 };
+        self.pool[message].arrival = tail + flight;
+        self.pool[message].course.set_stage(if next.resource == downlink {
+            Course::AT_DOWNLINK
+        } else {
+            passed + 1
+        });
         self.event_queue.push(head + flight, Kind::Pass, message);
     }
 

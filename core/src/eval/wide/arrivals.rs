@@ -75,7 +75,9 @@ impl Evaluator<'_, '_> {
                         let arrived = earlier.after(self.way_delay(slot, from, node, &flows));
                         deliver(node, arrived.after(entering), None);
                     }
-                    if ends.senders > 0 && network.node(node).class == network.node(from).class {
+                    if ends.senders > 0
+                        && network.classes[node.index()] == network.classes[from.index()]
+                    {
                         let here = self.merge_senders(slot, node, sent);
                         let leaving =
                             self.access_delay(slot, node, OUT, &self.leaving(slot, &ends));

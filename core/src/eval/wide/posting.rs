@@ -85,7 +85,7 @@ impl<'p> Evaluator<'p, '_> {
         if ends.receivers == 0 && ends.sent.is_zero() {
             return;
         }
-        let class = self.class_row(slot).start + usize::from(network.node(node).class);
+        let class = self.class_row(slot).start + usize::from(network.classes[node.index()]);
         let sums = &mut self.wide.classes[class].now;
         let add =
             |sum: &mut u16, term: u16| *sum = sum.wrapping_add(term.wrapping_mul(sign as u16));

@@ -252,8 +252,11 @@ fn are_twins(space: &Space, domains: &Domains, tried: usize, [one, other]: [usiz
     let (problem, network) = (space.problem(), &space.problem().network);
     let nodes = [one, other].map(NodeId::at);
     let figures = |node: usize| {
-        let record = crate::model::network::Node { by_site: 0, ..network.nodes[node] };
-        (bytemuck::cast::<_, [u64; 7]>(record), &network.capacity[node * PER_NODE..][..PER_NODE])
+        (
+            bytemuck::bytes_of(&network.nodes[node]),
+            network.classes[node],
+            &network.capacity[node * PER_NODE..][..PER_NODE],
+        )
     };
     !network.has_node_links
         && figures(one) == figures(other)

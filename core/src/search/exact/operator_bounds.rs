@@ -86,7 +86,7 @@ pub(crate) fn fewest_replicas(problem: &Problem, op: &Op, most: f64) -> Option<u
         let part = graph.rate(edge) / op.arrivals;
         let [first, shared] = match edge.grouping() {
             Grouping::Global => [1.0, 0.0],
-            Grouping::All if edge.tasks() == 0 => [1.0 / f64::from(op.replica_count), 0.0],
+            Grouping::All if edge.tasks(op) == 0 => [1.0 / f64::from(op.replica_count), 0.0],
             _ => [edge.skew(), ONE - edge.skew()].map(|fraction| fixed::real(fraction).into()),
         };
         (unspread, spread) = (unspread + part * first, spread + part * shared);
