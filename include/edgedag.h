@@ -27,7 +27,7 @@
 #define EDGEDAG_WORKSPACE(name, bytes) uint64_t name[((bytes) + 7) / 8]
 
 // The same as edgedag_workspace_size, as a constant expression. The arguments are the fields of
-// edgedag_sizes, in their order.
+// edgedag_sizes up to `compact`, in their order.
 #define EDGEDAG_WORKSPACE_SIZE(nodes, sites, links, operators, extra_replicas, streams, pins, \
                                model, sinks, messages, compact) \
   (EDGEDAG_HANDLE_SIZE + (sizeof(void *) == 4 ? 1104u : 1600u) + 100ull * (nodes) + \
@@ -46,7 +46,11 @@
                                          (operators) + (extra_replicas), \
        EDGEDAG_LESSER((streams) * (2ull + (extra_replicas)) * (2u + (extra_replicas)) / 4, 1000000u))))
 
-// These two only serve the one above.
+// What to add to that where `dynamics` is set.
+#define EDGEDAG_DYNAMICS_SIZE(operators, extra_replicas) \
+  (40ull * (operators) + 72ull * ((operators) + (extra_replicas)))
+
+// These two only serve EDGEDAG_WORKSPACE_SIZE.
 #define EDGEDAG_LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define EDGEDAG_TABLES_SIZE(nodes, sites, side, replicas, pairs) \
   (1600u + 136ull * (nodes) + 32ull * (sites) + 80ull * (replicas) + 24ull * (pairs) + \
@@ -258,6 +262,8 @@ typedef struct edgedag_sizes {
   uint32_t messages;
   // 1 leaves no room for tables of every replica on every node: then search with `compact`.
   uint32_t compact;
+  // 1 makes room for the operators' fields from `work_cv` on.
+  uint32_t dynamics;
 } edgedag_sizes;
 
 // The limits that the nodes of a site share. Each defaults to no limit.
@@ -360,6 +366,21 @@ typedef struct edgedag_operator {
   double memory_mb;
   // What its nodes must offer, one bit a tag.
   uint64_t tags;
+  // The standard deviation of a firing's work and blocking, over their mean. This field and the
+  // later ones need `dynamics` in `edgedag_sizes`.
+  double work_cv;
+  // The same, for the size of the data that it emits.
+  double size_cv;
+  // The messages that a source makes at once. Default 1.
+  double burst;
+  // Makes a time window fire this often.
+  double slide_ms;
+  // How long after its end a window waits for late messages.
+  double lag_ms;
+  // Makes a window fire only at the watermarks, which come this often.
+  double watermark_ms;
+  // Makes a count window fire after every so many messages.
+  uint64_t slide;
 } edgedag_operator;
 
 // Messages from one operator to another.

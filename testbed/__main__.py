@@ -51,12 +51,12 @@ def accuracy(_: argparse.Namespace) -> None:
 
 
 def foreign(args: argparse.Namespace) -> None:
-    """Compare other people's topologies under Storm's scheduler and ours. It takes 25 minutes."""
+    """Compare other people's topologies under Storm's scheduler and ours. It takes 45 minutes."""
     parts = args.only or suite.PARTS
     if any(TOPOLOGIES[name].jar != "starter" for name in parts if name in TOPOLOGIES):
         jars.fetch()
     sandbox.enter()
-    suite.run_all(args.folder.resolve(), parts)
+    suite.run_all(args.folder.resolve(), parts, args.latency)
 
 
 def replicas(_: argparse.Namespace) -> None:
@@ -137,6 +137,7 @@ def main() -> None:
     made[foreign].add_argument(
         "--folder", type=Path, default=HOME / "foreign", help="for results and logs"
     )
+    made[foreign].add_argument("--latency", action="store_true", help="only the runs that predictions need")
     made[trial].add_argument("name")
     made[experiment].add_argument("--only", default="", help="cases whose name has this in it")
     args = parser.parse_args()

@@ -1,12 +1,14 @@
 """The profiler, the analyzer and the scheduler on real Storm. Only `accuracy` depends on speed."""
 
 import json
+import re
+import subprocess
 import time
 from pathlib import Path
 
 from . import latency
 from .cases import Case
-from .cluster import PROFILING_BY_HOOK, Cluster, host_of
+from .cluster import PROFILING, PROFILING_BY_HOOK, Cluster, host_of
 from .common import EDGEDAG, ROOT, Json, check, eventually, read, run
 from .experiment import analyse, baseline_settings, known_beforehand, probed
 from .foreign.catalogue import TOPOLOGIES, Topology
@@ -177,8 +179,27 @@ def run_all(home: Path) -> None:
     survive_faults(cluster)
 
 
+def traced_latency(cluster: Cluster, topology: str, seconds: float) -> tuple[float, float]:
+    """The mean over the next seconds by the profiler's traces, and by the sinks' own log."""
+    since_s = time.time()
+    time.sleep(seconds)
+    own = latency.mean_ms(latency.deliveries(cluster, topology, since_s))
+    started_s = min(file.stat().st_mtime for file in cluster.logs(topology, "worker.pid"))
+    command = [EDGEDAG, "profile", *cluster.logs(topology), "--warm-up", since_s - started_s]
+    said = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stderr
+    measured = re.search(r"Measured mean latency: (\S+) ms", said)
+    check("traces reach the sinks, and hardly any is lost", measured and "were lost" not in said)
+    return float(measured[1] if measured else "nan"), own
+
+
 def accuracy(home: Path) -> None:
     """The figures that are true only if the machine keeps up with the topology."""
-    found = profile(Cluster(ROOT / "testbed/loop.yaml", home))
+    cluster = Cluster(ROOT / "testbed/loop.yaml", home)
+    found = profile(cluster)
     acks = by_name(found)["__acker -> sensor"]["rate_per_s"]
     near("the rate of acks to the source", acks, 400, 0.05)
+    cluster.submit("traced", {"edgedag.profile": json.dumps(found)} | PROFILING)
+    latency.await_flow(cluster, "traced")
+    time.sleep(15)
+    check("it runs in several workers", len(cluster.workers("traced")) > 1)
+    near("the traced latency", *traced_latency(cluster, "traced", 60), 0.05)

@@ -3,9 +3,13 @@
 use crate::console;
 use crate::input::Cluster;
 use crate::output::{OF_PROBLEMS, Output};
-use edgedag_host::{Document, Error, Format, Logs, Source};
+use edgedag_host::{Document, Error, Format, Logs, MeasuredLatency, Plan, Settings, Source};
 use std::path::PathBuf;
 use std::time::Duration;
+
+/// Enough for a prediction to a few percent, in a fraction of a second.
+const EVENTS: u64 = 4_000_000;
+const UNKNOWN_PLACEMENT: &str = "the records do not show a node for every replica";
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  edgedag profile logs/ --problem cluster.yaml -o problem.yaml")]
@@ -22,6 +26,9 @@ pub struct Profile {
     /// Leave out this much from the start of each worker
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = crate::flags::seconds_or_none)]
     warm_up: Duration,
+    /// Also write the plan for the placement that ran, as JSON
+    #[arg(long, value_name = "FILE")]
+    ran: Option<PathBuf>,
     #[command(flatten)]
     cluster: Cluster,
     #[command(flatten)]
@@ -45,5 +52,35 @@ pub fn run(args: &Profile) -> Result<(), Error> {
     )?;
     profile.notes.iter().for_each(|note| console::note(format_args!("warning: {note}")));
     console::note(format_args!("{}", profile.lines));
-    args.output.write_problem(&profile.problem)
+    args.output.write_problem(&profile.problem)?;
+    if profile.latency.is_none() && args.ran.is_none() {
+        return Ok(());
+    }
+    let mut settings = Settings::default();
+    settings.events = Some(EVENTS);
+    let simulate = |ran| profile.problem.simulate(ran, &settings, &console::Console::start());
+    let plan = profile.placement.as_ref().map(simulate).transpose()?;
+    if let Some(MeasuredLatency { mean_ms, samples, .. }) = profile.latency {
+        console::note(format_args!("Measured mean latency: {mean_ms} ms, from {samples} samples."));
+        console::note(format_args!(
+            "Predicted for the placement that ran: {}.",
+            prediction(plan.as_ref())
+        ));
+    }
+    let Some(path) = &args.ran else { return Ok(()) };
+    let plan =
+        plan.ok_or_else(|| Error::new(format!("{path:?} is not written: {UNKNOWN_PLACEMENT}")))?;
+    edgedag_host::write_atomically(path, plan.to_json().as_bytes())
+}
+
+fn prediction(plan: Option<&Plan>) -> String {
+    let Some(plan) = plan else { return format!("none, as {UNKNOWN_PLACEMENT}") };
+    let doubts =
+        plan.cautions.iter().map(|caution| format!(". {}", caution.message.trim_end_matches('.')));
+    let figure = match plan.latency_ms {
+        Some(latency) => format!("{} ms", edgedag_host::significant(latency.mean)),
+        None if plan.feasible => "none".into(),
+        None => "none, as by these figures it cannot keep up".into(),
+    };
+    figure + &doubts.collect::<String>()
 }

@@ -53,6 +53,8 @@ impl Draft {
 
     pub fn build(&self, model: Model) -> Problem<'static> {
         let sizes = Sizes {
+            #[cfg(feature = "dynamics")]
+            has_dynamics: self.operators.iter().any(Operator::has_dynamics),
             nodes: self.nodes.len() as u32,
             sites: self.sites.len() as u32,
             links: self.links.len() as u32,

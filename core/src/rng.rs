@@ -44,6 +44,31 @@ impl Rng {
         -libm::logf(1.0 - self.unit())
     }
 
+    /// Gamma-distributed with mean 1 and this coefficient of variation, by the method of Marsaglia
+    /// and Tsang (2000). At 1 that is exponential.
+    pub fn gamma(&mut self, cv: f32) -> f32 {
+        if cv < 1e-3 {
+            return 1.0;
+        }
+        let shape = 1.0 / f64::from(cv * cv);
+        // The method needs a shape of at least 1, and a further draw takes that down again.
+        let (raised, lowering) = match shape < 1.0 {
+            true => (shape + 1.0, libm::pow(1.0 - self.fine_unit(), 1.0 / shape)),
+            false => (shape, 1.0),
+        };
+        let d = raised - 1.0 / 3.0;
+        loop {
+            let angle = core::f32::consts::TAU * self.unit();
+            let normal = f64::from(libm::sqrtf(2.0 * self.exponential()) * libm::cosf(angle));
+            let root = 1.0 + normal / libm::sqrt(9.0 * d);
+            let cube = root * root * root;
+            let bar = normal * normal / 2.0 + d * (1.0 - cube + libm::log(cube));
+            if root > 0.0 && -f64::from(self.exponential()) < bar {
+                return (d * cube * lowering / shape) as f32;
+            }
+        }
+    }
+
     /// Roughly exponential, from the logarithm that a float's own bits spell.
     #[inline]
     pub fn rough_exponential(&mut self) -> f32 {
@@ -55,6 +80,18 @@ impl Rng {
 #[cfg(test)]
 mod tests {
     use super::Rng;
+
+    #[test]
+    fn gamma_has_the_mean_and_the_variation_asked_for() {
+        for cv in [0.01, 0.5, 1.0, 3.0] {
+            let (mut rng, mut sums) = (Rng::new(1, 2), [0f64; 2]);
+            for draw in (0..400_000).map(|_| f64::from(rng.gamma(cv))) {
+                sums = [sums[0] + draw / 4e5, sums[1] + draw * draw / 4e5];
+            }
+            let found = libm::sqrt(sums[1] - sums[0] * sums[0]) / f64::from(cv);
+            assert!((sums[0] - 1.0).abs() < 0.015 && (found - 1.0).abs() < 0.03, "{cv}: {sums:?}");
+        }
+    }
 
     #[test]
     fn matches_the_published_sequence() {

@@ -31,7 +31,12 @@ impl Bounds {
         if value == NO_LIMIT { Ok(()) } else { self.check(item, key, value) }
     }
 
-    fn check_some(self, item: Item, key: &'static str, value: Option<f64>) -> Result<(), Error> {
+    pub(crate) fn check_some(
+        self,
+        item: Item,
+        key: &'static str,
+        value: Option<f64>,
+    ) -> Result<(), Error> {
         value.map_or(Ok(()), |value| self.check(item, key, value))
     }
 }
@@ -270,6 +275,43 @@ pub struct Operator {
     pub external: bool,
     /// Its tasks, of which each gets a copy under [`Grouping::All`]. Zero is one in each replica.
     pub tasks: u32,
+    /// How it departs from constant work in tumbling windows. Any but the default needs
+    /// [`Sizes::has_dynamics`](crate::Sizes::has_dynamics).
+    #[cfg(feature = "dynamics")]
+    pub dynamics: Dynamics,
+}
+
+/// The keys of an operator whose work, sizes or arrivals are uneven, or whose window slides or waits.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Dynamics {
+    /// The standard deviation of a firing's work and blocking, over their mean.
+    pub work_cv: f64,
+    /// The same, for the size of the data that it emits.
+    pub size_cv: f64,
+    /// The messages that a source makes at once. The fraction is a probability.
+    pub burst: f64,
+    /// Makes a count window fire after every so many messages.
+    pub slide: Option<u32>,
+    /// Makes a time window fire this often.
+    pub slide_ms: Option<f64>,
+    /// How long after its end a window waits for late messages.
+    pub lag_ms: f64,
+    /// Makes a window fire only at the watermarks, which come this often.
+    pub watermark_ms: Option<f64>,
+}
+
+impl Dynamics {
+    /// Constant work and sizes, single messages, and windows that tumble and fire at once.
+    pub const NONE: Self = Self {
+        work_cv: 0.0,
+        size_cv: 0.0,
+        burst: 1.0,
+        slide: None,
+        slide_ms: None,
+        lag_ms: 0.0,
+        watermark_ms: None,
+    };
 }
 
 impl Operator {
@@ -295,7 +337,21 @@ impl Operator {
             join: false,
             external: false,
             tasks: 0,
+            #[cfg(feature = "dynamics")]
+            dynamics: Dynamics::NONE,
         }
+    }
+
+    pub(crate) fn dynamics(&self) -> Dynamics {
+        #[cfg(feature = "dynamics")]
+        return self.dynamics;
+        #[cfg(not(feature = "dynamics"))]
+        Dynamics::NONE
+    }
+
+    /// Whether any of its [`Dynamics`] is stated.
+    pub fn has_dynamics(&self) -> bool {
+        cfg!(feature = "dynamics") && self.dynamics() != Dynamics::NONE
     }
 
     /// A periodic source that does no work.
@@ -314,7 +370,8 @@ impl Operator {
         Bounds(1e-3, 1e9).check_some(item, "window_ms", self.window_ms)?;
         BYTES.check(item, "message_bytes", self.message_bytes)?;
         Bounds(1.0, 65_535.0).check(item, "replicas", self.replicas.into())?;
-        AMOUNT.check(item, "memory_mb", self.memory_mb)
+        AMOUNT.check(item, "memory_mb", self.memory_mb)?;
+        if self.has_dynamics() { self.dynamics().check(self, item) } else { Ok(()) }
     }
 }
 

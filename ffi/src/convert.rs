@@ -41,6 +41,10 @@ pub(crate) fn model(code: u32) -> Outcome<Model> {
 pub(crate) fn sizes(c: &edgedag_sizes) -> Sizes {
     let mut sizes = Sizes::new(c.nodes, c.operators, c.streams).with_pins(c.pins);
     (sizes.sites, sizes.links, sizes.extra_replicas) = (c.sites, c.links, c.extra_replicas);
+    #[cfg(feature = "dynamics")]
+    {
+        sizes.has_dynamics = c.dynamics != 0;
+    }
     sizes
 }
 
@@ -56,6 +60,8 @@ pub(crate) fn measured(sizes: Sizes, given: edgedag_sizes) -> edgedag_sizes {
         streams,
         pins,
         sinks: operators,
+        #[cfg(feature = "dynamics")]
+        dynamics: sizes.has_dynamics.into(),
         ..given
     }
 }
@@ -100,6 +106,14 @@ pub(crate) fn operator(c: &edgedag_operator) -> Outcome<spec::Operator> {
     (operator.arrivals, operator.routing) =
         (known(Arrivals::from_code(c.arrivals))?, known(Routing::from_code(c.routing))?);
     (operator.join, operator.external) = (flag(c.join)?, flag(c.external)?);
+    #[cfg(feature = "dynamics")]
+    {
+        let dynamics = &mut operator.dynamics;
+        (dynamics.work_cv, dynamics.size_cv, dynamics.lag_ms) = (c.work_cv, c.size_cv, c.lag_ms);
+        (dynamics.slide_ms, dynamics.watermark_ms) = (given(c.slide_ms), given(c.watermark_ms));
+        dynamics.slide = given(c.slide).map(|slide| slide.try_into().unwrap_or(u32::MAX));
+        dynamics.burst = given(c.burst).unwrap_or(1.0);
+    }
     unused(c.reserved).map(|()| operator)
 }
 

@@ -44,9 +44,6 @@ enum Description {
 pub(crate) struct State {
     /// [`MAGIC`] mixed with the state's own address, so that a copy does not pass.
     seal: usize,
-    /// The workspace after the handle.
-    memory: *mut u64,
-    words: usize,
     /// The whole workspace.
     bytes: usize,
     table_words: usize,
@@ -72,8 +69,6 @@ pub(crate) unsafe fn create(workspace: *mut u64, bytes: usize) -> Outcome<*mut e
     // and above. Field by field, because a whole `State` would pass through a firmware's stack.
     unsafe {
         boundary::zeroed_slice(workspace, bytes / 8)?;
-        (&raw mut (*state).memory).write(workspace.add(HANDLE_WORDS));
-        (&raw mut (*state).words).write(bytes / 8 - HANDLE_WORDS);
         (&raw mut (*state).bytes).write(bytes);
         (&raw mut (*state).description).write(Description::None.into());
         (&raw mut (*state).job).write(Job::None.into());
@@ -129,6 +124,11 @@ impl Handle {
         unsafe { &*self.0 }
     }
 
+    /// The workspace after the handle, and its length in words.
+    fn memory(&self) -> (*mut u64, usize) {
+        (self.0.cast::<u64>().wrapping_add(HANDLE_WORDS), self.state().bytes / 8 - HANDLE_WORDS)
+    }
+
     pub fn last_failure(&self) -> Failure {
         self.state().last_failure.get()
     }
@@ -160,14 +160,14 @@ impl Handle {
     /// Drops the problem and lends out the tables for another. If that would not fit, nothing changes.
     fn fresh_tables(&mut self, sizes: &edgedag_sizes) -> Outcome<&'static mut [u64]> {
         let (words, needed) = (convert::sizes(sizes).problem_words()?, workspace_size(sizes)?);
-        if needed > self.state().bytes || words > self.state().words {
+        if needed > self.state().bytes || words > self.memory().1 {
             return Err(Failure::ShortWorkspace(needed));
         }
         self.clear();
         // SAFETY: within the workspace, and `clear` dropped all that borrowed it.
         unsafe {
             (&raw mut (*self.0).table_words).write(words - convert::sizes(sizes).draft_words());
-            Ok(core::slice::from_raw_parts_mut(self.state().memory, words))
+            Ok(core::slice::from_raw_parts_mut(self.memory().0, words))
         }
     }
 
@@ -224,7 +224,7 @@ impl Handle {
     /// Ends the job.
     #[inline(never)]
     pub fn problem_mut(&mut self) -> Outcome<&mut Problem<'static>> {
-        let State { memory, words, table_words, .. } = *self.state();
+        let ((memory, words), table_words) = (self.memory(), self.state().table_words);
         let Description::Finished(problem) = self.description_mut() else {
             return refuse(EDGEDAG_ERROR_OUT_OF_ORDER);
         };
@@ -250,7 +250,7 @@ impl Handle {
         const { assert!(align_of::<T>() <= 8) };
         self.problem_mut()?.set_draft_memory(&mut []);
         let problem: *const Problem<'static> = self.problem()?;
-        let State { memory, words, table_words, .. } = *self.state();
+        let ((memory, words), table_words) = (self.memory(), self.state().table_words);
         let before = table_words + size_of::<T>().div_ceil(8);
         let rest = words.checked_sub(before).ok_or(Error::WorkspaceTooSmall { needed_words: 0 });
         // SAFETY: the memory after the tables is the job's alone, and the old job is gone. The problem

@@ -78,6 +78,9 @@ pub struct edgedag_sizes {
     pub messages: u32,
     /// 1 leaves no room for tables of every replica on every node: then search with `compact`.
     pub compact: u32,
+    /// 1 makes room for the operators' fields from `work_cv` on.
+    #[cfg(feature = "dynamics")]
+    pub dynamics: u32,
 }
 
 /// A machine.
@@ -188,6 +191,28 @@ pub struct edgedag_operator {
     pub memory_mb: f64,
     /// What its nodes must offer, one bit a tag.
     pub tags: u64,
+    /// The standard deviation of a firing's work and blocking, over their mean. This field and the
+    /// later ones need `dynamics` in `edgedag_sizes`.
+    #[cfg(feature = "dynamics")]
+    pub work_cv: f64,
+    /// The same, for the size of the data that it emits.
+    #[cfg(feature = "dynamics")]
+    pub size_cv: f64,
+    /// The messages that a source makes at once. Default 1.
+    #[cfg(feature = "dynamics")]
+    pub burst: f64,
+    /// Makes a time window fire this often.
+    #[cfg(feature = "dynamics")]
+    pub slide_ms: f64,
+    /// How long after its end a window waits for late messages.
+    #[cfg(feature = "dynamics")]
+    pub lag_ms: f64,
+    /// Makes a window fire only at the watermarks, which come this often.
+    #[cfg(feature = "dynamics")]
+    pub watermark_ms: f64,
+    /// Makes a count window fire after every so many messages.
+    #[cfg(feature = "dynamics")]
+    pub slide: u64,
 }
 
 /// Messages from one operator to another.

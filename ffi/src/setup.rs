@@ -18,20 +18,11 @@ pub extern "C" fn edgedag_version() -> *const c_char {
 /// The twin of `EDGEDAG_WORKSPACE_SIZE`. Tests hold the two equal, and never under the true need.
 pub(crate) fn workspace_size(sizes: &edgedag_sizes) -> boundary::Outcome<usize> {
     convert::sizes(sizes).problem_words()?;
-    let [nodes, sites, links, operators, extra, streams, pins, sinks, messages] = [
-        sizes.nodes,
-        sizes.sites,
-        sizes.links,
-        sizes.operators,
-        sizes.extra_replicas,
-        sizes.streams,
-        sizes.pins,
-        sizes.sinks,
-        sizes.messages,
-    ]
-    .map(u64::from);
-    let replicas = operators + extra;
-    let only_if = |condition: bool, bytes: u64| if condition { bytes } else { 0 };
+    // Within the limits that have just been checked, all but sinks and messages add up in 32 bits.
+    let edgedag_sizes { nodes, sites, links, operators, streams, pins, sinks, messages, .. } =
+        *sizes;
+    let (extra, replicas) = (sizes.extra_replicas, operators + sizes.extra_replicas);
+    let only_if = |condition: bool, bytes: u32| if condition { bytes } else { 0 };
     let per_resource = match (convert::model(sizes.model)?, messages > 0) {
         (Model::Thesis, false) => 8,
         (Model::Thesis, true) => 16,
@@ -39,7 +30,7 @@ pub(crate) fn workspace_size(sizes: &edgedag_sizes) -> boundary::Outcome<usize> 
         (_, true) => 103,
     };
     let (pairs, tabulated) = (
-        (streams * (2 + extra) * (2 + extra) / 4).min(1_000_000),
+        (streams.saturating_mul(2 + extra).saturating_mul(2 + extra) / 4).min(1_000_000),
         nodes.min(if links > 0 { 512 } else { 256 }),
     );
     let tables = 1600
@@ -48,8 +39,8 @@ pub(crate) fn workspace_size(sizes: &edgedag_sizes) -> boundary::Outcome<usize> 
         + 80 * replicas
         + 24 * pairs
         + 66 * tabulated * tabulated
-        + 20 * ((replicas + pairs) * nodes).min(1_000_000);
-    let bytes = 8 * HANDLE_WORDS as u64
+        + 20 * (replicas + pairs).saturating_mul(nodes).min(1_000_000);
+    let bytes = 8 * HANDLE_WORDS as u32
         + if size_of::<usize>() == 4 { 1104 } else { 1600 }
         + (100 * nodes
             + 56 * sites
@@ -59,15 +50,15 @@ pub(crate) fn workspace_size(sizes: &edgedag_sizes) -> boundary::Outcome<usize> 
             + 4 * pins
             + 41 * replicas)
         + only_if(links > 0, 4 * replicas)
-        + only_if(links > 0 && sites <= 512, 24 * sites * sites)
+        + if links > 0 && sites <= 512 { 24 * sites * sites } else { 0 }
         + only_if(extra > 0, 26 * streams + 104 * replicas)
         + (5 * nodes + 3 * sites + 2 * links) * per_resource
-        + only_if(
-            messages > 0,
-            4400 + 2592 * sinks + 4 * nodes + 16 * streams + 134 * replicas + 80 * messages,
-        )
+        + only_if(messages > 0, 4400 + 4 * nodes + 16 * streams + 134 * replicas)
         + only_if(!convert::flag(sizes.compact)?, tables);
-    bytes.try_into().or(boundary::refuse(EDGEDAG_ERROR_TOO_MANY))
+    #[cfg(feature = "dynamics")]
+    let bytes = bytes + only_if(convert::flag(sizes.dynamics)?, 40 * operators + 72 * replicas);
+    let simulating = 2592 * u64::from(only_if(messages > 0, sinks)) + 80 * u64::from(messages);
+    (u64::from(bytes) + simulating).try_into().or(boundary::refuse(EDGEDAG_ERROR_TOO_MANY))
 }
 
 /// The bytes of a workspace that is enough for any problem within `sizes`, and for any job on it.

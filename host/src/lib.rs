@@ -43,7 +43,7 @@ pub use model::placement::Placement;
 pub use model::plan::{self, Plan};
 pub use model::problem::Problem;
 pub use model::stored::StoredPlan;
-pub use profile::{LineCounts, Logs, Profile};
+pub use profile::{LineCounts, Logs, MeasuredLatency, Profile};
 pub use solve::settings::{Observer, Settings};
 pub use solve::{reasons, what_if};
 #[doc(hidden)]

@@ -83,28 +83,58 @@ fn keyed_replicas_are_not_moved_to_where_they_would_queue() {
     assert!(replace(&keyed, "s: gate, op: [fog, fog, fog]").change.unwrap().moves.is_empty());
 }
 
-/// The closed form misses that each message of a burst blocks those behind it.
-fn bursts(sink: &str) -> Problem {
-    problem(
-        &["near, cores: 8", "far, cores: 8, latency_in_ms: 30"],
-        &["s, rate_per_s: 1, out: 20, nodes: [near]", &format!("lookup, blocking_ms: 10, {sink}")],
-        &["s, to: lookup"],
-        "",
-    )
+#[test]
+fn the_closed_form_follows_bursts_and_queues_from_one_replica_to_the_next() {
+    let cases = [
+        // Each message of a burst blocks those behind it, also one operator later.
+        ("rate_per_s: 1, out: 20", "blocking_ms: 10", "blocking_ms: 0", 105.0),
+        ("rate_per_s: 1, out: 20", "blocking_ms: 0", "blocking_ms: 10", 105.0),
+        // In a tandem of constant times, only the slowest has a wait (Friedman, 1965).
+        ("rate_per_s: 80, arrivals: poisson", "instructions_m: 10", "instructions_m: 9", 39.0),
+        ("rate_per_s: 80, arrivals: poisson", "instructions_m: 9", "instructions_m: 10", 39.0),
+    ];
+    for (source, first, second, mean_ms) in cases {
+        let operators = [&*format!("s, {source}"), &format!("a, {first}"), &format!("b, {second}")];
+        let plan = stock(&problem(&[ROOMY], &operators, &["s, to: a", "a, to: b"], ""));
+        assert_near(plan.cost_ms.unwrap(), mean_ms, 1.0);
+    }
+}
+
+#[test]
+fn the_steps_of_a_periodic_flow_hardly_wait_for_each_other_at_a_core() {
+    let operators = ["s, rate_per_s: 35", "a, instructions_m: 10", "b, instructions_m: 10"];
+    let plan = stock(&problem(&["n"], &operators, &["s, to: a", "a, to: b"], ""));
+    assert_near(plan.cost_ms.unwrap(), mean(&plan), 8.0);
+}
+
+#[test]
+fn streams_that_take_turns_reach_a_join_in_step() {
+    let operators = ["s, rate_per_s: 100, routing: round_robin", "pair, join: true"];
+    let plan = stock(&problem(&["n"], &operators, &["s, to: pair", "s, to: pair"], ""));
+    assert_near(mean(&plan), 5.0, 2.0);
+}
+
+/// On one core, the two copies of each message always meet, which the closed form takes for chance.
+fn twins(keys: &str) -> Problem {
+    let operators = [
+        "s, rate_per_s: 5, routing: broadcast",
+        &format!("a, instructions_m: 10, {keys}"),
+        "b, instructions_m: 20",
+    ];
+    problem(&["n"], &operators, &["s, to: a", "s, to: b"], "")
 }
 
 #[test]
 fn a_deadline_that_the_simulation_refutes_is_missed_and_the_operator_is_named() {
-    let plan = stock(&bursts("deadline_ms: 50"));
-    assert_eq!((plan.status, plan.violations[0].needed), (Status::NoneFound, 105.0));
-    assert_eq!(cautions(&plan), [("closed_form_differs", Some("lookup"))]);
+    let plan = stock(&twins("deadline_ms: 15"));
+    assert_eq!((plan.status, plan.violations[0].needed), (Status::NoneFound, 20.0));
+    assert_eq!(cautions(&plan), [("closed_form_differs", Some("b"))]);
     let promised = plan.violations[0].nearest.unwrap();
-    assert!(stock(&bursts(&format!("deadline_ms: {promised}"))).feasible);
+    assert!(stock(&twins(&format!("deadline_ms: {promised}"))).feasible);
 }
 
 #[test]
 fn a_gain_that_the_simulation_refutes_moves_nothing() {
-    // On one core, the two copies of each message always meet, which the closed form takes for chance.
     let twins = problem(
         &["gate", "fog, cores: 2, latency_in_ms: 6"],
         &[
@@ -285,4 +315,15 @@ fn a_noisy_trial_does_not_overrule_the_closed_form() {
     let costs: Vec<_> = costs.collect();
     let least = costs.iter().copied().fold(f64::INFINITY, f64::min);
     costs.into_iter().for_each(|cost| assert_near(cost, least, 5.0));
+}
+
+#[test]
+fn an_upgrade_gains_no_more_than_its_simulation_shows() {
+    // Near saturation the closed form leaves room for jitter, which this periodic flow does not have.
+    let steady =
+        problem(&["n"], &["s, rate_per_s: 96", "work, instructions_m: 10"], &["s, to: work"], "");
+    let placement = steady.placement_of(&stock(&steady)).unwrap();
+    let answers = steady.what_if(&placement, &Default::default(), &()).unwrap();
+    assert!(answers.value > Some(15.0));
+    assert_near(answers.value.unwrap() - answers.upgrades[0].value, 5.0, 0.1);
 }

@@ -245,3 +245,90 @@ streams: [{from: __acker, to: in, control: true, rate_per_s: 1}]";
     assert_eq!(operator(&acked, "in").max_pending, Some(7.0));
     assert_noted(&acked, "__acker", "its work is unknown");
 }
+
+#[test]
+fn work_and_sizes_that_vary_are_stated() {
+    let uneven = json!({
+        "firing_cpu_ns": gaps(1000, 1.0, 4.0),
+        "outputs": [{"stream": "s", "emits": same(1000, 1.0), "bytes": gaps(1000, 0.001, 0.25)}],
+    });
+    let profile = profile_of(&[source(uneven), sink("out", 2, from("in", 1000))], "");
+    let figures =
+        ["in", "out"].map(|name| operator(&profile, name)).map(|one| (one.work_cv, one.size_cv));
+    assert_eq!(figures, [(Some(2.0), Some(0.5)), (None, None)]);
+}
+
+#[test]
+fn bursts_are_found_in_new_records_and_guessed_in_old_ones() {
+    let learnt = |mut more: Value| {
+        more["firing_gap_ns"] = gaps(1000, 10.0, 19.0);
+        let profile = profile_of(&[source(more), sink("out", 2, from("in", 1000))], "");
+        (operator(&profile, "in").burst, operator(&profile, "in").arrivals.unwrap())
+    };
+    let polls =
+        |spread| json!({"burst_firings": same(50, 20.0), "burst_gap_ns": gaps(50, 200.0, spread)});
+    assert_eq!(learnt(polls(0.0)), (Some(20.0), Arrivals::Periodic));
+    assert_eq!(learnt(polls(1.0)), (Some(20.0), Arrivals::Poisson));
+    assert_eq!(learnt(json!({})), (Some(10.0), Arrivals::Poisson));
+}
+
+#[test]
+fn storms_own_windows_are_taken_as_they_are_set_up() {
+    let learnt = |window: Value| {
+        let bolt = record("sum", 2, 0, 100, json!({"inputs": from("in", 1000), "window": window}));
+        let profile = profile_of(&[source(json!({})), bolt, sink("out", 3, from("sum", 100))], "");
+        let sum = operator(&profile, "sum").clone();
+        assert_eq!(sum.outputs, None);
+        (
+            sum.inputs,
+            sum.slide,
+            [sum.window_ms, sum.slide_ms, sum.lag_ms, sum.watermark_ms].map(|ms| ms.unwrap_or(0.0)),
+        )
+    };
+    assert_eq!(learnt(json!({"count": 30, "slide_count": 10})), (Some(30), Some(10), [0.0; 4]));
+    assert_eq!(learnt(json!({"ms": 500, "slide_count": 10})), (Some(50), Some(10), [0.0; 4]));
+    assert_eq!(
+        learnt(json!({"ms": 300, "slide_ms": 100, "lag_ms": 5000, "watermark_ms": 1000})),
+        (None, None, [300.0, 100.0, 5000.0, 1000.0])
+    );
+}
+
+#[test]
+fn traces_give_the_latency_and_the_records_give_the_placement() {
+    let traced = |name, executor, weight: f64, mean_ms: f64, more: Value| {
+        let mut traces = json!({"seen": 40, "lost": 0, "ended": 40, "weight": weight, "weighted_ns": weight * mean_ms * 1e6});
+        traces.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        record(
+            name,
+            executor,
+            0,
+            0,
+            json!({"inputs": from("in", 1000), "outputs": [], "host": "fast", "port": executor, "traces": traces}),
+        )
+    };
+    let with = |more| {
+        profile_of(
+            &[
+                source(json!({})),
+                traced("a", 2, 300.0, 10.0, json!({})),
+                traced("b", 3, 100.0, 50.0, more),
+            ],
+            "",
+        )
+    };
+    let sound = with(json!({"least_transit_ns": 4e6}));
+    assert_eq!(sound.latency.map(|latency| (latency.mean_ms, latency.samples)), Some((20.0, 80)));
+    assert!(!sound.notes.concat().contains("latency"), "{:?}", sound.notes);
+    let ran = sound
+        .problem
+        .simulate(sound.placement.as_ref().unwrap(), &Default::default(), &())
+        .unwrap();
+    assert_eq!((&*ran.placement["in"][0], &*ran.placement["b"][0]), ("slow", "fast"));
+    assert_eq!(ran.workers.unwrap().numbers["b"], [1]);
+    for (fault, note) in [
+        (json!({"lost": 9}), "9 of 89 traces were lost"),
+        (json!({"least_transit_ns": -7e6}), "at least 7 ms behind"),
+    ] {
+        assert!(with(fault).notes.concat().contains(note));
+    }
+}

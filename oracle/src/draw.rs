@@ -134,6 +134,7 @@ fn application(u: &mut Unstructured, shape: Shape, document: &mut Document) -> R
             (0..pick(u, &[0, 0, 0, 1, 1, 3])?).map(|_| Ok(u.choose(&document.nodes)?.name.clone()));
         operator.nodes = Some(pins.collect::<Result<Vec<_>>>()?).filter(|pins| !pins.is_empty());
         operator.external = rarely(u, 4, &[operator.nodes.is_some()])?;
+        dynamics(u, &mut operator)?;
         document.operators.push(operator);
     }
     for _ in 0..pick(u, &[0, 0, 1, 2])? {
@@ -142,6 +143,24 @@ fn application(u: &mut Unstructured, shape: Shape, document: &mut Document) -> R
         (upkeep.control, upkeep.rate_per_s) = (Some(true), Some(pick(u, &[1.0, 30.0])?));
         document.streams.extend((from != to).then_some(upkeep));
     }
+    Ok(())
+}
+
+fn dynamics(u: &mut Unstructured, operator: &mut Operator) -> Result<()> {
+    (operator.work_cv, operator.size_cv) =
+        (rarely(u, 5, &[0.5, 1.0, 2.0])?, rarely(u, 8, &[0.5, 1.0])?);
+    if operator.rate_per_s.is_some() {
+        operator.burst = rarely(u, 6, &[2.5, 8.0])?;
+    }
+    match (operator.window_ms, operator.inputs) {
+        (Some(window_ms), _) => {
+            operator.slide_ms = rarely(u, 3, &[window_ms / 2.0, window_ms / 5.0])?
+        }
+        (None, Some(_)) if operator.join != Some(true) => operator.slide = rarely(u, 3, &[1, 2])?,
+        _ => return Ok(()),
+    }
+    (operator.lag_ms, operator.watermark_ms) =
+        (rarely(u, 5, &[30.0, 400.0])?, rarely(u, 5, &[100.0])?);
     Ok(())
 }
 

@@ -11,7 +11,7 @@ pub use claims::{Claim, Trial, try_claims};
 pub use draw::{Shape, problem};
 pub use invariants::{check_moves, check_search, check_simulation, placement};
 pub use planning::check_planner;
-pub use reference::{Verdict, assess};
+pub use reference::{Verdict, assess, pending};
 
 use rand_pcg::rand_core::{RngCore, SeedableRng};
 

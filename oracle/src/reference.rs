@@ -69,6 +69,28 @@ pub fn assess(
     Verdict { cost_ms, tightest: fractions.fold(0.0, f64::max) }
 }
 
+/// The mean number of a source's messages that await their ack under the thesis model, by Little's law.
+/// The operators must be a chain of single replicas whose last is the acker, and `placement` is theirs.
+pub fn pending(document: &Document, placement: &[edgedag_core::NodeId]) -> f64 {
+    // The round trip is the latency of a longer chain, in which the acks are empty messages of data.
+    let (mut longer, mut home) = (document.clone(), edgedag_host::document::Operator::default());
+    home.name = "home".into();
+    let answer = longer.streams.last_mut().expect("the acker answers the source");
+    let acks_per_s = answer.rate_per_s.expect("an answer is a control stream");
+    answer.to = home.name.clone();
+    longer.operators.push(home);
+    longer.operators[0].max_pending = None;
+    for ack in longer.streams.iter_mut().filter(|stream| stream.control.is_some()) {
+        (ack.control, ack.rate_per_s, ack.message_bytes) = (None, None, Some(0.0));
+    }
+    let (problem, mut tables) =
+        (edgedag_host::Problem::new(longer).expect("a valid chain"), Vec::new());
+    let engine = problem.build(Model::Thesis, &mut tables).expect("a valid chain");
+    let round_trip_ms =
+        assess(problem.document(), &engine, &[placement, &placement[..1]].concat()).cost_ms;
+    acks_per_s * round_trip_ms / 1e3
+}
+
 /// The tasks of each replica, which are dealt out in turn.
 fn tasks_of(tasks: Option<u32>, replicas: usize) -> Vec<f64> {
     let mut dealt = vec![0.0; replicas];
@@ -329,11 +351,22 @@ impl<'a> Assessor<'a> {
                         origins * (before_ms + latency + (bytes + mean_bytes) / 2.0 * 8e-3 / mbps);
                 }
             }
+            let (step, windows_of_each) = match (op.window_ms, op.slide_ms, op.inputs.unwrap_or(1))
+            {
+                (Some(window_ms), slide_ms, _) => (1, window_ms / slide_ms.unwrap_or(window_ms)),
+                (None, _, length) if joins => (length, 1.0),
+                (None, _, length) => {
+                    let step = op.slide.unwrap_or(length);
+                    (step, f64::from(length) / f64::from(step))
+                }
+            };
+            spent *= windows_of_each.round();
+            arriving.iter_mut().for_each(|flow| flow.origins *= windows_of_each.round());
             let firings = match op.window_ms {
                 Some(_) => {
                     engine.firings_per_s(OperatorId(index as u32)).expect("a known operator")
                 }
-                None => (if joins { slowest } else { rate }) / f64::from(op.inputs.unwrap_or(1)),
+                None => (if joins { slowest } else { rate }) / f64::from(step),
             };
             let instructions = op.instructions_m.unwrap_or(0.0)
                 + op.instructions_per_input_m.unwrap_or(0.0) * taken / firings;

@@ -5,9 +5,9 @@ use edgedag_core::{
     Algorithm, Ledger, Model, NodeId, Options, Problem, Simulation, SimulationOptions, Solver,
     Step, Verdict,
 };
-use edgedag_host::{Document, Recipe};
+use edgedag_host::{Document, Recipe, Settings, Source};
 use edgedag_oracle::{
-    Shape, check_moves, check_planner, check_search, check_simulation, placement, problem,
+    Shape, check_moves, check_planner, check_search, check_simulation, pending, placement, problem,
     seeded_bytes,
 };
 
@@ -221,4 +221,42 @@ fn bounds_hold_where_nodes_hold_one_and_where_they_go_by_site() {
             exact_equals(exhaustive(&engine), problem.document(), &engine);
         }
     }
+}
+
+#[test]
+fn the_messages_that_await_their_ack_agree_with_the_reference() {
+    let chain = b"
+operators:
+  - {name: in, rate_per_s: 5, instructions_m: 1, message_bytes: 900, max_pending: 1}
+  - {name: work, instructions_m: 9, blocking_ms: 120, message_bytes: 200}
+  - {name: out, instructions_m: 3, blocking_ms: 120}
+  - {name: acker}
+streams:
+  - {from: in, to: work}
+  - {from: work, to: out}
+  - {from: out, to: acker, control: true, rate_per_s: 5}
+  - {from: acker, to: in, control: true, rate_per_s: 5}
+";
+    let chain = Document::read(&Source::new("chain.yaml", chain.into())).unwrap();
+    let mut compared = 0;
+    for_each_problem(200, Shape::default(), &[Model::Thesis], |u, cluster, _| {
+        let mut document = cluster.clone();
+        (document.operators, document.streams) = (chain.operators.clone(), chain.streams.clone());
+        let (problem, mut tables) = (edgedag_host::Problem::new(document).unwrap(), Vec::new());
+        let nodes = placement(u, &problem.build(Model::Thesis, &mut tables).unwrap()).unwrap();
+        let named = chain.operators.iter().zip(&nodes);
+        let named = named.map(|(operator, node)| {
+            (&*operator.name, vec![Some(&*cluster.nodes[node.index()].name)])
+        });
+        let mut settings = Settings::default();
+        (settings.model, settings.events) = (Model::Thesis, Some(1));
+        let plan =
+            problem.simulate(&problem.running_placement(named).unwrap(), &settings, &()).unwrap();
+        if let [only] = &plan.violations[..] {
+            let expected = pending(problem.document(), &nodes);
+            assert!((only.needed / expected - 1.0).abs() < 1e-5, "{only:?} is not {expected}");
+            compared += 1;
+        }
+    });
+    assert!(compared > 50, "only {compared} were compared");
 }

@@ -28,6 +28,8 @@ class Topology:
     unsendable: str = ""
     # Nothing paces its spouts, so its speed depends on the compiler's warm-up and on the host.
     flat_out: bool = False
+    # It was chosen before latency was first predicted, and nothing was tuned on it.
+    held_out: bool = False
 
 
 def fast_word_count(name: str, settings: Json) -> Topology:
@@ -86,5 +88,26 @@ TOPOLOGIES = {
         ),
         Topology("flux", [FLUX, str(HERE / "flux.yaml")], "log", "log", jar="flux"),
         Topology("kafka", [FLUX, str(HERE / "kafka.yaml")], "records", "log", jar="kafka"),
+        Topology(
+            "stateful-window",
+            ["storm.starter.StatefulWindowingTopology", "stateful-window"],
+            counted="sumbolt",
+            last="printer",
+            held_out=True,
+        ),
+        Topology(
+            "multiple-logger",
+            [f"{STARTER}.MultipleLoggerTopology", "multiple-logger"],
+            counted="exclaim2",
+            last="exclaim2",
+            held_out=True,
+        ),
+        Topology(
+            "skewed-top-words",
+            [f"{STARTER}.SkewedRollingTopWords", "skewed-top-words", "remote"],
+            counted="counter",
+            last="finalRanker",
+            held_out=True,
+        ),
     ]
 }

@@ -6,36 +6,41 @@ from contextlib import nullcontext
 
 from ..cluster import Cluster
 from ..common import Failure, Json, write
-from . import kafka
+from . import kafka, prediction
 from .catalogue import Topology
 from .deployment import Deployment, require_honest_status, throughputs
 
 DEFAULT, NO_FIGURES, PROFILED = SIDES = "default", "no figures", "with its profile"
+# This run is only for its latency.
+STRETCHED = "from farm to cloud"
 LEAST_SHARE = 0.95
 MOST_ROUNDS = 4
 # The seconds of warm-up and of measurement.
 PACED, FLAT_OUT = (3, 12), (10, 20)
+# Where latency is measured, windows must first have filled.
+FILLING_S = 6
 
 
 class Comparison:
     def __init__(self, cluster: Cluster, topology: Topology) -> None:
         self.cluster, self.topology = cluster, topology
-        self.runs: dict[str, list[Json]] = {side: [] for side in SIDES}
+        self.runs: dict[str, list[Json]] = {side: [] for side in (*SIDES, STRETCHED)}
         # For each side, why it could not be measured. Noise explains none of these, so a side
         # that has a fault is not run again.
         self.faults: dict[str, str] = {}
         self.profile: Json | None = None
+        self.predictions: dict[str, prediction.Prediction] = {}
 
-    def complete(self) -> None:
+    def complete(self, only_latency: bool) -> None:
         """A side that is too slow runs again, and so does the default. All their runs count."""
         with kafka.running(self.cluster) if self.topology.jar == "kafka" else nullcontext():
-            due = [NO_FIGURES, PROFILED]
+            due = [PROFILED, STRETCHED] if only_latency else [NO_FIGURES, PROFILED, STRETCHED]
             for _ in range(MOST_ROUNDS):
                 for side in DEFAULT, *due:
                     self.attempt(side)
                     if DEFAULT in self.faults:
                         return
-                if not (due := self.too_slow()):
+                if only_latency or not (due := self.too_slow()):
                     return
 
     def attempt(self, side: str) -> None:
@@ -50,9 +55,12 @@ class Comparison:
 
     def measure(self, side: str) -> Json:
         warm_up_s, measured_s = FLAT_OUT if self.topology.flat_out else PACED
-        if side == PROFILED and not self.profile:
-            raise Failure("there is no profile")
-        profile = self.profile if side == PROFILED else None
+        profile = None
+        if side in (PROFILED, STRETCHED):
+            if not self.profile:
+                raise Failure("there is no profile")
+            profile = prediction.stretched(self.profile) if side == STRETCHED else self.profile
+            warm_up_s += FILLING_S
         with Deployment(self.cluster, self.topology, side != DEFAULT, profile) as deployment:
             deployment.await_flow()
             time.sleep(warm_up_s)
@@ -60,9 +68,11 @@ class Comparison:
             (rate,) = throughputs([deployment], measured_s)
             if not rate:
                 raise Failure("it completed no work")
-            if side != DEFAULT:
+            if profile and self.profile and side not in self.predictions:
+                self.predictions[side] = prediction.compare(deployment, self.profile, start_up_s)
+            if side in (NO_FIGURES, PROFILED):
                 require_honest_status(deployment, side == PROFILED)
-            elif not self.profile:
+            elif side == DEFAULT and not self.profile:
                 self.profile = deployment.profile(start_up_s)
                 write(self.cluster.home / f"profiles/{self.topology.name}.json", self.profile)
             return {"per_s": rate, **self.cluster.ask("describe", name=deployment.name)}
@@ -78,7 +88,8 @@ class Comparison:
         return [side for side in measured if self.share(side) < LEAST_SHARE]
 
     def failures(self) -> list[str]:
-        slow = {side: f"{self.share(side):.1%} of the default's speed" for side in self.too_slow()}
+        judged = self.too_slow() if self.runs[NO_FIGURES] else []
+        slow = {side: f"{self.share(side):.1%} of the default's speed" for side in judged}
         return [
             f"{self.topology.name}, {side}: {why}" for side, why in (self.faults | slow).items()
         ]
@@ -90,8 +101,9 @@ class Comparison:
             share = "" if side == DEFAULT else f" ({self.share(side):.0%})"
             return f"{self.per_s(side):,.1f}{share}"
 
-        workers = (str(len(runs[-1]["slots"])) if runs else "-" for runs in self.runs.values())
-        counts = (str(len(runs)) for runs in self.runs.values())
+        sides = [self.runs[side] for side in SIDES]
+        workers = (str(len(runs[-1]["slots"])) if runs else "-" for runs in sides)
+        counts = (str(len(runs)) for runs in sides)
         return [self.topology.name, *map(cell, SIDES), ", ".join(workers), ", ".join(counts)]
 
 

@@ -109,10 +109,14 @@ class Deployment:
         now = time.time()
         self.wait_until("work is completed", lambda: self.flows_since(now))
 
-    def profile(self, warm_up_s: float) -> Json:
+    def analysis(self, warm_up_s: float) -> list[str]:
+        """The command that analyses its logs."""
         logs, machines = self.cluster.logs(self.name), self.cluster.home / "problem.json"
         command = [EDGEDAG, "profile", *logs, "--cluster", machines, "--warm-up", round(warm_up_s)]
-        found: Json = json.loads(run(*command))
+        return [str(word) for word in command]
+
+    def profile(self, warm_up_s: float) -> Json:
+        found: Json = json.loads(run(*self.analysis(warm_up_s)))
         return found
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from ..cluster import Cluster
 from ..common import Failure, Json, table, write
-from . import reboot
+from . import prediction, reboot
 from .catalogue import HERE, TOPOLOGIES
-from .comparison import HEADER, Comparison
+from .comparison import HEADER, PROFILED, STRETCHED, Comparison
 
 REBOOT = "reboot"
 PARTS = [*TOPOLOGIES, REBOOT]
@@ -22,22 +22,26 @@ def reboot_report(found: Json) -> str:
     )
 
 
-def run_all(home: Path, parts: list[str]) -> None:
+def run_all(home: Path, parts: list[str], only_latency: bool) -> None:
     started = time.monotonic()
     cluster = Cluster(HERE / "cluster.yaml", home, stock_capacity=True)
     rows = []
+    latencies: dict[str, dict[str, list[prediction.Prediction | None]]] = {}
     failures: list[str] = []
     results: Json = {"topologies": {}, "failures": failures}
     for topology in (TOPOLOGIES[name] for name in TOPOLOGIES if name in parts):
         comparison = Comparison(cluster, topology)
-        comparison.complete()
+        comparison.complete(only_latency)
         rows.append(comparison.row())
+        group = latencies.setdefault("Held out" if topology.held_out else "Latency", {})
+        group[topology.name] = [comparison.predictions.get(side) for side in (PROFILED, STRETCHED)]
         failures += comparison.failures()
         results["topologies"][topology.name] = comparison.runs
         write(home / "results.json", results)
     report = [table(HEADER, rows)] if rows else []
+    report += [prediction.report(title, found) for title, found in latencies.items()]
     # The reboot comes last, because it leaves its host on the blacklist.
-    if REBOOT in parts:
+    if REBOOT in parts and not only_latency:
         try:
             results[REBOOT] = reboot.survive(cluster)
             report.append(reboot_report(results[REBOOT]))

@@ -109,10 +109,8 @@ impl Evaluator<'_, '_> {
             if is_apart(other.into()) {
                 alone.demand[link] += edge.traffic as i64;
                 if problem.is_queued() {
-                    queues[link].add(
-                        &Customer::on_wire(&problem.scales, edge, edge.share, edge.traffic),
-                        1,
-                    );
+                    queues[link]
+                        .add(&Customer::on_wire(problem, edge, edge.share, edge.traffic), 1);
                 }
             }
         }

@@ -70,7 +70,7 @@ impl Evaluator<'_, '_> {
         let own = queueing::at_replica(op, service as i64, run.busy, self.problem.scales.wait_cap);
         Delay::new(
             service,
-            own as f32 + self.wait_at_cores(node, &Customer::at_cpu(computing, run.cpu)),
+            own as f32 + self.wait_at_cores(node, &Customer::at_cpu(op, computing, run.cpu)),
         )
     }
 
@@ -125,7 +125,7 @@ impl Evaluator<'_, '_> {
             let mut queued = 0.0;
             if self.problem.is_queued() && from != to {
                 let traffic = scale(edge.traffic, portion.rate);
-                let customer = Customer::on_wire(&self.problem.scales, edge, ONE, traffic);
+                let customer = Customer::on_wire(self.problem, edge, ONE, traffic);
                 network.each_stage(from, to, |stage| {
                     queued += self.wait_at_link(stage.resource, &customer)
                 });

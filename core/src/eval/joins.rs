@@ -15,19 +15,21 @@ pub(crate) fn is_slowest(graph: &Graph, edge: &Edge) -> bool {
     graph.kept(edge) >= 1.0 - 1e-6
 }
 
-/// Whether chance has no say in how many of its sender's firings a stream brings to a replica.
-fn is_counted_out(graph: &Graph, edge: &Edge) -> bool {
-    let (sender, copies) = (graph.sender(edge), graph.copies(edge));
-    let is_whole = |figure: f64| figure == libm::floor(figure);
-    let is_routed = match sender.routing() {
-        Routing::RoundRobin => true,
-        Routing::Broadcast => is_whole(edge.weight),
-        _ => copies == sender.outputs,
-    };
-    is_routed && is_whole(sender.outputs)
+fn is_whole(figure: f64) -> bool {
+    figure == libm::floor(figure)
 }
 
-/// The operator whose firings fix the number of a stream's messages, if there is one.
+/// Whether chance has no say in how many of its sender's outputs a stream takes.
+fn is_counted_out(graph: &Graph, edge: &Edge) -> bool {
+    let sender = graph.sender(edge);
+    match sender.routing() {
+        Routing::RoundRobin => true,
+        Routing::Broadcast => is_whole(edge.weight),
+        _ => graph.copies(edge) == sender.outputs,
+    }
+}
+
+/// The operator whose outputs fix the number of a stream's messages, if there is one.
 fn pacemaker<'g>(graph: &'g Graph, mut edge: &'g Edge) -> Option<u16> {
     let mut found = None;
     for _ in 0..MAX_DEPTH {
@@ -36,8 +38,10 @@ fn pacemaker<'g>(graph: &'g Graph, mut edge: &'g Edge) -> Option<u16> {
             break;
         }
         found = Some(edge.from);
+        let passes_count_on =
+            sender.window == 0 && is_whole(sender.outputs) && !graph.merges(sender);
         match graph.incoming_data(sender).next() {
-            Some(only) if sender.window == 0 && !graph.merges(sender) => edge = only,
+            Some(only) if passes_count_on => edge = only,
             _ => break,
         }
     }
@@ -56,7 +60,8 @@ pub(super) fn partner_wait_s(graph: &Graph, op: &Op, sharing: u16) -> f64 {
     let is_steady = |edge| {
         pace(edge).is_some_and(|first| {
             let first = &graph.ops[usize::from(first)];
-            first.is_source() && !first.is_poisson() || first.is_metronome()
+            (first.is_source() && !first.is_poisson() || first.is_metronome())
+                && is_whole(first.outputs)
         })
     };
     // The squared variation of a stream's gaps, roughly.
@@ -77,19 +82,35 @@ pub(super) fn partner_wait_s(graph: &Graph, op: &Op, sharing: u16) -> f64 {
     } else {
         f64::from(JOIN_BACKLOG) * (count - 1.0) / count / 2.0
     };
-    let (mut slow_share, mut weighted) = (1.0, 0.0);
+    let (mut slow_share, mut weighted, mut load, mut uneven) = (1.0, 0.0, 0f64, 0f64);
+    let inputs = f64::from(op.inputs);
     for edge in streams().filter(|edge| !is_slowest(graph, edge)) {
-        // A faster stream serves the slowest as a server does a queue, and its newest message waits.
-        let (load, share) =
+        let (own_load, share) =
             (graph.kept(edge), f64::from(fixed::real(edge.share) / fixed::real(op.share)));
-        let uneven = (variation(first) + variation(edge)) / 2.0;
-        gaps = (uneven * load * load / (1.0 - load) / f64::from(op.inputs))
-            .min(f64::from(JOIN_BACKLOG / 4))
-            .max(gaps);
-        weighted += share * (1.0 - uneven * load) * load * (1.0 + variation(edge))
-            / 2.0
-            / f64::from(op.inputs);
+        let is_copy = edge.from == first.from
+            && edge.weight >= 1.0
+            && graph.sender(edge).routing() == Routing::Broadcast;
+        let is_in_step = !is_drawn(edge)
+            && !is_drawn(first)
+            && (is_copy || pace(edge).is_some() && pace(edge) == pace(first));
+        let own_unevenness =
+            if is_in_step { 0.0 } else { (variation(first) + variation(edge)) / 2.0 };
+        // The faster streams serve the slowest as a server does a queue, and the last of them counts.
+        let (more, less) = (load.max(own_load), load.min(own_load));
+        load = more + own_unevenness * less * less / (more + less) / libm::sqrt(inputs);
+        uneven = uneven.max(own_unevenness);
+        // Its own newest message waits, unless that comes together with the slowest's.
+        if !(is_in_step && is_copy) {
+            weighted +=
+                share * (1.0 - own_unevenness * own_load) * own_load * (1.0 + variation(edge))
+                    / 2.0
+                    / inputs;
+        }
         slow_share -= share;
     }
+    // The queue is half full where the two are equally fast, and the fuller the slower its server is.
+    let backlog = f64::from(JOIN_BACKLOG);
+    let queued = (uneven * load * load / (1.0 - load).abs() / inputs).min(backlog / 2.0);
+    gaps = gaps.max(if load < 1.0 { queued } else { load * (backlog - queued) });
     gap_s * (weighted + slow_share * gaps)
 }

@@ -126,9 +126,12 @@ pub(crate) fn window_waits(graph: &Graph, sharing: &dyn Fn(usize) -> u16, waits_
             } else {
                 waits_ms[usize::from(edge.from)] / f64::from(sender.inputs)
             };
-            graph.rate(edge) / op.arrivals * (firings.max(1.0) * graph.all_copies(edge)).max(1.0)
+            graph.rate(edge) / op.arrivals
+                * (firings.max(1.0) * graph.all_copies(edge))
+                    .max(1.0 + 2.0 * f64::from(graph.burst_ahead(edge)))
         });
-        waits_ms[index] = bursts.sum();
+        waits_ms[index] =
+            if op.is_source() { graph.dynamics(op).burst.into() } else { bursts.sum() };
     }
     for (index, (op, wait_ms)) in graph.ops.iter().zip(waits_ms).enumerate() {
         let (inputs, sharing) = (f64::from(op.inputs), f64::from(sharing(index)));
@@ -138,7 +141,10 @@ pub(crate) fn window_waits(graph: &Graph, sharing: &dyn Fn(usize) -> u16, waits_
         } else {
             sharing / f64::from(op.replica_count) * lacking / (inputs - 1.0)
         };
-        *wait_ms = 1e3 * graph.window_wait_s(op) * part;
+        *wait_ms = 1e3 * graph.filling_wait_s(op) * part;
+        if op.is_dynamic() {
+            *wait_ms += 1e3 * graph.holding_wait_s(op, sharing / f64::from(op.replica_count));
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Takes a description piece by piece, straight into the problem's tables.
 
+use super::dynamics::Dynamics;
 use super::graph::{self, Edge, Graph, Op, Pin};
 use super::network::Network;
 use super::sizes::MAX_LINKED_SITES;
@@ -138,6 +139,11 @@ impl<'a> Builder<'a> {
             | flag(graph::POISSON, operator.arrivals == Arrivals::Poisson)
             | flag(graph::JOIN, operator.join && !timed && operator.rate_per_s.is_none())
             | flag(graph::EXTERNAL, operator.external);
+        if operator.has_dynamics() {
+            let refusal = Error::TooMany { what: "operators with dynamics", limit: 0 };
+            *self.graph.dynamics_mut(id.index()).ok_or(refusal)? = Dynamics::of(operator, &mut op);
+            op.flags |= graph::DYNAMIC;
+        }
         self.graph.owner[op.replicas()].fill(id.0 as u16);
         self.graph.ops[id.index()] = op;
         self.graph.drafts[id.index()].message_bytes = operator.message_bytes as f32;

@@ -1,5 +1,6 @@
 //! The figures that are needed only while a problem's tables are worked out.
 
+use super::variability::Departures;
 use crate::arena::Arena;
 use bytemuck::{Pod, Zeroable};
 
@@ -16,9 +17,9 @@ pub(crate) struct Draft {
     pub message_bytes: f32,
     /// Its data streams whose sender has no place in the topological order yet.
     pub unsorted_senders: u32,
-    /// One less the squared variation of the gaps between its firings.
-    pub steadiness: f32,
-    padding: u32,
+    pub departures: Departures,
+    /// For a source or a timer, the CPU amount of all the firings that it sets off.
+    pub clocked_cpu: f32,
 }
 
 impl super::Sizes {

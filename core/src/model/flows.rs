@@ -6,23 +6,13 @@
 
 use super::draft::Draft;
 use super::graph::{Edge, Graph, METRONOME, Op, Parts};
-use super::variability::{Arrivals, Fraction};
+use super::network::Network;
+use super::variability::{Arrivals, others};
 use crate::spec::{Grouping, Routing};
 use crate::{Error, Item, OperatorId, fixed};
 
 /// Among more of a sender's streams than this, none is looked for that has the same receiver.
 const MAX_PARALLEL_STREAMS: usize = 16;
-
-impl Op {
-    /// Messages taken for one firing.
-    pub(super) fn inputs_per_firing(&self, streams: usize) -> f64 {
-        match self.window {
-            0 if self.is_join() => f64::from(self.inputs) * streams as f64,
-            0 => self.inputs.into(),
-            _ => self.arrivals / self.firings,
-        }
-    }
-}
 
 impl Graph<'_> {
     pub(super) fn draft(&self, operator: u16) -> &Draft {
@@ -30,7 +20,7 @@ impl Graph<'_> {
     }
 
     /// Copies that `grouping` makes of each message.
-    fn fan_out(&self, edge: &Edge) -> f64 {
+    pub(super) fn fan_out(&self, edge: &Edge) -> f64 {
         if edge.grouping() == Grouping::All {
             let receiver = self.receiver(edge);
             receiver.replica_count.max(edge.tasks(receiver)).into()
@@ -46,15 +36,25 @@ impl Graph<'_> {
     }
 
     /// The same, with those on the other streams between its two operators, which come with them.
-    #[inline(never)]
     pub fn all_copies(&self, edge: &Edge) -> f64 {
+        self.parallel(edge).0
+    }
+
+    /// That, and the mean size of them all.
+    #[inline(never)]
+    pub(super) fn parallel(&self, edge: &Edge) -> (f64, f32) {
         let streams = self.outgoing_data(self.sender(edge));
         if streams.len() > MAX_PARALLEL_STREAMS {
-            return self.copies(edge);
+            return (self.copies(edge), edge.bytes);
         }
-        let parallel =
-            streams.iter().map(|&stream| self.edge(stream)).filter(|other| other.to == edge.to);
-        parallel.map(|other| self.copies(other)).sum()
+        let (mut copies, mut bytes) = (0.0, 0.0);
+        for other in
+            streams.iter().map(|&stream| self.edge(stream)).filter(|other| other.to == edge.to)
+        {
+            copies += self.copies(other);
+            bytes += self.copies(other) as f32 * other.bytes;
+        }
+        (copies, bytes / (copies as f32).max(f32::MIN_POSITIVE))
     }
 
     /// Messages a second.
@@ -75,24 +75,27 @@ impl Graph<'_> {
 
     /// Source messages behind a data stream that count at its receiver, for each at its sender.
     fn passed_on(&self, edge: &Edge) -> f64 {
-        self.copies(edge) * self.fan_out(edge) * self.kept(edge)
+        self.copies(edge) * self.fan_out(edge) * self.kept(edge) * self.panes(self.receiver(edge))
+    }
+
+    /// How many windows each message is in.
+    fn panes(&self, op: &Op) -> f64 {
+        self.dynamics(op).panes.into()
     }
 
     /// How many of the same firing's messages a message finds ahead of it on a stream, on average.
-    pub fn burst_ahead(&self, edge: &Edge) -> f64 {
+    pub fn burst_ahead(&self, edge: &Edge) -> f32 {
         if edge.is_control() {
             return 0.0;
         }
-        let (sender, copies) = (self.sender(edge), self.all_copies(edge));
-        let others = |mean: f64| {
-            let whole = libm::floor(mean);
-            whole * (2.0 * mean - whole - 1.0) / mean
-        };
+        let (sender, copies) = (self.sender(edge), self.all_copies(edge) as f32);
+        let outputs = sender.outputs as f32;
         match sender.routing() {
-            Routing::Split | Routing::Hash => {
-                others(sender.outputs) * copies / sender.outputs / 2.0
+            Routing::Split | Routing::Hash => others(outputs) * copies / outputs / 2.0,
+            Routing::Broadcast => {
+                (others(outputs) * copies / outputs + others(copies / outputs)) / 2.0
             }
-            Routing::Broadcast | Routing::RoundRobin => others(copies) / 2.0,
+            Routing::RoundRobin => others(copies) / 2.0,
         }
     }
 
@@ -108,8 +111,14 @@ impl Graph<'_> {
         if op.firings > 0.0 { self.active_replicas(op) / op.firings } else { 0.0 }
     }
 
-    /// The mean time that a message waits for its window to fill or close.
+    /// The mean time that a message waits in a window.
     pub fn window_wait_s(&self, op: &Op) -> f64 {
+        let filling_s = self.filling_wait_s(op);
+        if op.is_dynamic() { filling_s + self.holding_wait_s(op, 1.0) } else { filling_s }
+    }
+
+    /// The part of that until its own pane is full or closes.
+    pub fn filling_wait_s(&self, op: &Op) -> f64 {
         if op.window > 0 {
             return op.window as f64 * 0.5e-9;
         }
@@ -118,17 +127,24 @@ impl Graph<'_> {
 
     /// A sink with a `priority` of 1 gains as much share as all sinks have without priorities.
     #[inline(never)]
-    pub(super) fn derive_flows(&mut self, priority: &dyn Fn(usize) -> f32) -> Result<(), Error> {
+    pub(super) fn derive_flows(
+        &mut self,
+        network: &Network,
+        priority: &dyn Fn(usize) -> f32,
+    ) -> Result<(), Error> {
         let overflow = |index| Err(Error::Overflow(Item::Operator(OperatorId::at(index))));
         let sane = |value: f64| (1e-150..1e150).contains(&value);
         let (mut delivered, mut priorities) = (0.0, 0.0);
+        let fastest = network.nodes.iter().map(|node| node.inverse_mips).min().unwrap_or(0);
         for position in 0..self.ops.len() {
             let index = self.ordered(position);
-            self.derive_firings(index);
+            let pins = self.pins_of(&self.ops[index]).iter();
+            let pinned = pins.map(|pin| network.nodes[usize::from(pin.node)].inverse_mips).min();
+            self.derive_firings(index, fixed::real(pinned.unwrap_or(fastest)));
             let op = &self.ops[index];
             let brought = |edge: &Edge| self.draft(edge.from).origins * self.passed_on(edge);
             let origins = if op.is_source() {
-                op.arrivals
+                op.arrivals * self.panes(op)
             } else {
                 self.incoming_data(op).map(brought).sum()
             };
@@ -180,43 +196,53 @@ impl Graph<'_> {
         }
     }
 
-    fn derive_firings(&mut self, index: usize) {
+    /// `inverse_mips` is that of the fastest node that it may be on.
+    #[inline(never)]
+    fn derive_firings(&mut self, index: usize, inverse_mips: f32) {
         let op = &self.ops[index];
-        let edges = || self.incoming_data(op);
-        let arrivals =
-            if op.is_source() { op.arrivals } else { edges().map(|edge| self.rate(edge)).sum() };
-        let (mut evenness, mut groups) = (Arrivals::at_source(op), 0.0);
-        for edge in edges() {
-            evenness.add(self, edge, (self.rate(edge) / arrivals) as f32);
-            // A burst falls in one window, but in that of several replicas.
-            let burst = 1.0 + 2.0 * self.burst_ahead(edge);
-            groups += self.rate(edge) / (burst / self.active_replicas(op)).max(1.0);
+        if !op.is_source() {
+            self.ops[index].arrivals = self.incoming_data(op).map(|edge| self.rate(edge)).sum();
         }
-        let steadiness = evenness.steadiness;
+        let (op, arrivals) = (&self.ops[index], Arrivals::of(self, index));
+        let (bursts, steadiness) = (op.arrivals / f64::from(arrivals.burst), arrivals.steadiness());
+        let windows = self.active_replicas(op) * 1e9 / op.window as f64;
         let firings = if op.window > 0 {
-            let windows = self.active_replicas(op) * 1e9 / op.window as f64;
-            let per_window = if op.is_source() { arrivals } else { groups } / windows;
-            windows * chance_of_any(per_window, evenness.replica_steadiness.into())
-        } else if op.is_join() && arrivals > 0.0 {
-            edges().map(|edge| self.rate(edge)).fold(f64::INFINITY, f64::min) / f64::from(op.inputs)
+            windows * chance_of_any(bursts * self.panes(op) / windows, steadiness.into())
+        } else if op.is_join() && op.arrivals > 0.0 {
+            let rates = self.incoming_data(op).map(|edge| self.rate(edge));
+            rates.fold(f64::INFINITY, f64::min) / f64::from(op.inputs)
         } else {
-            arrivals / f64::from(op.inputs)
+            op.arrivals / f64::from(op.inputs)
         };
-        let (regularity, smoothness) = evenness.of_firings(op);
+        if op.is_dynamic() {
+            self.derive_lull(index, (self.active_replicas(op) / bursts) as f32, steadiness);
+        }
+        let op = &mut self.ops[index];
+        op.firings = firings;
+        op.flags = op.flags & !METRONOME | if firings > 0.999 * windows { METRONOME } else { 0 };
+
+        let op = &self.ops[index];
+        let service_s = self.instructions(op) as f32 * inverse_mips + op.blocking as f32 * 1e-12;
+        let (pattern, departures) = arrivals.fire(self, index, service_s);
+        let regularity = departures.regularity_of_one(op, index);
         for at in 0..self.outgoing_data(op).len() {
             let stream = self.outgoing_data(&self.ops[index])[at];
             self.edges[stream as usize].regularity = regularity;
         }
-        let op = &mut self.ops[index];
-        let steadiness = Fraction::new(match op.window {
-            0 => 1.0 - (1.0 - steadiness) / op.inputs as f32,
-            window => (firings * window as f64 / 1e9 / f64::from(op.replica_count)).min(1.0) as f32,
-        })
-        .get();
-        self.drafts[index].steadiness = steadiness;
-        op.flags =
-            op.flags & !METRONOME | if op.window > 0 && steadiness > 0.999 { METRONOME } else { 0 };
-        (op.arrivals, op.firings, op.smoothness) = (arrivals, firings, smoothness);
+        self.ops[index].pattern = pattern;
+        (self.drafts[index].departures, self.drafts[index].clocked_cpu) = (departures, 0.0);
+    }
+
+    /// Millions of instructions for one firing, with those for the messages that it takes.
+    #[inline(never)]
+    pub(super) fn instructions(&self, op: &Op) -> f64 {
+        let inputs = match op.window {
+            _ if op.firings == 0.0 => 0.0,
+            0 if op.is_join() => f64::from(op.inputs) * self.incoming_data(op).count() as f64,
+            0 => op.inputs.into(),
+            _ => op.arrivals / op.firings,
+        };
+        op.instructions + op.per_input * inputs
     }
 }
 

@@ -2,8 +2,9 @@
 
 use super::Sizes;
 use super::draft::Draft;
+use super::dynamics::HAS_DYNAMICS;
 use super::network::Network;
-use super::variability::{Fraction, Smoothness};
+use super::variability::{Fraction, Pattern};
 use crate::arena::Arena;
 use crate::fixed::ONE;
 use crate::spec::{Grouping, Routing};
@@ -23,11 +24,14 @@ const STEERS: u16 = 64;
 const SIMPLE: u16 = 128;
 /// Its window is never empty, so it fires on every tick of its timer.
 pub(super) const METRONOME: u16 = 256;
+/// It has [`Dynamics`](super::dynamics::Dynamics).
+pub(super) const DYNAMIC: u16 = 512;
 /// Its routing is in the highest bits.
 pub(super) const ROUTING_SHIFT: u32 = 14;
 
+/// It is packed, because `EDGEDAG_WORKSPACE_SIZE` has no room for padding.
 #[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, packed(4))]
 pub(crate) struct Op {
     /// The fraction of (source message, path) pairs that pass through it.
     pub share: u64,
@@ -51,8 +55,9 @@ pub(crate) struct Op {
     pub copies_per_weight: f64,
     /// Messages that a firing emits.
     pub outputs: f64,
-    /// Nanoseconds, or zero for none.
+    /// Nanoseconds between its timer's ticks, or zero for none.
     pub window: u64,
+    /// The new messages that a firing takes.
     pub inputs: u32,
     pub first_pin: u32,
     /// Its stretch of `incident`: incoming streams, then outgoing data, then outgoing control.
@@ -60,8 +65,7 @@ pub(crate) struct Op {
     first_out: u32,
     first_control_out: u32,
     incident_end: u32,
-    /// How evenly the firings of one replica come.
-    pub smoothness: Smoothness,
+    pub pattern: Pattern,
     /// Zero is one in each replica.
     pub tasks: u16,
     pub first_replica: u16,
@@ -114,6 +118,11 @@ impl Op {
         } else {
             crate::fixed::load(self.firings * self.blocking as f64 / crate::fixed::PS_PER_S)
         }
+    }
+
+    #[inline]
+    pub fn is_dynamic(&self) -> bool {
+        HAS_DYNAMICS && self.flags & DYNAMIC != 0
     }
 
     pub fn sought_tags(&self) -> u64 {
@@ -270,6 +279,8 @@ pub(crate) struct Graph<'a> {
     pub owner: &'a mut [u16],
     /// The operators in topological order.
     pub(super) order: &'a mut [u16],
+    #[cfg(feature = "dynamics")]
+    pub(super) dynamics: &'a mut [super::dynamics::Dynamics],
     pub(super) drafts: &'a mut [Draft],
 }
 
@@ -284,6 +295,8 @@ impl<'a> Graph<'a> {
             pins: arena.take(sizes.pins as usize),
             owner: arena.take(sizes.replicas() as usize),
             order: arena.take(sizes.operators as usize),
+            #[cfg(feature = "dynamics")]
+            dynamics: arena.take(if sizes.has_dynamics { sizes.operators as usize } else { 0 }),
             // They come last, so that the C interface can start its jobs' memory here.
             drafts: arena.take(sizes.operators as usize),
         }
@@ -299,6 +312,8 @@ impl<'a> Graph<'a> {
             pins: self.pins,
             owner: self.owner,
             order: self.order,
+            #[cfg(feature = "dynamics")]
+            dynamics: self.dynamics,
             drafts: self.drafts,
         }
     }

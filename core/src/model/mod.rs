@@ -4,6 +4,7 @@ mod acks;
 mod builder;
 mod classes;
 mod draft;
+pub(crate) mod dynamics;
 mod flows;
 mod goal;
 pub(crate) mod graph;
@@ -129,7 +130,8 @@ impl Problem<'_> {
             return Err(Error::FedSource(source));
         }
         spec::RATE.check(item, "rate_per_s", rate_per_s)?;
-        let before = core::mem::replace(&mut op.arrivals, rate_per_s);
+        let before = op.arrivals;
+        op.arrivals = rate_per_s;
         self.derive_or_undo(|problem| problem.graph.ops[source.index()].arrivals = before)
     }
 
@@ -172,7 +174,7 @@ impl Problem<'_> {
     }
 
     fn derive_prices(&mut self, priority: &dyn Fn(usize) -> f32) -> Result<(), Error> {
-        self.graph.derive_flows(priority)?;
+        self.graph.derive_flows(&self.network, priority)?;
         self.graph.derive_ack_shares(self.model == Model::Queued);
         self.scales = pricing::derive(&mut self.graph, &self.network, self.model, &self.runtime)?;
         Ok(())

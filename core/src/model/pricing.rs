@@ -74,8 +74,9 @@ pub(super) fn derive(
     let slowest =
         network.nodes.iter().map(|node| node.inverse_mips).max().unwrap_or(0) as f64 / ONE as f64;
     for index in 0..graph.ops.len() {
-        price_operator(graph, index, model, runtime, slowest, &mut worst)?;
+        price_operator(graph, index, runtime, slowest, &mut worst)?;
     }
+    graph.derive_rivalry();
     let (traffic, largest_bytes) = price_streams(graph, network, model, runtime, &mut worst)?;
     let (replicas, streams) = (graph.owner.len() as f64, graph.edges.len() as f64);
     let per_typical = |total: f64, count: f64| (count.max(1.0) / total.max(1.0)) as f32;
@@ -98,27 +99,16 @@ pub(super) fn derive(
 fn price_operator(
     graph: &mut Graph,
     index: usize,
-    model: Model,
     runtime: &spec::Runtime,
     slowest: f64,
     worst: &mut Worst,
 ) -> Result<(), Error> {
     let op = &graph.ops[index];
-    let inputs =
-        if op.firings > 0.0 { op.inputs_per_firing(graph.incoming_data(op).count()) } else { 0.0 };
-    let instructions = op.instructions + op.per_input * inputs;
+    let instructions = graph.instructions(op);
     let edges = || graph.incoming(op).iter().map(|&stream| graph.edge(stream));
     let control_rate: f64 =
         edges().filter(|edge| edge.is_control()).map(|edge| graph.rate(edge)).sum();
-    let ahead = match (model, op.window, op.is_join()) {
-        (Model::Queued, 0, false) if op.arrivals > 0.0 => {
-            let bursts =
-                graph.incoming_data(op).map(|edge| graph.rate(edge) * graph.burst_ahead(edge));
-            bursts.sum::<f64>() / op.arrivals / f64::from(op.inputs) / f64::from(op.replica_count)
-        }
-        _ => 0.0,
-    };
-    let work = instructions * (1.0 + ahead) * PS_PER_S;
+    let work = instructions * PS_PER_S;
     let (cpu, upkeep) = (op.firings * instructions, control_rate * Graph::upkeep_instructions(op));
     let blocked = op.firings * op.blocking as f64 / PS_PER_S;
     worst.cpu += (cpu + upkeep) * UNIT as f64;
@@ -135,7 +125,6 @@ fn price_operator(
         }
     }
     let op = &mut graph.ops[index];
-    op.smoothness.add_bursts(ahead as f32);
     op.work = (work + 0.5) as u64;
     (op.cpu, op.upkeep) = (fixed::load(cpu), fixed::load(upkeep));
     Ok(())
@@ -163,13 +152,25 @@ fn price_streams(
             let met = match model {
                 Model::Thesis if edge.is_control() => 0.0,
                 Model::Thesis => (bytes + mean_input) / 2.0,
-                Model::Queued => bytes * (1.0 + graph.burst_ahead(edge)),
+                Model::Queued if edge.is_control() => bytes,
+                Model::Queued => {
+                    let (copies, mean_bytes) = graph.parallel(edge);
+                    let mean_bytes = mean_bytes + runtime.frame_bytes as f32;
+                    let slowest_s =
+                        mean_bytes * MBIT_PER_BYTE as f32 * fixed::real(path.inverse_speed);
+                    let inherited =
+                        graph.draft(edge.from).departures.inherited_ahead(copies as f32, slowest_s);
+                    bytes + f64::from(mean_bytes * (graph.burst_ahead(edge) + inherited))
+                }
             };
             let (size, mbps) =
                 (met * MBIT_PER_BYTE * PS_PER_S, graph.rate(edge) * bytes * MBIT_PER_BYTE);
             traffic += mbps * UNIT as f64;
             worst.traffic = traffic * stages as f64;
-            largest_bytes = largest_bytes.max(bytes as f32);
+            largest_bytes = largest_bytes.max(
+                (2.0 * met - bytes).max(bytes) as f32
+                    + graph.size_cv(edge).map_or(0.0, |cv| bytes as f32 * cv * cv),
+            );
             let longest = size.max(bytes * MBIT_PER_BYTE * PS_PER_S);
             let time = path.latency as f64
                 + longest * (path.inverse_speed as f64 / ONE as f64).max(1.0 / 64.0);

@@ -24,12 +24,25 @@ pub struct Sizes {
     pub streams: u32,
     /// Pairs of an operator and a node that it is pinned to, at most 16,000,000.
     pub pins: u32,
+    /// Whether operators may have [`Dynamics`](crate::spec::Dynamics).
+    #[cfg(feature = "dynamics")]
+    pub has_dynamics: bool,
 }
 
 impl Sizes {
     /// Room for a problem with one replica of each operator, and no sites, links or pins.
     pub const fn new(nodes: u32, operators: u32, streams: u32) -> Self {
-        Self { nodes, sites: 0, links: 0, operators, extra_replicas: 0, streams, pins: 0 }
+        Self {
+            nodes,
+            sites: 0,
+            links: 0,
+            operators,
+            extra_replicas: 0,
+            streams,
+            pins: 0,
+            #[cfg(feature = "dynamics")]
+            has_dynamics: false,
+        }
     }
 
     /// The same, with room for this many pins.

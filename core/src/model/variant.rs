@@ -33,6 +33,8 @@ impl<'a> Variant<'a> {
             pins: arena.copy(template.graph.pins),
             owner: arena.copy(template.graph.owner),
             order: arena.copy(template.graph.order),
+            #[cfg(feature = "dynamics")]
+            dynamics: arena.copy(template.graph.dynamics),
             drafts: arena.take(template.operator_count()),
         };
         let tables = Problem { network: template.network.copy(arena), graph, ..*template };

@@ -24,14 +24,14 @@ pub(super) struct Clock {
 
 impl Clock {
     /// Returns the time of the first tick.
-    fn start(&mut self, period: u64, steady: bool, rng: &mut Rng) -> u64 {
+    pub fn start(&mut self, period: u64, steady: bool, rng: &mut Rng) -> u64 {
         let ticks_left = if steady { STEADY } else { rng.below(TICKS_PER_PHASE as usize) as u32 };
         *self = Self { phase: rng.unit(), ticks_left };
         part_of(period, self.phase)
     }
 
     #[inline]
-    fn gap(&mut self, period: u64, rng: &mut Rng) -> u64 {
+    pub fn gap(&mut self, period: u64, rng: &mut Rng) -> u64 {
         match self.ticks_left {
             STEADY => {}
             0 => {
@@ -57,7 +57,10 @@ fn simulates(problem: &Problem, edge: &Edge) -> bool {
 /// The most clock events that can be pending.
 pub(super) fn count(problem: &Problem) -> usize {
     let of = |op: &Op| {
-        usize::from(op.replica_count) * (usize::from(op.is_source()) + usize::from(op.window > 0))
+        usize::from(op.replica_count)
+            * (usize::from(op.is_source())
+                + usize::from(op.window > 0)
+                + usize::from(problem.graph.dynamics(op).watermark > 0))
     };
     problem.graph.ops.iter().map(of).sum::<usize>()
         + problem.graph.edges.iter().filter(|edge| simulates(problem, edge)).count()
@@ -82,7 +85,8 @@ impl Simulator<'_, '_> {
             (0..self.problem.replica_count()).filter(|&index| graph.op_of(index).is_source())
         {
             let (op, replica) = (graph.op_of(index), &mut self.replicas[index]);
-            let rate_per_s = op.arrivals * f64::from(op.ways_to(index) as u32);
+            let rate_per_s = op.arrivals * f64::from(op.ways_to(index) as u32)
+                / f64::from(graph.dynamics(op).burst);
             let period = (1e9 * f64::from(op.ways() as u32) / rate_per_s + 0.5) as u64;
             replica.period = period.clamp(1, END_OF_TIME);
             let first = replica.clock.start(
@@ -113,6 +117,9 @@ impl Simulator<'_, '_> {
             Lineage { weight: 1.0, born: self.now, sample: self.now, ..Lineage::default() };
         let message = self.pool.add(lineage, index, 0);
         self.accept(op, index, message);
+        if op.is_dynamic() {
+            self.complete_burst(op, index, lineage);
+        }
     }
 
     pub(super) fn close_window(&mut self, index: usize) {
@@ -122,7 +129,7 @@ impl Simulator<'_, '_> {
             Kind::Close,
             index as u32,
         );
-        if replica.gathered != NO_MESSAGE {
+        if replica.gathered != NO_MESSAGE || op.is_dynamic() {
             self.fire_window(op, index);
         }
     }

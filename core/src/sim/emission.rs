@@ -8,8 +8,6 @@ use crate::rng::Rng;
 use crate::spec::{Grouping, Routing};
 use core::ops::Range;
 
-/// The last turn of a sender that has not sent yet.
-pub(super) const NO_TURN: u16 = u16::MAX;
 const ROUNDS_PER_JUMP: usize = 32;
 
 #[derive(Default)]
@@ -31,20 +29,27 @@ pub(super) struct Emission {
 
 /// A whole number whose mean is `mean`.
 #[inline]
-fn whole(mean: f64, rng: &mut Rng) -> u64 {
+pub(super) fn whole(mean: f64, rng: &mut Rng) -> u64 {
     let floor = mean as i64;
     let fraction = mean - floor as f64;
     floor as u64 + u64::from(fraction > 0.0 && rng.fine_unit() < fraction)
 }
 
-/// Whose turn it is after `last`, of so many `ways`. Nobody knows how the turns of several senders
-/// stand to each other. So one that `has_rivals` for its receivers starts anywhere, and now and then
-/// goes on from anywhere. The result is the mean over all ways in which they could stand.
+/// Whose turn it is, of so many `ways`. `next` is whose it would be, and `left` is how many turns are
+/// left before a jump.
+///
+/// Nobody knows how the turns of several senders stand to each other. So one that `has_rivals` for its
+/// receivers starts anywhere, and now and then goes on from anywhere. The result is the mean over all
+/// ways in which they could stand. It jumps only after whole rounds, so that no receiver falls behind.
 #[inline(never)]
-fn deal(last: usize, ways: usize, has_rivals: bool, rng: &mut Rng) -> usize {
-    let jumps =
-        has_rivals && (last == usize::from(NO_TURN) || rng.below(ROUNDS_PER_JUMP * ways) == 0);
-    if jumps { rng.below(ways) } else { (last + 1) % ways }
+fn deal([next, left]: &mut [u32; 2], ways: usize, has_rivals: bool, rng: &mut Rng) -> usize {
+    if has_rivals && *left == 0 {
+        let rounds = ROUNDS_PER_JUMP.min(usize::from(u16::MAX) / ways).max(1);
+        (*next, *left) = (rng.below(ways) as u32, (rounds * ways) as u32);
+    }
+    let turn = *next as usize % ways;
+    (*next, *left) = (turn as u32 + 1, left.saturating_sub(1));
+    turn
 }
 
 impl Emission {
@@ -116,9 +121,7 @@ impl Simulator<'_, '_> {
         if op.routing() == Routing::RoundRobin {
             let graph = &self.problem.graph;
             let has_rivals = op.replica_count > 1 || graph.merges(graph.receiver(graph.edge(last)));
-            replica.turn =
-                deal(replica.turn as usize, streams.len(), has_rivals, &mut replica.rng) as u32;
-            return streams[replica.turn as usize];
+            return streams[deal(&mut replica.turn, streams.len(), has_rivals, &mut replica.rng)];
         }
         let drawn = replica.rng.fine_unit() * op.outputs / op.copies_per_weight;
         let (mut total, mut position) = (0.0, 0);
@@ -170,9 +173,11 @@ impl Simulator<'_, '_> {
             false => &mut self.replicas[sender].rng,
         };
         let mut nth = if self.problem.graph.is_dealt(edge) {
-            let turn = &mut self.turns[stream as usize];
-            *turn = deal((*turn).into(), ways, self.problem.graph.merges(op), rng) as u16;
-            usize::from(*turn)
+            let kept = &mut self.turns[stream as usize];
+            let mut turn = kept.map(u32::from);
+            let nth = deal(&mut turn, ways, self.problem.graph.merges(op), rng);
+            *kept = turn.map(|count| count as u16);
+            nth
         } else {
             rng.below(ways)
         };

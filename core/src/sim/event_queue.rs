@@ -20,6 +20,8 @@ pub(super) enum Kind {
     Upkeep = 4,
     /// A time window closes.
     Close = 5,
+    /// A replica looks at how far event time has come.
+    Watermark = 6,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -38,6 +40,7 @@ impl Event {
             2 => Kind::Arrive,
             3 => Kind::Tick,
             4 => Kind::Upkeep,
+            6 if crate::model::dynamics::HAS_DYNAMICS => Kind::Watermark,
             _ => Kind::Close,
         }
     }

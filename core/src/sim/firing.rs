@@ -1,6 +1,7 @@
 //! A firing: waiting for its replica, running, and blocking.
 
 use super::Simulator;
+use super::dynamics::stretched;
 use super::event_queue::Kind;
 use super::message::NO_MESSAGE;
 use crate::NodeId;
@@ -8,7 +9,7 @@ use crate::fixed::{self, PS_PER_S};
 use crate::model::graph::{Graph, Op};
 
 impl Simulator<'_, '_> {
-    /// `firing` stands for its `tally` of messages, or with none for one control message.
+    /// `firing` stands for its `tally` of new messages, or for one control message.
     #[inline]
     pub(super) fn fire(&mut self, op: &Op, index: usize, firing: u32) {
         if self.problem.is_queued() {
@@ -22,23 +23,29 @@ impl Simulator<'_, '_> {
     }
 
     #[inline]
-    fn blocking(op: &Op, tally: u32) -> u64 {
-        if tally == 0 || op.blocking == 0 { 0 } else { fixed::nanos(op.blocking) }
+    fn blocking(op: &Op, is_data: bool) -> u64 {
+        if !is_data || op.blocking == 0 { 0 } else { fixed::nanos(op.blocking) }
     }
 
     #[inline]
     fn run_firing(&mut self, op: &Op, index: usize, firing: u32) {
         let (node, tally) = (self.evaluator.at[index], self.pool[firing].tally);
-        let instructions = match tally {
-            0 => Graph::upkeep_instructions(op),
-            _ => op.instructions + op.per_input * f64::from(tally),
+        let is_data = self.pool[firing].lineage.is_data();
+        let instructions = match is_data {
+            false => Graph::upkeep_instructions(op),
+            true => op.instructions + op.per_input * f64::from(tally),
         };
         let work = (instructions * (PS_PER_S / 1e3) + 0.5) as i64 as u64;
         let inverse_speed = self.problem.network.node(node).inverse_mips;
-        let computing = (((u128::from(work) * u128::from(inverse_speed)) >> 47).min(1 << 60)
+        let mut computing = (((u128::from(work) * u128::from(inverse_speed)) >> 47).min(1 << 60)
             as u64)
             .div_ceil(2);
-        let time = computing + Self::blocking(op, tally);
+        let mut blocking = Self::blocking(op, is_data);
+        if op.is_dynamic() && is_data {
+            let stretch = self.draw_stretch(op, index);
+            [computing, blocking] = [computing, blocking].map(|time| stretched(time, stretch));
+        }
+        let time = computing + blocking;
         self.pool[firing].lineage.running += time as i64 as f32;
         if computing > 0 && self.cores.is_contended(node) {
             self.effort += self.cores.admit(node, index, computing, self.now);
@@ -52,8 +59,13 @@ impl Simulator<'_, '_> {
         let (index, effort) = self.cores.release(node, self.now);
         let firing = self.replicas[index].serving;
         self.effort += effort;
-        match Self::blocking(self.problem.graph.op_of(index), self.pool[firing].tally) {
+        let op = self.problem.graph.op_of(index);
+        match Self::blocking(op, self.pool[firing].lineage.is_data()) {
             0 => self.finish(firing),
+            blocking if op.is_dynamic() => {
+                let end = self.now + stretched(blocking, self.stretch(index));
+                self.event_queue.push(end, Kind::Finish, firing)
+            }
             blocking => self.event_queue.push(self.now + blocking, Kind::Finish, firing),
         }
     }
@@ -62,7 +74,7 @@ impl Simulator<'_, '_> {
     pub(super) fn finish(&mut self, firing: u32) {
         let (lineage, index) = (self.pool[firing].lineage, usize::from(self.pool[firing].receiver));
         let op = self.problem.graph.op_of(index);
-        if self.pool[firing].tally != 0 {
+        if lineage.is_data() {
             let held = &mut self.replicas[index].held;
             *held = held.saturating_sub(self.pool[firing].tally);
             if op.is_sink() || self.recorder.has_every_operator() {

@@ -21,6 +21,13 @@ pub(super) struct Lineage {
     pub join: f32,
 }
 
+impl Lineage {
+    #[inline]
+    pub fn is_data(&self) -> bool {
+        self.weight.to_bits() != 0
+    }
+}
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Message {
@@ -80,6 +87,11 @@ impl<'a> Pool<'a> {
 
     pub fn clear(&mut self) {
         (self.used, self.free, self.exhausted) = (1, NO_MESSAGE, false);
+    }
+
+    /// Nothing, for [`NO_MESSAGE`].
+    pub fn get(&self, slot: u32) -> Option<&Message> {
+        self.slots.get(slot as usize)
     }
 
     pub fn capacity(&self) -> usize {
@@ -162,8 +174,13 @@ impl Fifo {
     }
 
     #[inline]
+    pub fn first(&self) -> Option<u32> {
+        Some(self.head).filter(|&head| head != NO_MESSAGE)
+    }
+
+    #[inline]
     pub fn pop(&mut self, pool: &Pool) -> Option<u32> {
-        let slot = Some(self.head).filter(|&head| head != NO_MESSAGE)?;
+        let slot = self.first()?;
         self.head = pool[slot].next;
         Some(slot)
     }

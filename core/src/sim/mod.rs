@@ -6,6 +6,7 @@
 mod batches;
 mod clocks;
 mod cores;
+mod dynamics;
 mod emission;
 mod event_queue;
 mod firing;
@@ -21,12 +22,13 @@ pub use recorder::{Breakdown, Latency};
 
 use crate::arena::Arena;
 use crate::eval::Evaluator;
+use crate::model::dynamics::HAS_DYNAMICS;
 use crate::rng::Rng;
 use crate::{Error, NodeId, OperatorId, Problem, Step};
 use bytemuck::{Pod, Zeroable};
 use clocks::Clock;
 use cores::Cores;
-use emission::{Emission, NO_TURN};
+use emission::Emission;
 use event_queue::{Event, EventQueue, Kind};
 use horizon::Horizon;
 use message::{Fifo, Message, NO_MESSAGE, Pool};
@@ -124,12 +126,11 @@ struct Replica {
     serving: u32,
     /// What its window holds.
     gathered: u32,
-    /// Its last stream under round-robin routing.
-    turn: u32,
+    /// How far it has dealt under round-robin routing.
+    turn: [u32; 2],
     /// Where its lanes start if it is a join, and how many of them are still short of messages.
     first_lane: u32,
     short_lanes: u32,
-    padding: u32,
     /// Data messages in its window and its queue, and the most that there have been.
     held: u32,
     most_held: u32,
@@ -141,8 +142,10 @@ pub(crate) struct Simulator<'p, 'a> {
     evaluator: Evaluator<'p, 'a>,
     replicas: &'a mut [Replica],
     lanes: &'a mut [Lane],
-    /// Each stream's last receiver under a shuffle.
-    turns: &'a mut [u16],
+    /// Empty unless the problem has room for dynamics.
+    dynamics: &'a mut [dynamics::State],
+    /// How far each shuffled stream has dealt.
+    turns: &'a mut [[u16; 2]],
     /// When each link is next free. Empty under the thesis model.
     free_at: &'a mut [u64],
     cores: Cores<'a>,
@@ -208,6 +211,11 @@ impl<'p, 'a> Simulator<'p, 'a> {
             evaluator: Evaluator::carve(arena, problem),
             replicas: arena.take(problem.replica_count()),
             lanes: arena.take(lanes),
+            dynamics: if problem.graph.all_dynamics().is_empty() {
+                &mut []
+            } else {
+                arena.take(problem.replica_count())
+            },
             turns: arena.take(if problem.graph.is_replicated() {
                 problem.graph.edges.len()
             } else {
@@ -239,6 +247,7 @@ impl<'p, 'a> Simulator<'p, 'a> {
             evaluator,
             replicas,
             lanes,
+            dynamics,
             turns,
             free_at,
             cores,
@@ -253,6 +262,7 @@ impl<'p, 'a> Simulator<'p, 'a> {
             evaluator: evaluator.rebind(problem, problem.network.capacity),
             replicas,
             lanes,
+            dynamics,
             turns,
             free_at,
             cores,
@@ -304,7 +314,7 @@ impl<'p, 'a> Simulator<'p, 'a> {
         self.most_effort =
             self.budget.saturating_mul(EFFORT_PER_EVENT).saturating_add(self.effort + (1 << 24));
         self.emission = Emission::default();
-        self.turns.fill(NO_TURN);
+        self.turns.fill([0; 2]);
         self.free_at.fill(0);
         self.pool.clear();
         self.event_queue.clear();
@@ -317,12 +327,14 @@ impl<'p, 'a> Simulator<'p, 'a> {
                 backlog: Fifo::EMPTY,
                 serving: NO_MESSAGE,
                 gathered: NO_MESSAGE,
-                turn: NO_TURN.into(),
                 ..Replica::zeroed()
             };
         }
         self.open_lanes();
         self.start_clocks(seed);
+        if HAS_DYNAMICS {
+            self.start_dynamics(seed);
+        }
         Ok(())
     }
 
@@ -377,6 +389,7 @@ impl<'p, 'a> Simulator<'p, 'a> {
             Kind::Pass => self.pass(event.subject()),
             Kind::Tick => self.tick(event.subject() as usize),
             Kind::Close => self.close_window(event.subject() as usize),
+            Kind::Watermark => self.emit_watermark(event.subject() as usize),
             Kind::Upkeep => self.send_upkeep(event.subject()),
         }
     }

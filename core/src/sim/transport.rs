@@ -15,27 +15,23 @@ use crate::model::routes::Stage;
 
 impl Simulator<'_, '_> {
     #[inline]
-    fn true_size(&self, edge: &Edge) -> u64 {
-        ((f64::from(edge.bytes) + f64::from(self.problem.scales.frame_bytes))
+    fn true_size(&self, edge: &Edge, message: u32) -> u64 {
+        let bytes =
+            self.size_factor(edge, message).map_or(edge.bytes, |factor| factor * edge.bytes);
+        ((f64::from(bytes) + f64::from(self.problem.scales.frame_bytes))
             * (MBIT_PER_BYTE * PS_PER_S)) as i64 as u64
     }
 
     #[inline]
-    pub(super) fn send(
-        &mut self,
-        stream: u32,
-        sender: usize,
-        receiver: usize,
-        mut lineage: Lineage,
-    ) {
+    pub(super) fn send(&mut self, stream: u32, sender: usize, receiver: usize, lineage: Lineage) {
         let (edge, network) = (self.problem.graph.edge(stream), &self.problem.network);
         let (from, to) = (self.evaluator.at[sender], self.evaluator.at[receiver]);
         let contends = from != to && self.problem.is_queued();
-        let size = if contends { self.true_size(edge) } else { edge.size };
+        let message = self.pool.add(lineage, receiver, stream);
+        let size = if contends { self.true_size(edge, message) } else { edge.size };
         let time =
             nanos(network.transfer(size, from, to) + self.evaluator.worker_hop(sender, receiver));
-        lineage.wire += time as i64 as f32;
-        let message = self.pool.add(lineage, receiver, stream);
+        self.pool[message].lineage.wire += time as i64 as f32;
         if contends {
             (self.pool[message].from_node, self.pool[message].arrival) = (from.0 as u16, self.now);
             self.pass(message);
@@ -47,7 +43,8 @@ impl Simulator<'_, '_> {
     /// Holds a link for a message whose head is there now. Returns when its head and its tail leave.
     #[inline]
     fn occupy(&mut self, resource: usize, inverse_speed: u64, message: u32) -> (u64, u64) {
-        let size = self.true_size(self.problem.graph.edge(self.pool[message].course.stream()));
+        let size =
+            self.true_size(self.problem.graph.edge(self.pool[message].course.stream()), message);
         let start = self.now.max(self.free_at[resource]);
         self.free_at[resource] =
             (start + nanos(scale(size, inverse_speed))).min(super::END_OF_TIME);

@@ -51,7 +51,7 @@ impl Simulator<'_, '_> {
     pub(super) fn arrive(&mut self, message: u32) {
         let index = usize::from(self.pool[message].receiver);
         let op = self.problem.graph.op_of(index);
-        if self.pool[message].lineage.weight == 0.0 {
+        if !self.pool[message].lineage.is_data() {
             return self.fire(op, index, message);
         }
         self.accept(op, index, message);
@@ -66,7 +66,7 @@ impl Simulator<'_, '_> {
             return self.join(op, index, message);
         }
         self.pool[message].tally = 1;
-        if op.inputs == 1 && op.window == 0 {
+        if op.inputs == 1 && op.window == 0 && self.problem.graph.dynamics(op).panes == 1 {
             return self.fire(op, index, message);
         }
         self.pool[message].arrival = self.now;
@@ -75,24 +75,37 @@ impl Simulator<'_, '_> {
         if op.window == 0 && self.pool[window].tally == op.inputs {
             self.fire_window(op, index);
         }
+        if op.is_dynamic() {
+            self.note_arrival(op, index);
+        }
     }
 
     pub(super) fn fire_window(&mut self, op: &Op, index: usize) {
         let window = core::mem::replace(&mut self.replicas[index].gathered, NO_MESSAGE);
-        self.pool[window].lineage.window +=
-            self.now.saturating_sub(self.pool[window].arrival) as f32;
+        if op.is_dynamic() {
+            return self.close_pane(op, index, window);
+        }
+        self.count_window_wait(window);
         self.fire(op, index, window);
     }
 
+    /// Adds the time since its messages arrived, and counts any further wait from now.
+    #[inline]
+    pub(super) fn count_window_wait(&mut self, window: u32) {
+        let window = &mut self.pool[window];
+        window.lineage.window += self.now.saturating_sub(window.arrival) as f32;
+        window.arrival = self.now;
+    }
+
     /// Folds `message` into `gathered`, which may be none, and returns the result.
-    fn merge(&mut self, index: usize, gathered: u32, message: u32) -> u32 {
+    pub(super) fn merge(&mut self, index: usize, gathered: u32, message: u32) -> u32 {
         if gathered == NO_MESSAGE {
             return message;
         }
-        let Message { lineage: new, arrival, .. } = self.pool[message];
+        let Message { lineage: new, arrival, tally, .. } = self.pool[message];
         self.pool.remove(message);
         let all = &mut self.pool[gathered];
-        all.tally = all.tally.saturating_add(1);
+        all.tally = all.tally.saturating_add(tally);
         all.lineage.weight += new.weight;
         let part = new.weight / all.lineage.weight;
         all.arrival = between(all.arrival, arrival, part);

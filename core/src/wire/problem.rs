@@ -30,6 +30,10 @@ impl Blob<'_> {
                 operators::NODES => {
                     sizes.pins = sizes.pins.saturating_add(value.list()?.count() as u32)
                 }
+                #[cfg(feature = "dynamics")]
+                operators::WORK_CV..=operators::WATERMARK => sizes.has_dynamics = true,
+                #[cfg(not(feature = "dynamics"))]
+                operators::WORK_CV..=operators::WATERMARK => return Err(Error::NewerFormat),
                 _ => {}
             }
         }
@@ -120,6 +124,20 @@ pub(super) fn link(record: Record) -> Result<spec::Link, Error> {
     Ok(link)
 }
 
+#[cfg(feature = "dynamics")]
+fn set_dynamics(dynamics: &mut spec::Dynamics, key: u8, value: Value) -> Result<(), Error> {
+    match key {
+        operators::WORK_CV => dynamics.work_cv = value.real()?,
+        operators::SIZE_CV => dynamics.size_cv = value.real()?,
+        operators::BURST => dynamics.burst = value.real()?,
+        operators::SLIDE => dynamics.slide = Some(value.whole()?),
+        operators::SLIDE_MS => dynamics.slide_ms = Some(value.real()?),
+        operators::LAG => dynamics.lag_ms = value.real()?,
+        _ => dynamics.watermark_ms = Some(value.real()?),
+    }
+    Ok(())
+}
+
 fn operator(record: Record) -> Result<spec::Operator, Error> {
     let mut operator = spec::Operator::new(0.0, 0.0);
     for (key, value) in record.fields() {
@@ -142,6 +160,10 @@ fn operator(record: Record) -> Result<spec::Operator, Error> {
             }
             operators::MEMORY => operator.memory_mb = value.real()?,
             operators::EXTERNAL => operator.external = value.flag()?,
+            #[cfg(feature = "dynamics")]
+            operators::WORK_CV..=operators::WATERMARK => {
+                set_dynamics(&mut operator.dynamics, key, value)?
+            }
             operators::TAGS => {
                 let bits =
                     value.list()?.try_fold(0, |tags, tag| Some(tags | 1u64.checked_shl(tag)?));

@@ -50,7 +50,8 @@ sections! {
         MEMORY "memory_mb", NODES "nodes", TAGS "tags", EXTERNAL "external", MIN_REPLICAS "min_replicas",
         TASKS "tasks", STATE "state_mb", DEADLINE "deadline_ms", PRIORITY "priority", TOGETHER "together",
         APART "apart", MIN_SITES "min_sites", MAX_PENDING "max_pending", MAX_PER_SITE "max_per_site",
-        DEADLINE_PERCENTILE "deadline_percentile"
+        DEADLINE_PERCENTILE "deadline_percentile", WORK_CV "work_cv", SIZE_CV "size_cv", BURST "burst",
+        SLIDE "slide", SLIDE_MS "slide_ms", LAG "lag_ms", WATERMARK "watermark_ms"
     }
     /// Streams.
     streams = 6 {

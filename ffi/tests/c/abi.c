@@ -102,17 +102,19 @@ static void test_workspaces(void) {
 }
 
 static void test_the_macro_equals_the_call(void) {
-  for (uint32_t bits = 0; bits < 2048; bits++) {
+  for (uint32_t bits = 0; bits < 4096; bits++) {
 #define COUNT(bit, count) (bits >> (bit)&1 ? (count) : 0)
     const edgedag_sizes s = {sizeof s,       COUNT(0, 60000), COUNT(1, 500) + 13 * (bits & 1),
                              COUNT(2, 17),   COUNT(3, 901),   COUNT(4, 7),
                              COUNT(5, 3001), COUNT(6, 43),    COUNT(7, 1),
-                             COUNT(8, 5),    COUNT(9, 99),    COUNT(10, 1)};
+                             COUNT(8, 5),    COUNT(9, 99),    COUNT(10, 1),
+                             COUNT(11, 1)};
     size_t bytes = 0;
     edgedag_workspace_size(&s, &bytes);
     if (bytes != EDGEDAG_WORKSPACE_SIZE(s.nodes, s.sites, s.links, s.operators, s.extra_replicas,
                                         s.streams, s.pins, s.model, s.sinks, s.messages,
-                                        s.compact)) {
+                                        s.compact) +
+                     (s.dynamics ? EDGEDAG_DYNAMICS_SIZE(s.operators, s.extra_replicas) : 0)) {
       expect(0, __LINE__, "the macro equals the call");
       return;
     }

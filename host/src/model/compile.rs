@@ -84,6 +84,7 @@ impl Specs {
             .iter()
             .map(|operator| operator.replicas - 1)
             .fold(0, u32::saturating_add);
+        sizes.has_dynamics = self.operators.iter().any(spec::Operator::has_dynamics);
         sizes.with_pins(count(self.pins.len()))
     }
 
@@ -276,6 +277,7 @@ impl Compiler<'_> {
         let mut spec = spec::Operator::new(0.0, 0.0);
         given!(operator => spec; rate_per_s, arrivals, instructions_m, instructions_per_input_m, blocking_ms);
         given!(operator => spec; inputs, outputs, window_ms, join, message_bytes, routing, memory_mb, external, tasks);
+        given!(operator => spec.dynamics; work_cv, size_cv, burst, slide, slide_ms, lag_ms, watermark_ms);
         let [min, max] = operator.replicas.map_or([1; 2], document::Replicas::bounds);
         spec.replicas = max.min(operator.tasks.unwrap_or(max).max(min));
         spec.tags = self.names.tag_bits(operator.tags.as_deref());

@@ -234,6 +234,20 @@ record_with_requirements! {
         max_per_site: u32 => MaxPerSite,
         /// Makes `deadline_ms` bound this percentile of its messages, such as 99.
         deadline_percentile: f64 => DeadlinePercentile,
+        /// The standard deviation of a firing's work and blocking, over their mean.
+        work_cv: f64,
+        /// The same, for the size of the data that it emits.
+        size_cv: f64,
+        /// The messages that a source makes at once.
+        burst: f64,
+        /// Makes a count window fire after every so many messages.
+        slide: u32,
+        /// Makes a time window fire this often.
+        slide_ms: f64,
+        /// How long after its end a window waits for late messages.
+        lag_ms: f64,
+        /// Makes a window fire only at the watermarks, which come this often.
+        watermark_ms: f64,
     }
 }
 

@@ -12,7 +12,8 @@ pub(crate) fn warnings(document: &Document, specs: &Specs, sinks: &[usize]) -> V
     let all = unpinned_ends(document, sinks)
         .into_iter()
         .chain(unmet_tags(document))
-        .chain(unused_keys(document, specs, sinks));
+        .chain(unused_keys(document, specs, sinks))
+        .chain(doubtful_dynamics(document, specs));
     all.take(MAX_WARNINGS).collect()
 }
 
@@ -116,4 +117,35 @@ fn unused_keys(
         })
     });
     on_operators.chain(on_streams)
+}
+
+fn doubtful_dynamics(document: &Document, specs: &Specs) -> impl Iterator<Item = Diagnostic> {
+    specs.operators.iter().enumerate().filter_map(|(index, operator)| {
+        let (dynamics, is_timed) = (operator.dynamics, operator.window_ms.is_some());
+        let is_counted = !is_timed && !operator.join && operator.inputs > 1;
+        let unused = [
+            ("burst", dynamics.burst > 1.0 && operator.rate_per_s.is_none(), "a source"),
+            ("slide", dynamics.slide.is_some() && !is_counted, "a count window"),
+            ("slide_ms", dynamics.slide_ms.is_some() && !is_timed, "a time window"),
+            ("lag_ms", dynamics.lag_ms > 0.0 && !is_timed && !is_counted, "a window"),
+            (
+                "watermark_ms",
+                dynamics.watermark_ms.is_some() && !is_timed && !is_counted,
+                "a window",
+            ),
+        ];
+        let place = |key| document.operator_place(index).key(key);
+        if let Some((key, _, kind)) = unused.into_iter().find(|&(_, is_unused, _)| is_unused) {
+            return Some(place(key).fault(format!("`{key}` has no effect but on {kind}")));
+        }
+        let (key, length, slide) = match operator.window_ms {
+            Some(window_ms) => ("window_ms", window_ms, dynamics.slide_ms?),
+            None => ("in", operator.inputs.into(), dynamics.slide?.into()),
+        };
+        let taken = (length / slide).round() * slide;
+        ((taken / length - 1.0).abs() > 1e-6).then(|| {
+            place(key)
+                .fault(format!("`{key}` is taken as {taken}, which is a whole number of slides"))
+        })
+    })
 }

@@ -99,13 +99,14 @@ impl Draft {
         [for_data, for_upkeep].concat()
     }
 
-    /// A spout that reads from a given external source passes its rate on to that.
+    /// A spout that reads from a given external source passes its rate on to that. Returns the
+    /// operator that has the rate.
     pub fn set_rate(
         &mut self,
         spout: &str,
         rate_per_s: f64,
         arrivals: Option<crate::model::document::Arrivals>,
-    ) {
+    ) -> Option<&mut Operator> {
         let feeding = self
             .document
             .streams
@@ -115,10 +116,11 @@ impl Draft {
         let source = match &feeders[..] {
             [] => self.operator(spout),
             [only] if self.operator(only).rate_per_s.is_some() => self.operator(only),
-            _ => return,
+            _ => return None,
         };
         source.rate_per_s = figure(rate_per_s).or(source.rate_per_s).or(Some(NEVER));
         source.arrivals = arrivals.or(source.arrivals);
+        Some(source)
     }
 
     /// Millions of instructions in a nanosecond of CPU time on a host.

@@ -6,6 +6,7 @@ mod coverage;
 mod draft;
 mod first_release;
 mod lines;
+mod measured;
 mod operator;
 mod own;
 mod record;
@@ -15,11 +16,13 @@ mod stock;
 mod stock_graph;
 mod stock_upkeep;
 mod streams;
+mod variation;
 mod window;
 
 use crate::model::diagnostic::{Error, printable, quoted};
-use crate::{Document, Problem, Source};
+use crate::{Document, Placement, Problem, Source};
 use draft::Draft;
+pub use measured::MeasuredLatency;
 use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
@@ -85,6 +88,10 @@ pub struct Profile {
     pub notes: Vec<String>,
     /// What became of the lines.
     pub lines: LineCounts,
+    /// There is none unless sampled messages reached a sink.
+    pub latency: Option<MeasuredLatency>,
+    /// Where it ran. There is none unless every executor has records, on a host that is a node.
+    pub placement: Option<Placement>,
 }
 
 /// Reads logs in any order, in memory that does not grow with their length.
@@ -144,8 +151,9 @@ impl Logs {
     ) -> Result<Profile, Error> {
         let mut draft =
             Draft::new(given.map(Document::read).transpose()?.unwrap_or_default(), self.notes);
+        let (mut latency, mut executors) = Default::default();
         if !self.own.is_empty() {
-            self.own.describe(topology, &mut draft)?;
+            (latency, executors) = self.own.describe(topology, &mut draft)?;
         } else if !self.stock.is_empty() {
             stock_upkeep::remove(&mut self.stock, &mut draft);
             stock_graph::describe(&self.stock, &mut draft)?;
@@ -170,7 +178,9 @@ impl Logs {
             Some(source) => source.blame(error),
             None => error,
         })?;
-        Ok(Profile { problem, notes, lines: self.counts })
+        let ran = measured::placement(&executors, problem.document());
+        let placement = ran.and_then(|plan| problem.whole_placement(&plan).ok());
+        Ok(Profile { problem, notes, lines: self.counts, latency, placement })
     }
 }
 

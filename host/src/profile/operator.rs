@@ -4,7 +4,7 @@ use super::component::{Component, Role};
 use super::draft::{Draft, NEVER, figure};
 use super::record::{Activity, Tally};
 use super::streams::Subscription;
-use super::{saturation, source, window};
+use super::{saturation, source, variation, window};
 use crate::model::document::{Operator, Replicas, Routing};
 use std::collections::BTreeMap;
 
@@ -27,6 +27,8 @@ pub(super) fn describe(component: &Component, subscribers: &[Subscription], draf
     let operator = draft.operator(name);
     let firings = if role == Role::Source { total.firings() } else { firings_as(operator, total) };
     set_work(component, operator, firings.max(1.0));
+    operator.work_cv = variation::of_work(component, operator);
+    operator.size_cv = variation::of_sizes(component, subscribers);
     set_outputs(component, subscribers, firings.max(1.0), draft);
     note_unseen_work(component, draft);
     if firings < ENOUGH {
@@ -62,13 +64,14 @@ fn describe_upkeep(component: &Component, operator: &mut Operator) {
 
 /// How often a bolt has fired, if it is an operator of this kind.
 fn firings_as(operator: &Operator, total: &Activity) -> f64 {
-    let each = f64::from(operator.inputs.unwrap_or(1));
-    match operator.window_ms {
+    let each = f64::from(operator.slide.or(operator.inputs).unwrap_or(1));
+    match operator.window_ms.map(|window_ms| operator.slide_ms.unwrap_or(window_ms)) {
         Some(window_ms) if total.firings() > 0.0 => {
             // A busy machine merges or splits the firings that are seen, and a window that gets
             // tuples has fired even if it emits nothing.
             let windows = total.span_ns / 1e6 / window_ms;
-            let most_empty = window::most_empty(total, 1e6 * window_ms);
+            let most_empty =
+                window::most_empty(total, 1e6 * operator.window_ms.unwrap_or(window_ms));
             total.firings().max((windows * (1.0 - most_empty)).floor()).min(windows.ceil())
         }
         Some(window_ms) => (total.span_ns / 1e6 / window_ms).min(total.received()),

@@ -3,6 +3,7 @@
 use super::component::{Component, Components};
 use super::coverage::Coverage;
 use super::draft::{Draft, listed};
+use super::measured::{self, Executors, MeasuredLatency};
 use super::record::{Activity, Header, VERSION, Versioned};
 use super::{Fate, acks, check_room, first_release, operator, streams};
 use crate::model::diagnostic::{Error, quoted, suggestion};
@@ -131,7 +132,11 @@ impl Runs {
         Ok(runs)
     }
 
-    pub fn describe(&self, wanted: Option<&str>, draft: &mut Draft) -> Result<(), Error> {
+    pub fn describe(
+        &self,
+        wanted: Option<&str>,
+        draft: &mut Draft,
+    ) -> Result<(Option<MeasuredLatency>, Executors), Error> {
         let mut runs = self.current(self.pick(wanted, draft)?)?;
         let headers = runs.values().flatten().map(|run| &run.header);
         let unwrapped: BTreeSet<_> =
@@ -166,6 +171,6 @@ impl Runs {
         if has_acks {
             acks::connect(&components, draft);
         }
-        Ok(())
+        Ok((measured::latency(&components, draft), measured::executors(&components)))
     }
 }

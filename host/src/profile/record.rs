@@ -151,6 +151,43 @@ impl Subprocess {
     }
 }
 
+/// What became of the traces of sampled source messages.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+pub(super) struct Traces {
+    pub seen: f64,
+    pub lost: f64,
+    /// Those that ended here, how many deliveries they stand for, and the sum of those latencies.
+    pub ended: f64,
+    pub weight: f64,
+    pub weighted_ns: f64,
+    /// The least time that one took from another worker, by the two hosts' clocks.
+    pub least_transit_ns: Option<f64>,
+}
+
+impl Traces {
+    fn add(&mut self, other: Self) {
+        self.seen += other.seen;
+        self.lost += other.lost;
+        self.ended += other.ended;
+        self.weight += other.weight;
+        self.weighted_ns += other.weighted_ns;
+        self.least_transit_ns =
+            self.least_transit_ns.into_iter().chain(other.least_transit_ns).reduce(f64::min);
+    }
+}
+
+/// How one of Storm's own windows is set up. Its length and its slide are each a count or a time.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub(super) struct Window {
+    pub count: Option<f64>,
+    pub ms: Option<f64>,
+    pub slide_count: Option<f64>,
+    pub slide_ms: Option<f64>,
+    /// These two are there once it has fired on event time.
+    pub lag_ms: Option<f64>,
+    pub watermark_ms: Option<f64>,
+}
+
 #[derive(Deserialize)]
 pub(super) struct Versioned {
     pub version: u32,
@@ -165,6 +202,7 @@ pub(super) struct Header {
     pub own_tasks: u32,
     pub tasks: u32,
     pub host: String,
+    pub port: Option<u32>,
     pub started_ms: u64,
     pub sequence: u64,
     pub age_ns: u64,
@@ -214,6 +252,13 @@ pub(super) struct Activity {
     pub steady_spans: Passed,
     #[serde(default)]
     pub even_gaps: Passed,
+    #[serde(default)]
+    pub burst_firings: Tally,
+    #[serde(default)]
+    pub burst_gap_ns: Tally,
+    #[serde(default)]
+    pub traces: Traces,
+    pub window: Option<Window>,
     pub inputs: Vec<Input>,
     pub outputs: Vec<Output>,
     #[serde(default, rename = "subprocesses", deserialize_with = "Subprocess::sum_of_list")]
@@ -241,6 +286,11 @@ impl Activity {
         self.arrival_gap_ns.add(other.arrival_gap_ns);
         self.steady_spans.add(other.steady_spans);
         self.even_gaps.add(other.even_gaps);
+        self.burst_firings.add(other.burst_firings);
+        self.burst_gap_ns.add(other.burst_gap_ns);
+        self.traces.add(other.traces);
+        self.window =
+            self.window.filter(|own| own.watermark_ms.is_some()).or(other.window).or(self.window);
         self.subprocess = Subprocess::sum(self.subprocess.into_iter().chain(other.subprocess));
         for new in &other.inputs {
             match self

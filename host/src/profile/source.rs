@@ -1,7 +1,7 @@
 //! A source's rate, how it spaces its messages, and how many of them may await their ack.
 
 use super::component::Component;
-use super::draft::Draft;
+use super::draft::{Draft, figure};
 use super::record::Activity;
 use crate::model::document::Arrivals;
 use crate::storm::is_upkeep_stream;
@@ -9,6 +9,10 @@ use crate::storm::is_upkeep_stream;
 /// Even gaps have a spread of 0, and those of Poisson arrivals have 1.
 const MAX_EVEN_SPREAD: f64 = 0.4;
 const MIN_BURSTY_SPREAD: f64 = 3.0;
+
+/// Poisson arrivals fall into chance bursts, of 1.3 on average.
+const MIN_MEAN_BURST: f64 = 1.7;
+const MAX_BURST: f64 = 1e5;
 
 /// With fewer spans than this, Poisson arrivals would too often be steady by chance.
 const MIN_SPANS: f64 = 6.0;
@@ -21,11 +25,13 @@ const MIN_PAUSE_NS: f64 = 250e6;
 
 pub(super) fn describe(source: &Component, draft: &mut Draft) {
     let is_even = source.executors.iter().all(|executor| is_periodic(&executor.activity));
+    let bursts = bursts(&source.total).filter(|_| !is_even);
+    let is_even = bursts.map_or(is_even, |(_, are_even)| are_even);
     let arrivals = if is_even { Arrivals::Periodic } else { Arrivals::Poisson };
-    draft.set_rate(source.name, source.rate(Activity::firings), Some(arrivals));
-    if !is_even && source.total.firing_gap_ns.spread() > MIN_BURSTY_SPREAD {
-        draft.note(source.name, "it emits in bursts, so its queues will be longer than predicted");
-    }
+    let paced = draft.set_rate(source.name, source.rate(Activity::firings), Some(arrivals));
+    paced
+        .into_iter()
+        .for_each(|paced| paced.burst = bursts.and_then(|(size, _)| figure(size.min(MAX_BURST))));
     if source.is_coordinated() {
         draft.note(
             source.name,
@@ -35,6 +41,17 @@ pub(super) fn describe(source: &Component, draft: &mut Draft) {
     } else {
         set_max_pending(source, draft);
     }
+}
+
+/// The size of the burst that a typical message is in, and whether the bursts are evenly spaced.
+fn bursts(activity: &Activity) -> Option<(f64, bool)> {
+    let (spread, sizes) = (activity.firing_gap_ns.spread(), activity.burst_firings);
+    if sizes.count() == 0.0 {
+        // Older records have only the gaps. Poisson bursts of this size would spread them as much.
+        return (spread > MIN_BURSTY_SPREAD).then_some(((spread + 1.0) / 2.0, false));
+    }
+    let are_even = activity.burst_gap_ns.spread() < MAX_EVEN_SPREAD;
+    (sizes.mean() > MIN_MEAN_BURST).then_some((sizes.lull(), are_even))
 }
 
 /// A busy machine makes a periodic source late, so uneven gaps alone do not prove it random.

@@ -2,16 +2,22 @@
 
 use super::component::Component;
 use super::draft::{Draft, figure};
-use super::record::Activity;
+use super::record::{Activity, Window};
 
 /// Answers that come from another thread in clumps look like the firings of a shorter window.
 const MIN_UNMARKED_WINDOW_NS: f64 = 20e6;
+
+/// The model's limit on the slides in one window.
+const MAX_SLIDES: f64 = 100_000.0;
 
 /// Recognises a window, unless the operator's kind is given.
 pub(super) fn recognise(bolt: &Component, draft: &mut Draft) {
     let (total, operator) = (&bolt.total, draft.operator(bolt.name));
     if operator.window_ms.is_some() || operator.inputs.is_some() || operator.join == Some(true) {
         return;
+    }
+    if let Some(window) = total.window {
+        return adopt(window, bolt, draft);
     }
     let is_most = |firings: f64| firings > total.firings() / 2.0;
     let taken = total.firing_inputs;
@@ -44,6 +50,33 @@ pub(super) fn recognise(bolt: &Component, draft: &mut Draft) {
             bolt.name,
             "checkpoints hide whether it is a filter or a count window, so it is taken for a \
              filter; give `in` if it is a window, or record it with a newer profiler",
+        );
+    }
+}
+
+/// Takes one of Storm's own windows as it is set up. The model measures a window as it does the slide.
+fn adopt(window: Window, bolt: &Component, draft: &mut Draft) {
+    let gap_ms = bolt.total.span_ns / 1e6 / bolt.total.received().max(1.0);
+    let operator = draft.operator(bolt.name);
+    (operator.lag_ms, operator.watermark_ms) =
+        (window.lag_ms.and_then(figure), window.watermark_ms);
+    let is_mixed = window.ms.is_some() != window.slide_ms.is_some();
+    let slides = |length: f64, slide: f64| (length / slide).round().clamp(1.0, MAX_SLIDES);
+    if let Some(slide_ms) = window.slide_ms.filter(|&ms| ms > 0.0) {
+        let slides =
+            slides(window.ms.or(window.count.map(|count| count * gap_ms)).unwrap_or(0.0), slide_ms);
+        (operator.window_ms, operator.slide_ms) =
+            (Some(slides * slide_ms), (slides > 1.0).then_some(slide_ms));
+    } else {
+        let slide = window.slide_count.unwrap_or(1.0).max(1.0);
+        let slides = slides(window.count.or(window.ms.map(|ms| ms / gap_ms)).unwrap_or(0.0), slide);
+        (operator.inputs, operator.slide) =
+            (Some((slides * slide) as u32), (slides > 1.0).then_some(slide as u32));
+    }
+    if is_mixed {
+        draft.note(
+            bolt.name,
+            "of its window's length and slide, one is a count and one a time, so the length holds only at the measured rate",
         );
     }
 }

@@ -1,14 +1,66 @@
-//! Holds the gain of a re-placement to the simulation.
+//! Holds the gain of a re-placement or of an upgrade to the simulation.
 
+use crate::model::compile::Specs;
 use crate::model::plan::Plan;
+use crate::solve::evaluate::{Run, usual_events};
 use crate::solve::report::{percent_over, rounded};
 use crate::solve::settings::Aside;
-use crate::{Error, Goal, Observer, Problem, Settings};
+use crate::{Error, Goal, Observer, Placement, Problem, Settings};
+use edgedag_core::spec::Ends;
+use edgedag_core::{Resource, Subject, Usage};
+
+/// The simulator's figures are rounded to this.
+const ROUNDING_MS: f64 = 1e-4;
 
 /// A simulated figure, and how far chance may have moved it.
-struct Measured {
+#[derive(Clone, Copy)]
+pub(super) struct Measured {
     value_ms: f64,
     noise_ms: f64,
+}
+
+impl Measured {
+    /// The gain from this figure to a later one, if that refutes the gain that is claimed.
+    pub fn lesser_gain_ms(self, after: Self, claimed_ms: f64) -> Option<f64> {
+        let gain_ms = self.value_ms - after.value_ms;
+        (claimed_ms > gain_ms + self.noise_ms + after.noise_ms + ROUNDING_MS).then_some(gain_ms)
+    }
+}
+
+impl Specs {
+    /// With twice as much of one resource. Memory and places for replicas do not show in a simulation.
+    fn doubled(&self, usage: &Usage) -> Self {
+        let mut specs = self.clone();
+        match (usage.subject, usage.resource) {
+            (Subject::Node(id), Resource::Cpu) => specs.nodes[id.index()].mips *= 2.0,
+            (Subject::Node(id), Resource::BandwidthIn) => {
+                specs.nodes[id.index()].bandwidth_in_mbps *= 2.0
+            }
+            (Subject::Node(id), Resource::BandwidthOut) => {
+                specs.nodes[id.index()].bandwidth_out_mbps *= 2.0
+            }
+            (Subject::Site(id), Resource::BandwidthIn) => {
+                specs.sites[id.index()].bandwidth_in_mbps *= 2.0
+            }
+            (Subject::Site(id), Resource::BandwidthOut) => {
+                specs.sites[id.index()].bandwidth_out_mbps *= 2.0
+            }
+            (Subject::Site(id), _) => specs.sites[id.index()].medium_mbps *= 2.0,
+            (Subject::Link(ends), _) => {
+                let back = match ends {
+                    Ends::Nodes(from, to) => Ends::Nodes(to, from),
+                    Ends::Sites(from, to) => Ends::Sites(to, from),
+                };
+                let given = |ends| specs.links.iter().position(|link| link.ends == ends);
+                given(ends)
+                    .or(given(back))
+                    .into_iter()
+                    .for_each(|at| specs.links[at].bandwidth_mbps *= 2.0);
+            }
+            _ => {}
+        }
+        specs
+    }
 }
 
 impl Problem {
@@ -34,6 +86,21 @@ impl Problem {
             }
         }
         Some(Measured { value_ms: sum / weight + plan.evidence.ack_ms, noise_ms: noise / weight })
+    }
+
+    /// The simulated goal of a placement, perhaps with an `upgrade`.
+    pub(super) fn measure(
+        &self,
+        placement: &Placement,
+        upgrade: Option<&Usage>,
+        settings: &Settings,
+        observer: &dyn Observer,
+    ) -> Option<Measured> {
+        matches!(settings.goal, Goal::Mean | Goal::P95 | Goal::P99).then_some(())?;
+        let specs = upgrade.map_or_else(|| self.specs.clone(), |usage| self.specs.doubled(usage));
+        let run = Run::of(usual_events(settings, placement.nodes.concat().len()));
+        let plan = self.evaluate_given(&specs, placement, settings, run, &Aside(observer)).ok()?;
+        self.measured(&plan, settings.goal)
     }
 
     /// Simulates the plan with only the forced moves too. That stays, if the further moves turn out to

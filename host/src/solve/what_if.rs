@@ -2,6 +2,7 @@
 
 use crate::formats::write::{Format, versioned_text};
 use crate::model::plan::Usage;
+use crate::solve::evaluate::usual_events;
 use crate::solve::planning::clock;
 use crate::solve::report::{finite, goal_name, percent_over, rounded};
 use crate::{Error, Observer, Placement, Problem, Settings};
@@ -75,6 +76,14 @@ fn value_of(outcome: &Outcome) -> Option<f64> {
     outcome.verdict.is_feasible().then(|| rounded(outcome.value))
 }
 
+/// The plan that a planner holds.
+fn held(planner: &mut Planner) -> Result<Placement, core::Error> {
+    let counts: Vec<_> = planner.counts().collect();
+    let mut nodes = planner.assess(|plan| plan.ledger().placement().to_vec())?.into_iter();
+    let nodes = counts.into_iter().map(|count| nodes.by_ref().take(count as usize).collect());
+    Ok(Placement { nodes: nodes.collect(), gone: Default::default(), workers: None })
+}
+
 /// Needs the planner to hold the running plan.
 fn promising_upgrades(planner: &mut Planner) -> Result<Vec<core::Usage>, core::Error> {
     let mut usages: Vec<_> = planner.assess(|plan| plan.ledger().usage().collect())?;
@@ -127,6 +136,11 @@ impl Problem {
             planner.suppose(scenario)?;
             planner.plan(&clock(settings.time_limit.map(|limit| limit / jobs), observer))
         };
+        // The simulations of upgrades are short, since there are a dozen.
+        let mut check = settings.clone();
+        check.simulation_time_limit =
+            settings.simulation_time_limit.or(settings.time_limit).map(|limit| limit / jobs);
+        check.events = Some(usual_events(&settings, nodes.len()));
         let mut only_on = vec![Vec::new(); self.specs.nodes.len()];
         for (index, operator) in self
             .document()
@@ -143,6 +157,7 @@ impl Problem {
             planner.adopt(&counts, &nodes)?;
             let (growth, candidates) = (planner.growth(), promising_upgrades(planner)?);
             let unchanged = replace(planner, None)?;
+            let before = self.measure(&held(planner)?, None, &check, observer);
             let value = unchanged.value_before.map(rounded);
             let mut losses = Vec::new();
             for node in used {
@@ -169,12 +184,20 @@ impl Problem {
             });
             let mut upgrades = Vec::new();
             for usage in candidates {
-                let Some(value) = value_of(&replace(
+                let Some(mut value) = value_of(&replace(
                     planner,
                     Some(Scenario::Doubled(usage.subject, usage.resource)),
                 )?) else {
                     continue;
                 };
+                if let Some((before, without)) =
+                    before.zip(value_of(&unchanged)).filter(|one| one.1 > value)
+                {
+                    let after = self.measure(&held(planner)?, Some(&usage), &check, observer);
+                    let gain_ms =
+                        after.and_then(|after| before.lesser_gain_ms(after, without - value));
+                    value = gain_ms.map_or(value, |gain_ms| rounded(without - gain_ms));
+                }
                 let gain_percent =
                     value_of(&unchanged).map(|without| -percent_over(value, without));
                 if gain_percent.is_none_or(|gain| gain >= 0.05) {

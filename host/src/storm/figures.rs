@@ -9,13 +9,32 @@ use std::collections::HashMap;
 const NOT_SETTABLE: [&str; 5] = ["name", "replicas", "tasks", "external", "memory_mb"];
 
 /// What makes an operator a part of the flow of data. An older profile gives these to upkeep too.
-const OF_DATA: [&str; 7] =
-    ["rate_per_s", "arrivals", "in", "out", "window_ms", "join", "max_pending"];
-
-/// What a profile measures, of an operator or a stream.
-const MEASURED: [&str; 12] = [
+const OF_DATA: [&str; 12] = [
     "rate_per_s",
     "arrivals",
+    "in",
+    "out",
+    "window_ms",
+    "join",
+    "max_pending",
+    "burst",
+    "slide",
+    "slide_ms",
+    "lag_ms",
+    "watermark_ms",
+];
+
+/// What a profile measures, of an operator or a stream.
+const MEASURED: [&str; 19] = [
+    "rate_per_s",
+    "arrivals",
+    "burst",
+    "work_cv",
+    "size_cv",
+    "slide",
+    "slide_ms",
+    "lag_ms",
+    "watermark_ms",
     "instructions_m",
     "instructions_per_input_m",
     "blocking_ms",

@@ -23,7 +23,7 @@ impl Evaluator<'_, '_> {
         busy: i64,
         sign: i64,
     ) {
-        let gathers = op.window > 0 || op.inputs > 1 || op.is_join();
+        let gathers = op.window > 0 || op.inputs > 1 || op.is_join() || op.is_dynamic();
         // A replica that is busy for less than a quarter of its time queues less than one message.
         if gathers || busy > UNIT / 4 {
             let megabytes = self.buffer_bytes(op, parts, busy) / BYTES_PER_MB;
@@ -42,7 +42,12 @@ impl Evaluator<'_, '_> {
         };
         // A saturated replica is at fault already, and its queue has no length.
         let queued = if busy < UNIT { PEAK_OVER_MEAN * queueing::backlog(op, busy) } else { 0.0 };
-        let held = firing * queued + if firing > 1.0 { firing } else { 0.0 };
+        let mut held = firing * queued + if firing > 1.0 { firing } else { 0.0 };
+        if op.is_dynamic() {
+            let dynamics = graph.dynamics(op);
+            let waiting_s = (dynamics.lag + dynamics.watermark) as f32 * 1e-9;
+            held += firing * (dynamics.panes - 1) as f32 + op.arrivals as f32 * part * waiting_s;
+        }
         let is_small = held * self.problem.scales.largest_bytes < BYTES_PER_MB;
         if is_small || part == 0.0 { 0.0 } else { held * graph.mean_input_bytes(op) as f32 }
     }

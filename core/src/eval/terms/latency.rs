@@ -103,7 +103,7 @@ impl<'p> Evaluator<'p, '_> {
                 scale(op.work, self.problem.network.node(node).inverse_mips),
                 scale(op.share, parts.share),
             );
-            self.loads.enqueue(resource, &Customer::at_cpu(computing, cpu), sign);
+            self.loads.enqueue(resource, &Customer::at_cpu(op, computing, cpu), sign);
             self.post_buffer(op, &parts, node, busy, sign);
         }
     }
@@ -126,10 +126,8 @@ impl<'p> Evaluator<'p, '_> {
             self.loads.fault(UNROUTED, 1, sign);
         }
         let traffic = scale(edge.traffic, portion.rate);
-        let customer = self
-            .problem
-            .is_queued()
-            .then(|| Customer::on_wire(&self.problem.scales, edge, share, traffic));
+        let customer =
+            self.problem.is_queued().then(|| Customer::on_wire(self.problem, edge, share, traffic));
         let (loads, customer) = (&mut self.loads, customer.as_ref());
         loads.carry(from.index() * PER_NODE + UPLINK, UPLINK, traffic, customer, sign);
         loads.carry(to.index() * PER_NODE + DOWNLINK, DOWNLINK, traffic, customer, sign);

@@ -5,17 +5,18 @@
 //! spaced flow does not wait for itself, except near saturation, where any jitter builds a queue.
 
 use super::capacity::Loads;
-use crate::NodeId;
 use crate::eval::Evaluator;
 use crate::eval::wide::Moments;
 use crate::fixed::{self, MBIT_PER_BYTE, ONE, PS_PER_S, UNIT, scale};
 use crate::model::Scales;
 use crate::model::graph::{Edge, Op};
 use crate::model::network::{CPU, PER_NODE};
+use crate::model::variability::{NEARLY_FULL, spared};
+use crate::{NodeId, Problem};
 use bytemuck::{Pod, Zeroable};
 
-/// Beyond this utilisation waiting stops growing, and the penalty for overload takes over.
-const NEARLY_FULL: f32 = 0.999;
+/// A replica's weight at a core is capped, so that those of all replicas can be added.
+const MAX_WEIGHT: f32 = (1u64 << 46) as f32;
 /// Shares are summed with this many fewer binary places, so that many can be added.
 const SHARE_SHIFT: u32 = 12;
 
@@ -37,20 +38,29 @@ pub(in crate::eval) struct Customer {
 }
 
 impl Customer {
-    /// The weight is its share of the latency, and the demand its traffic times its message size,
+    /// The weight is its share of the latency, and the demand its traffic times the size of its bursts,
     /// relative to the largest.
     #[inline]
-    pub fn on_wire(scales: &Scales, edge: &Edge, share: u64, traffic: u64) -> Self {
-        let relative_size = (edge.bytes + scales.frame_bytes) / scales.largest_bytes;
-        let demand = scale(traffic, (relative_size * ONE as f32) as i64 as u64);
+    pub fn on_wire(problem: &Problem, edge: &Edge, share: u64, traffic: u64) -> Self {
+        let scales = &problem.scales;
+        // A message meets its own size and half of the rest of its burst, and others meet the whole burst.
+        let bytes = edge.bytes + scales.frame_bytes;
+        let burst_bytes =
+            edge.size as i64 as f32 * (2.0 / (MBIT_PER_BYTE * PS_PER_S)) as f32 - bytes;
+        let demand_of =
+            |bytes: f32| scale(traffic, (bytes / scales.largest_bytes * ONE as f32) as i64 as u64);
+        let mut demand = demand_of(burst_bytes.max(bytes));
         let own = scale(scale(demand, share), edge.regularity.fixed());
+        if let Some(cv) = problem.graph.size_cv(edge) {
+            demand += demand_of(bytes * cv * cv);
+        }
         Self { weight: (share >> SHARE_SHIFT) as i64, demand: demand as i64, own: own as i64 }
     }
 
     /// Several flows of one stream together. Each waits for itself only, and not for its siblings.
     #[inline]
-    pub fn of_flows(scales: &Scales, edge: &Edge, flows: &Moments) -> Self {
-        let whole = Self::on_wire(scales, edge, edge.share, edge.traffic);
+    pub fn of_flows(problem: &Problem, edge: &Edge, flows: &Moments) -> Self {
+        let whole = Self::on_wire(problem, edge, edge.share, edge.traffic);
         Self {
             weight: (scale(edge.share, flows.share) >> SHARE_SHIFT) as i64,
             demand: scale(whole.demand as u64, flows.rate) as i64,
@@ -61,7 +71,8 @@ impl Customer {
     /// The weight is its weighted time on a core, and the demand its load. A replica never competes
     /// with itself for a core.
     #[inline]
-    pub fn at_cpu(computing: u64, load: u64) -> Self {
+    pub fn at_cpu(op: &Op, computing: u64, load: u64) -> Self {
+        let computing = (computing as f32 * op.pattern.exposure()).min(MAX_WEIGHT) as i64 as u64;
         let own = (u128::from(computing) * u128::from(load)) >> 40;
         Self { weight: computing as i64, demand: load as i64, own: own.min(1 << 46) as i64 }
     }
@@ -72,19 +83,10 @@ fn utilisation(load: i64, capacity: i64) -> f32 {
     (load as f32 / capacity.max(1) as f32).min(NEARLY_FULL)
 }
 
-/// How much of an even flow's wait for itself is spared.
-#[inline]
-fn spared(utilisation: f32) -> f32 {
-    let fourth = utilisation * utilisation * utilisation * utilisation;
-    1.0 - fourth * fourth * fourth * fourth
-}
-
 /// The weighted wait in a replica's own queue, given its weighted service time.
 #[inline]
 pub(in crate::eval) fn at_replica(op: &Op, service: i64, busy: i64, cap: f32) -> i64 {
-    let busy = utilisation(busy, UNIT);
-    let even = op.smoothness.even_load(busy);
-    (service as f32 * (busy - even.min(even * spared(busy))) / (2.0 * (1.0 - busy))).min(cap) as i64
+    (service as f32 * op.pattern.wait(utilisation(busy, UNIT))).min(cap) as i64
 }
 
 /// The mean number of firings that wait for a replica.

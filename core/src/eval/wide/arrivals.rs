@@ -124,7 +124,7 @@ impl Evaluator<'_, '_> {
         }
         let edge = self.wide_edge(slot);
         let traffic = edge.traffic as f64 * flows.product as f64 / flows.share.max(1) as f64;
-        let customer = Customer::on_wire(&self.problem.scales, edge, ONE, traffic as u64);
+        let customer = Customer::on_wire(self.problem, edge, ONE, traffic as u64);
         self.wait_at_link(resource, &customer)
     }
 

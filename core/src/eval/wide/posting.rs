@@ -189,11 +189,7 @@ impl<'p> Evaluator<'p, '_> {
         self.effort += 1;
         self.loads.charge(resource, kind, sign * scale(edge.traffic, flows.rate) as i64);
         if self.problem.is_queued() {
-            self.loads.enqueue(
-                resource,
-                &Customer::of_flows(&self.problem.scales, edge, flows),
-                sign,
-            );
+            self.loads.enqueue(resource, &Customer::of_flows(self.problem, edge, flows), sign);
         }
     }
 

@@ -10,6 +10,14 @@ final class Firing {
   private final Map<Output, long[]> counts = new HashMap<>();
   private final List<Output> touched = new ArrayList<>();
 
+  Sends sends = new Sends();
+
+  /** The latest data input as it began, by number and time, and how many of them were new. */
+  long lastInput;
+
+  long lastInputAt;
+  long taken;
+
   boolean isEmpty() {
     return touched.isEmpty();
   }

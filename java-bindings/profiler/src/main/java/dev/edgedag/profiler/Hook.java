@@ -20,6 +20,7 @@ public final class Hook extends BaseTaskHook {
   private Meter meter;
 
   private Reporter reporter;
+  private Runnable deregistration;
 
   /** Storm calls this. */
   public Hook() {}
@@ -36,17 +37,29 @@ public final class Hook extends BaseTaskHook {
       return;
     }
     try {
+      Courier courier = Courier.of(context.getStormId());
       meter = meterOf(context);
       if (meter == null) {
         boolean spout = Identity.isSpout(context);
+        Window window = new Window(Identity.ownSettings(context));
+        Tracer tracer = new Tracer(Identity.role(context), window, courier);
         meter =
             new Meter(
-                spout, Upkeep.isComponent(component), new Sizer(conf), context::getComponentId);
+                spout,
+                Upkeep.isComponent(component),
+                new Sizer(conf),
+                context::getComponentId,
+                window,
+                tracer);
         meter.limitPending(Identity.maxPending(conf, context));
         context.setExecutorData(KEY, meter);
         reporter = new Reporter(conf, context, meter);
       }
       meter.addTask();
+      int task = context.getThisTaskId();
+      Tracer tracer = meter.tracer;
+      courier.register(task, tracer);
+      deregistration = () -> courier.deregister(task, tracer);
     } catch (RuntimeException | LinkageError fault) {
       giveUp(fault);
     }
@@ -57,7 +70,7 @@ public final class Hook extends BaseTaskHook {
     Meter current = meter;
     try {
       if (current != null) {
-        current.emitted(Stopwatch.current(), info.stream, info.values, info.outTasks);
+        current.emitted(Stopwatch.current(), info.taskId, info.stream, info.values, info.outTasks);
       }
     } catch (RuntimeException | LinkageError fault) {
       giveUp(fault);
@@ -70,7 +83,11 @@ public final class Hook extends BaseTaskHook {
     try {
       if (current != null) {
         current.executed(
-            Stopwatch.current(), info.tuple.getSourceComponent(), info.tuple.getSourceStreamId());
+            Stopwatch.current(),
+            info.tuple.getSourceTask(),
+            info.executingTaskId,
+            info.tuple.getSourceComponent(),
+            info.tuple.getSourceStreamId());
       }
     } catch (RuntimeException | LinkageError fault) {
       giveUp(fault);
@@ -96,6 +113,9 @@ public final class Hook extends BaseTaskHook {
 
   @Override
   public void cleanup() {
+    if (deregistration != null) {
+      deregistration.run();
+    }
     if (reporter != null) {
       reporter.close();
     }

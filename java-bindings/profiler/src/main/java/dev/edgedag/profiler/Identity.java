@@ -27,6 +27,7 @@ final class Identity {
     header.put("executor", context.getThisTaskId());
     header.put("tasks", context.getComponentTasks(component).size());
     header.put("host", host());
+    header.put("port", context.getThisWorkerPort());
     header.put("started_ms", System.currentTimeMillis());
     boolean spout = isSpout(context);
     String waiting =
@@ -54,11 +55,31 @@ final class Identity {
     return isSpout(context) ? ownSettings(context).getOrDefault(key, general) : general;
   }
 
-  private static Map<String, Object> ownSettings(TopologyContext context) {
+  static Map<String, Object> ownSettings(TopologyContext context) {
     StormTopology topology = context.getRawTopology();
     Map<String, ?> specs = isSpout(context) ? topology.get_spouts() : topology.get_bolts();
     Object spec = specs.get(context.getThisComponentId());
     return spec == null ? Collections.emptyMap() : StormCommon.componentConf(spec);
+  }
+
+  static Tracer.Role role(TopologyContext context) {
+    String component = context.getThisComponentId();
+    if (component.startsWith("__") || Upkeep.isComponent(component)) {
+      return Tracer.Role.NONE;
+    }
+    boolean takes =
+        context.getThisSources().keySet().stream()
+            .anyMatch(
+                id ->
+                    !Upkeep.isStream(id.get_streamId())
+                        && !Upkeep.isComponent(id.get_componentId()));
+    boolean passesOn =
+        context.getThisTargets().entrySet().stream()
+            .anyMatch(stream -> !Upkeep.isStream(stream.getKey()) && !stream.getValue().isEmpty());
+    if (takes) {
+      return passesOn ? Tracer.Role.INNER : Tracer.Role.SINK;
+    }
+    return passesOn ? Tracer.Role.SOURCE : Tracer.Role.NONE;
   }
 
   static boolean isSpout(TopologyContext context) {

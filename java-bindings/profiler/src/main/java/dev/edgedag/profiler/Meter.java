@@ -59,6 +59,9 @@ final class Meter {
   private final Tally firingGaps = tally("firing_gap_ns");
   private final Tally arrivalGaps = tally("arrival_gap_ns");
   private final Rhythm rhythm = new Rhythm();
+  private final Bursts bursts = new Bursts();
+  private final Window window;
+  final Tracer tracer;
   private int tasks;
   private long timerFirings;
   private long clockFirings;
@@ -88,12 +91,22 @@ final class Meter {
   private long backgroundAt;
   private long backgroundEmitAt;
   private long backgroundCpuNs;
-  private long backgroundInputs;
+
+  /** The data inputs that subprocesses have answered. */
+  private long answeredInputs;
 
   /** How long a periodic job has lately rested between two firings. */
   private long clockRestNs;
 
-  Meter(boolean spout, boolean coordinator, Sizer sizer, IntFunction<String> componentOfTask) {
+  Meter(
+      boolean spout,
+      boolean coordinator,
+      Sizer sizer,
+      IntFunction<String> componentOfTask,
+      Window window,
+      Tracer tracer) {
+    this.window = window;
+    this.tracer = tracer;
     this.spout = spout;
     this.coordinator = coordinator;
     this.sizer = sizer;
@@ -126,11 +139,17 @@ final class Meter {
   }
 
   synchronized void emitted(
+      Stopwatch watch, int task, String stream, List<Object> values, Collection<Integer> targets) {
+    tracer.emitted(task, targets, addToFiring(watch, stream, values, targets));
+  }
+
+  /** Returns the firing that the tuple is part of, or null if it is no data. */
+  private Firing addToFiring(
       Stopwatch watch, String stream, List<Object> values, Collection<Integer> targets) {
     Output output = outputs.get(stream);
     if (output == null) {
       if (stream.startsWith("__") && !stream.startsWith("__ack")) {
-        return;
+        return null;
       }
       output = new Output(stream, isData(stream));
       outputs.put(stream, output);
@@ -140,13 +159,18 @@ final class Meter {
     if (!output.isData) {
       output.emits.add(1);
       pending += spout && stream.equals(Acker.ACKER_INIT_STREAM_ID) ? 1 : 0;
-    } else if (watch.subprocess != null) {
-      watch.subprocess.firing.add(output);
-    } else if (watch.onExecutor) {
-      emittedInForeground(watch, output);
-    } else {
-      emittedInBackground(watch, output);
+      return null;
     }
+    if (watch.subprocess != null) {
+      watch.subprocess.firing.add(output);
+      return watch.subprocess.firing;
+    }
+    if (watch.onExecutor) {
+      emittedInForeground(watch, output);
+      return foreground;
+    }
+    emittedInBackground(watch, output);
+    return background;
   }
 
   private void emittedInForeground(Stopwatch watch, Output output) {
@@ -176,7 +200,8 @@ final class Meter {
     }
     if (background.isEmpty()) {
       backgroundAt = watch.wallNs;
-      backgroundInputs = takeInputs();
+      takeInputs(background);
+      window.isEventTime |= watch.makesWatermarks;
       clockFirings += watch.isPeriodic() ? 1 : 0;
     }
     backgroundWatch = watch;
@@ -188,13 +213,13 @@ final class Meter {
   private void closeBackground() {
     if (!background.isEmpty()) {
       timerFirings++;
-      close(background, backgroundAt, backgroundInputs);
+      close(background, backgroundAt, false);
       firingCpu.add(backgroundCpuNs);
       backgroundCpuNs = 0;
     }
   }
 
-  synchronized void executed(Stopwatch watch, String sender, String stream) {
+  synchronized void executed(Stopwatch watch, int from, int to, String sender, String stream) {
     watch.meter = this;
     long began = watch.wallNs;
     endLap(watch);
@@ -205,9 +230,13 @@ final class Meter {
       arrivalGaps.add(lastArrivalAt == 0 ? -1 : began - lastArrivalAt);
       lastArrivalAt = began;
     }
+    if (!tick) {
+      tracer.executed(from, to, data, watch.wallNs);
+    }
+    tracer.readMail();
     if (!foreground.isEmpty()) {
       countTick(tick);
-      closeForeground(watch, watch.wallNs);
+      closeForeground(watch, watch.wallNs, data);
     } else {
       (data ? quietCpu : upkeepCpu).add(watch.lapCpuNs);
       (data ? quietBlocked : upkeepBlocked).add(watch.lapBlockedNs);
@@ -230,7 +259,9 @@ final class Meter {
   /** A subprocess has finished with a tuple, and has taken {@code taken} since it last fired. */
   synchronized void answered(Firing firing, boolean tick, long taken) {
     countTick(tick);
-    close(firing, System.nanoTime(), taken);
+    answeredInputs += taken;
+    tracer.ancestry.begin(firing, answeredInputs, taken);
+    close(firing, System.nanoTime(), !tick);
   }
 
   /** The executor is about to wait, so what a spout has emitted is complete. */
@@ -239,7 +270,7 @@ final class Meter {
       synchronized (this) {
         if (!foreground.isEmpty()) {
           endLap(watch);
-          closeForeground(watch, foregroundAt);
+          closeForeground(watch, foregroundAt, false);
         }
       }
     }
@@ -255,6 +286,10 @@ final class Meter {
       synchronized (this) {
         throttledNs += maxPending > 0 && pending >= maxPending * tasks ? nanos : 0;
       }
+    } else if (tracer.hasMail()) {
+      synchronized (this) {
+        tracer.readMail();
+      }
     }
   }
 
@@ -269,24 +304,26 @@ final class Meter {
     clockFirings += tick ? 1 : 0;
   }
 
-  private long takeInputs() {
-    long taken = inputsSinceFiring;
+  private void takeInputs(Firing firing) {
+    tracer.ancestry.begin(firing, tracer.ancestry.inputs(), inputsSinceFiring);
     inputsSinceFiring = 0;
-    return taken;
   }
 
-  private void closeForeground(Stopwatch watch, long at) {
-    close(foreground, at, takeInputs());
+  private void closeForeground(Stopwatch watch, long at, boolean isOnInput) {
+    takeInputs(foreground);
+    close(foreground, at, isOnInput);
     firingCpu.add(watch.lapCpuNs);
     firingBlocked.add(watch.lapBlockedNs);
   }
 
-  private void close(Firing firing, long at, long taken) {
+  private void close(Firing firing, long at, boolean isOnInput) {
     firingEmits.add(firing.close());
-    firingInputs.add(taken);
+    firingInputs.add(firing.taken);
     firingGaps.add(lastFiringAt == 0 ? -1 : at - lastFiringAt);
     lastFiringAt = at;
     rhythm.fired(at);
+    bursts.fired(at);
+    tracer.fired(firing, at, isOnInput);
   }
 
   /**
@@ -312,6 +349,9 @@ final class Meter {
     clockFirings = 0;
     tallies.forEach((key, tally) -> record.put(key, tally.drain()));
     rhythm.drainInto(record);
+    bursts.drainInto(record);
+    window.addTo(record);
+    tracer.drainInto(record);
     List<Object> received = new ArrayList<>();
     for (Map<String, String> subscription : subscriptions) {
       Input counted =

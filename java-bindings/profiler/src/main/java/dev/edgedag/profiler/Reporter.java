@@ -25,12 +25,7 @@ final class Reporter implements AutoCloseable {
   private static final Gson JSON = new GsonBuilder().disableHtmlEscaping().create();
   private static final int MAX_UNCOLLECTED = 64;
   private static final ScheduledExecutorService TIMER =
-      Executors.newSingleThreadScheduledExecutor(
-          job -> {
-            Thread thread = new Thread(job, "edgedag-profiler");
-            thread.setDaemon(true);
-            return thread;
-          });
+      Executors.newSingleThreadScheduledExecutor(job -> daemon(job, "edgedag-profiler"));
 
   private final Meter meter;
   private final Map<String, Object> identity;
@@ -52,6 +47,12 @@ final class Reporter implements AutoCloseable {
       context.registerMetric("edgedag", (IMetric) this::collect, seconds);
     }
     reports = TIMER.scheduleWithFixedDelay(this::tryToReport, seconds, seconds, TimeUnit.SECONDS);
+  }
+
+  static Thread daemon(Runnable job, String name) {
+    Thread thread = new Thread(job, name);
+    thread.setDaemon(true);
+    return thread;
   }
 
   /** The timer would swallow a fault, and never run the job again. */

@@ -30,6 +30,9 @@ final class Stopwatch {
 
   final boolean onExecutor = Thread.currentThread().getName().contains("-executor[");
 
+  final boolean makesWatermarks =
+      Thread.currentThread().getName().startsWith("watermark-event-generator");
+
   /** The meter of the executor whose thread this is, once it has done something. */
   Meter meter;
 

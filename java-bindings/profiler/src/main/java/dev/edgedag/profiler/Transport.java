@@ -17,8 +17,8 @@ import org.apache.storm.utils.Utils;
  *
  * <p>A worker shows the topology's settings to its transport before it makes any executor, and
  * topologies hardly ever name a transport of their own. So this is where the profiler can add to
- * the user's hooks and wait strategies instead of replacing them. Tuples do not pass through here:
- * the connections are those of the real transport.
+ * the user's hooks and wait strategies instead of replacing them. The connections are those of the
+ * real transport. Tuples pass over them unchanged, and {@link Trace}s travel between the tuples.
  */
 public final class Transport implements IContext {
   private static final String WRAPPED = "edgedag.profiler.transport";
@@ -57,12 +57,13 @@ public final class Transport implements IContext {
   @Override
   public IConnection bind(
       String topology, int port, IConnectionCallback callback, Supplier<Object> greeting) {
-    return wrapped.bind(topology, port, callback, greeting);
+    return wrapped.bind(topology, port, Courier.of(topology).filter(callback), greeting);
   }
 
   @Override
   public IConnection connect(String topology, String host, int port, AtomicBoolean[] backPressure) {
-    return wrapped.connect(topology, host, port, backPressure);
+    return new Connection(
+        wrapped.connect(topology, host, port, backPressure), Courier.of(topology));
   }
 
   @Override

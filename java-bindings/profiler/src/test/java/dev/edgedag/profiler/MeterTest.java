@@ -29,8 +29,15 @@ class MeterTest {
   }
 
   private static Map<String, Object> record(boolean spout, BiConsumer<Meter, Stopwatch> work) {
+    Window window = new Window(Map.of());
     Meter meter =
-        new Meter(spout, false, new Sizer(Utils.readDefaultConfig()), task -> "bolt" + task / 2);
+        new Meter(
+            spout,
+            false,
+            new Sizer(Utils.readDefaultConfig()),
+            task -> "bolt" + task / 2,
+            window,
+            new Tracer(Tracer.Role.INNER, window, new Courier()));
     meter.addTask();
     onThread("Thread-1-x-executor[1, 1]", () -> work.accept(meter, Stopwatch.current()));
     Map<String, Object> record = new HashMap<>();
@@ -51,13 +58,13 @@ class MeterTest {
             false,
             (meter, watch) -> {
               for (int nth = 0; nth < 3; nth++) {
-                meter.emitted(watch, "__ack_ack", VALUES, TASK);
-                meter.executed(watch, "a", "s");
-                meter.emitted(watch, "$checkpoint", VALUES, TASK);
-                meter.executed(watch, "a", "$checkpoint");
+                meter.emitted(watch, 2, "__ack_ack", VALUES, TASK);
+                meter.executed(watch, 3, 2, "a", "s");
+                meter.emitted(watch, 2, "$checkpoint", VALUES, TASK);
+                meter.executed(watch, 3, 2, "a", "$checkpoint");
               }
-              meter.emitted(watch, "out", VALUES, TASK);
-              meter.executed(watch, "__system", "__tick");
+              meter.emitted(watch, 2, "out", VALUES, TASK);
+              meter.executed(watch, 3, 2, "__system", "__tick");
             });
     assertEquals(List.of(1L, 3.0, 9.0), record.get("firing_inputs"));
     assertEquals(List.of(1L, 1.0, 1.0), record.get("firing_emits"));
@@ -71,7 +78,7 @@ class MeterTest {
             true,
             (meter, watch) -> {
               List.of("x", "y", "x", "y")
-                  .forEach(stream -> meter.emitted(watch, stream, VALUES, TASK));
+                  .forEach(stream -> meter.emitted(watch, 2, stream, VALUES, TASK));
               meter.paused(watch);
             });
     assertEquals(List.of(2L, 4.0, 8.0), record.get("firing_emits"));
@@ -83,13 +90,13 @@ class MeterTest {
         record(
             false,
             (meter, watch) -> {
-              meter.executed(watch, "a", "s");
+              meter.executed(watch, 3, 2, "a", "s");
               var threads = ManagementFactory.getThreadMXBean();
               long until = threads.getCurrentThreadCpuTime() + 5_000_000;
               while (threads.getCurrentThreadCpuTime() < until) {
                 Thread.onSpinWait();
               }
-              meter.executed(watch, "__system", "__tick");
+              meter.executed(watch, 3, 2, "__system", "__tick");
             });
     assertTrue((double) ((List<?>) record.get("upkeep_cpu_ns")).get(1) >= 5e6, record::toString);
   }
@@ -101,8 +108,8 @@ class MeterTest {
             false,
             (meter, watch) -> {
               for (int task : new int[] {0, 1, 1, 2}) {
-                meter.emitted(watch, "out", VALUES, List.of(task));
-                meter.executed(watch, "a", "s");
+                meter.emitted(watch, 2, "out", VALUES, List.of(task));
+                meter.executed(watch, 3, 2, "a", "s");
               }
             });
     assertEquals(Map.of("bolt0", 3L, "bolt1", 1L), only(record, "outputs").get("delivered"));
@@ -115,9 +122,9 @@ class MeterTest {
             true,
             (meter, watch) -> {
               meter.limitPending(2);
-              meter.emitted(watch, "__ack_init", VALUES, TASK);
+              meter.emitted(watch, 2, "__ack_init", VALUES, TASK);
               meter.idled(1);
-              meter.emitted(watch, "__ack_init", VALUES, TASK);
+              meter.emitted(watch, 2, "__ack_init", VALUES, TASK);
               meter.idled(10);
               meter.settled();
               meter.idled(100);
@@ -141,7 +148,7 @@ class MeterTest {
                 for (String id : ids) {
                   for (int nth = 0; nth < 2; nth++) {
                     shell.heard("emit", null);
-                    meter.emitted(Stopwatch.current(), "out", VALUES, TASK);
+                    meter.emitted(Stopwatch.current(), 2, "out", VALUES, TASK);
                   }
                   shell.heard(acks ? "ack" : "log", id);
                 }
