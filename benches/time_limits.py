@@ -33,7 +33,9 @@ def main() -> None:
                 times = [seconds(problem, goal, limit) for _ in range(args.runs)]
                 median = statistics.median(times)
                 is_late |= median > limit
-                print(f"{problem.stem}, {goal}, {limit} s: {median:.3f} s, at worst {max(times):.3f}")
+                print(
+                    f"{problem.stem}, {goal}, {limit} s: {median:.3f} s, at worst {max(times):.3f}"
+                )
     raise SystemExit(is_late)
 
 

@@ -137,7 +137,9 @@ def main() -> None:
     made[foreign].add_argument(
         "--folder", type=Path, default=HOME / "foreign", help="for results and logs"
     )
-    made[foreign].add_argument("--latency", action="store_true", help="only the runs that predictions need")
+    made[foreign].add_argument(
+        "--latency", action="store_true", help="only the runs that predictions need"
+    )
     made[trial].add_argument("name")
     made[experiment].add_argument("--only", default="", help="cases whose name has this in it")
     args = parser.parse_args()

@@ -186,7 +186,9 @@ def traced_latency(cluster: Cluster, topology: str, seconds: float) -> tuple[flo
     own = latency.mean_ms(latency.deliveries(cluster, topology, since_s))
     started_s = min(file.stat().st_mtime for file in cluster.logs(topology, "worker.pid"))
     command = [EDGEDAG, "profile", *cluster.logs(topology), "--warm-up", since_s - started_s]
-    said = subprocess.run(list(map(str, command)), capture_output=True, text=True, check=True).stderr
+    said = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, check=True
+    ).stderr
     measured = re.search(r"Measured mean latency: (\S+) ms", said)
     check("traces reach the sinks, and hardly any is lost", measured and "were lost" not in said)
     return float(measured[1] if measured else "nan"), own

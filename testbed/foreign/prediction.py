@@ -62,7 +62,9 @@ def report(title: str, found: dict[str, list[Prediction | None]]) -> str:
         for name, pair in found.items()
     ]
     text = table([title, "Unpinned, ms", "Predicted", "Farm to cloud, ms", "Predicted"], rows)
-    for label, column in zip(("Unpinned", "Farm to cloud"), zip(*found.values(), strict=True), strict=True):
+    for label, column in zip(
+        ("Unpinned", "Farm to cloud"), zip(*found.values(), strict=True), strict=True
+    ):
         if errors := [one.error() for one in column if one]:
             text += f"\n{label}: off by {statistics.median(errors):.0%} at the median"
             text += f" and {max(errors):.0%} at worst."

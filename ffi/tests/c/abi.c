@@ -360,6 +360,26 @@ static void test_acks_and_unsendable_streams(void) {
   EXPECT(total == 1 && limit.resource == EDGEDAG_RESOURCE_PENDING);
 }
 
+// Five messages come at once, and each takes 10 ms.
+static void test_dynamics_need_room(void) {
+  const edgedag_operator *source =
+      SIZED(edgedag_operator, .rate_per_s = 10, .burst = 5, .blocking_ms = 10);
+  edgedag_sizes sizes = {
+      .size = sizeof sizes, .nodes = 1, .operators = 1, .sinks = 1, .messages = 16};
+  OK(edgedag_init(workspace, sizeof workspace, &engine));
+  OK(edgedag_begin(engine, &sizes));
+  FAILS(edgedag_add_operators(engine, source, 1), TOO_MANY);
+  sizes.dynamics = 1;
+  OK(edgedag_begin(engine, &sizes));
+  OK(edgedag_add_nodes(engine, &node, 1));
+  FAILS(edgedag_add_operators(engine, SIZED(edgedag_operator, .inputs = 4, .slide = 5), 1),
+        OUT_OF_RANGE);
+  OK(edgedag_add_operators(engine, source, 1));
+  OK(edgedag_finish(engine, EDGEDAG_MODEL_QUEUED));
+  const double mean_ms = latency_of(apart, 1);
+  EXPECT(mean_ms > 29.9 && mean_ms < 30.1);
+}
+
 int main(void) {
   EXPECT(strchr(edgedag_version(), '.') != NULL);
   EXPECT(strcmp(edgedag_message(EDGEDAG_ERROR_CYCLE), edgedag_message(-5)) != 0);
@@ -372,6 +392,7 @@ int main(void) {
   test_the_planner();
   test_loading_demands();
   test_acks_and_unsendable_streams();
+  test_dynamics_need_room();
   printf("%d passed, %d failed\n", passed, failed);
   return failed > 0;
 }

@@ -36,7 +36,8 @@ final class Tracer {
   /** A trace goes on from about this many of the sliding windows that have its tuple. */
   private static final double WINDOWS_FOLLOWED = 8;
 
-  private static final int REMEMBERED = 1024;
+  private static final int KEPT_INPUTS = 4096;
+  private static final int KEPT_FIRINGS = 1024;
   private static final int MAX_WAITING = 20_000;
   private static final long SECOND = 1_000_000_000;
 
@@ -65,10 +66,10 @@ final class Tracer {
   private final Deque<Trace> held = new ArrayDeque<>();
 
   // The latest data inputs, each at its number modulo the length.
-  private final int[] inputPairs = new int[REMEMBERED];
-  private final long[] inputNumbers = new long[REMEMBERED];
-  private final long[] inputTimes = new long[REMEMBERED];
-  private final Past[] past = new Past[REMEMBERED];
+  private final int[] inputPairs = new int[KEPT_INPUTS];
+  private final long[] inputNumbers = new long[KEPT_INPUTS];
+  private final long[] inputTimes = new long[KEPT_INPUTS];
+  private final Past[] past = new Past[KEPT_FIRINGS];
   private long firings;
 
   private long secondBeganAt = System.nanoTime();
@@ -112,7 +113,7 @@ final class Tracer {
   void executed(int from, int to, boolean isData, long at) {
     long number = executed.add(from, to);
     if (isData) {
-      int slot = (int) (ancestry.took(at) % REMEMBERED);
+      int slot = (int) (ancestry.took(at) % KEPT_INPUTS);
       inputPairs[slot] = Counts.pair(from, to);
       inputNumbers[slot] = number;
       inputTimes[slot] = at;
@@ -148,8 +149,8 @@ final class Tracer {
   /** Finds a trace's tuple among the latest inputs. */
   private void locate(Trace trace) {
     long latest = ancestry.inputs();
-    for (long input = latest; input > Math.max(0, latest - REMEMBERED); input--) {
-      int slot = (int) (input % REMEMBERED);
+    for (long input = latest; input > Math.max(0, latest - KEPT_INPUTS); input--) {
+      int slot = (int) (input % KEPT_INPUTS);
       if (inputNumbers[slot] == trace.number
           && inputPairs[slot] == Counts.pair(trace.from, trace.to)) {
         trace.input = input;
@@ -168,9 +169,14 @@ final class Tracer {
       weightedNs += trace.weight * (Trace.wallNs(trace.executedAt) - trace.bornNs);
       return;
     }
+    if (firings > KEPT_FIRINGS
+        && past[(int) (firings % KEPT_FIRINGS)].span.lastInput > trace.input) {
+      lost++;
+      return;
+    }
     boolean isOver = false;
-    for (long nth = firings - 1; nth >= Math.max(0, firings - REMEMBERED); nth--) {
-      Past firing = past[(int) (nth % REMEMBERED)];
+    for (long nth = firings - 1; nth >= Math.max(0, firings - KEPT_FIRINGS); nth--) {
+      Past firing = past[(int) (nth % KEPT_FIRINGS)];
       if (firing.span.lastInput < trace.input) {
         break;
       }
@@ -199,7 +205,7 @@ final class Tracer {
     if (role == Role.SOURCE) {
       sample(firing.sends, at);
     } else if (role == Role.INNER) {
-      int slot = (int) (firings++ % REMEMBERED);
+      int slot = (int) (firings++ % KEPT_FIRINGS);
       Past latest = past[slot] == null ? past[slot] = new Past() : past[slot];
       Sends spare = latest.sends;
       latest.sends = firing.sends;

@@ -25,7 +25,8 @@ class TracerTest {
   private final long start = System.nanoTime();
   private final long wallStart = Trace.wallNs(start);
 
-  private static Tracer tracer(Tracer.Role role, Map<String, Object> settings, Courier courier, int task) {
+  private static Tracer tracer(
+      Tracer.Role role, Map<String, Object> settings, Courier courier, int task) {
     Tracer tracer = new Tracer(role, new Window(settings), courier);
     courier.register(task, tracer);
     return tracer;
@@ -45,7 +46,7 @@ class TracerTest {
 
   /**
    * A message is born every 100 ms, and reaches a bolt 10 ms later. That emits so many tuples for
-   * the nth, which the sink has executed 5 ms later, one a millisecond.
+   * the nth, which the sink has executed 5 ms later, one every 10 ms.
    */
   private double meanThrough(Map<String, Object> settings, IntUnaryOperator emits, boolean late) {
     Courier courier = new Courier();
@@ -64,7 +65,7 @@ class TracerTest {
       long at = start + (nth * 100 + 10) * MS;
       for (int copy = 0; copy < emits.applyAsInt(nth); copy++) {
         bolt.emitted(BOLT, List.of(SINK), firing);
-        sink.executed(BOLT, SINK, true, at + (5 + copy) * MS);
+        sink.executed(BOLT, SINK, true, at + (5 + 10 * copy) * MS);
       }
       bolt.executed(SOURCE, BOLT, true, at);
       bolt.readMail();
@@ -92,15 +93,39 @@ class TracerTest {
 
   @Test
   void eachOutputOfAFlatMapIsAPath() {
-    assertMean(15 + 14.5, Map.of(), nth -> nth % 10 == 0 ? 30 : nth % 10 == 3 ? 30 : 0);
+    assertMean((15 + 15 + 25 + 35 + 45) / 5.0, Map.of(), nth -> nth % 2 == 0 ? 4 : 1);
+  }
+
+  @Test
+  void aFewTracesWeighAsMuchAsAllTheOutputsOfAFiring() {
+    Courier courier = new Courier();
+    Tracer sink = tracer(Tracer.Role.SINK, Map.of(), courier, SINK);
+    Sends sends = new Sends();
+    for (int nth = 1; nth <= 1000; nth++) {
+      sends.add(BOLT, SINK, nth, start);
+      sink.executed(BOLT, SINK, true, start);
+    }
+    assertEquals(0, sends.trace(wallStart, 3, 2, courier));
+    Map<?, ?> traces = traces(sink);
+    assertEquals(List.of(2L, 3000.0), List.of(traces.get("ended"), traces.get("weight")));
   }
 
   @Test
   void anOutputDescendsFromAllOfItsWindow() {
     assertMean(15 + 200, Map.of(), nth -> nth % 5 == 0 ? 1 : 0);
-    Map<String, Object> byCount = Map.of(Config.TOPOLOGY_BOLTS_WINDOW_LENGTH_COUNT, 30, Config.TOPOLOGY_BOLTS_SLIDING_INTERVAL_COUNT, 10);
+    Map<String, Object> byCount =
+        Map.of(
+            Config.TOPOLOGY_BOLTS_WINDOW_LENGTH_COUNT,
+            30,
+            Config.TOPOLOGY_BOLTS_SLIDING_INTERVAL_COUNT,
+            10);
     assertMean(15 + 1450, byCount, nth -> nth % 10 == 0 ? 1 : 0);
-    Map<String, Object> byTime = Map.of(Config.TOPOLOGY_BOLTS_WINDOW_LENGTH_DURATION_MS, 2000, Config.TOPOLOGY_BOLTS_SLIDING_INTERVAL_COUNT, 5);
+    Map<String, Object> byTime =
+        Map.of(
+            Config.TOPOLOGY_BOLTS_WINDOW_LENGTH_DURATION_MS,
+            2000,
+            Config.TOPOLOGY_BOLTS_SLIDING_INTERVAL_COUNT,
+            5);
     assertMean(15 + 950, byTime, nth -> nth % 5 == 0 ? 1 : 0);
   }
 
@@ -127,7 +152,9 @@ class TracerTest {
       }
     }
     IConnectionCallback worker =
-        tuples -> tuples.forEach(tuple -> sink.executed(BOLT, SINK, true, start + 100 * MS * tuple.message()[2]));
+        tuples ->
+            tuples.forEach(
+                tuple -> sink.executed(BOLT, SINK, true, start + 100 * MS * tuple.message()[2]));
     receiving.filter(worker).recv(wire.subList(3, wire.size()));
     assertEquals(6, sink.ancestry.inputs());
     assertEquals(700, meanMs(sink), 50);

@@ -22,7 +22,8 @@ final class AdaptationState {
   private static final int MAX_DEPTH = 6;
 
   /** The user's word on these stands, since records alone cannot always tell them. */
-  private static final List<String> KINDS = List.of("in", "window_ms", "join", "slide", "slide_ms", "lag_ms", "watermark_ms");
+  private static final List<String> KINDS =
+      List.of("in", "window_ms", "join", "slide", "slide_ms", "lag_ms", "watermark_ms");
 
   private final NimbusSettings settings;
   private final Map<Path, Long> offsets = new HashMap<>();
