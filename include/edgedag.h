@@ -48,7 +48,7 @@
 
 // What to add to that where `dynamics` is set.
 #define EDGEDAG_DYNAMICS_SIZE(operators, extra_replicas) \
-  (40ull * (operators) + 72ull * ((operators) + (extra_replicas)))
+  (40ull * (operators) + 80ull * ((operators) + (extra_replicas)))
 
 // These two only serve EDGEDAG_WORKSPACE_SIZE.
 #define EDGEDAG_LESSER(a, b) ((a) < (b) ? (a) : (b))

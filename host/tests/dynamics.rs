@@ -64,9 +64,12 @@ fn a_burst_waits_for_itself() {
 
 #[test]
 fn a_sliding_window_fires_at_its_slide_and_waits_half_its_length() {
-    for (keys, wait_ms, busy) in
-        [("in: 30, slide: 10", 1450.0, 0.01), ("window_ms: 3000, slide_ms: 500", 1500.0, 0.02)]
-    {
+    for (keys, wait_ms, busy) in [
+        ("in: 30, slide: 10", 1450.0, 0.01),
+        ("in: 30, slide: 4", 1450.0, 0.025),
+        ("window_ms: 3000, slide_ms: 400", 1500.0, 0.025),
+        ("window_ms: 3000, slide_ms: 500", 1500.0, 0.02),
+    ] {
         let sliding = pair("rate_per_s: 10", &format!("{keys}, instructions_m: 10"));
         for model in MODELS {
             means(&sliding, model).into_iter().for_each(|ms| assert_near(ms, wait_ms + 10.0, 1.0));
@@ -74,7 +77,7 @@ fn a_sliding_window_fires_at_its_slide_and_waits_half_its_length() {
         let plan = place(&sliding, Model::Queued);
         let cpu = plan.utilisation.iter().find(|usage| usage.node.is_some()).unwrap();
         assert_near(4.0 * cpu.utilisation.unwrap(), busy, 0.1);
-        assert!((30..=32).contains(&plan.buffers["work"].messages), "{:?}", plan.buffers);
+        assert!((30..=34).contains(&plan.buffers["work"].messages), "{:?}", plan.buffers);
         assert_near(plan.latency_ms.unwrap().p95, 1.9 * wait_ms, 3.0);
     }
 }
@@ -139,7 +142,7 @@ fn a_figure_out_of_range_is_an_error_and_an_idle_one_a_warning() {
         ("in: 4, join: true, slide: 2", "`slide` has no effect but on a count window"),
         ("slide_ms: 5", "`slide_ms` has no effect but on a time window"),
         ("lag_ms: 5", "`lag_ms` has no effect but on a window"),
-        ("in: 10, slide: 3", "`in` is taken as 9"),
+        ("in: 100, slide: 37", "`in` is taken as 111"),
     ] {
         let warnings = format!("{:?}", with(keys).unwrap().warnings());
         assert!(warnings.contains(cause), "{warnings}");

@@ -360,8 +360,8 @@ impl<'a> Assessor<'a> {
                     (step, f64::from(length) / f64::from(step))
                 }
             };
-            spent *= windows_of_each.round();
-            arriving.iter_mut().for_each(|flow| flow.origins *= windows_of_each.round());
+            spent *= windows_of_each;
+            arriving.iter_mut().for_each(|flow| flow.origins *= windows_of_each);
             let firings = match op.window_ms {
                 Some(_) => {
                     engine.firings_per_s(OperatorId(index as u32)).expect("a known operator")

@@ -14,6 +14,8 @@ pub(crate) const HAS_DYNAMICS: bool = cfg!(feature = "dynamics");
 
 /// A sliding window keeps this many panes at most, each in the place of a message.
 const MAX_PANES: f64 = 100_000.0;
+/// A slide is cut into at most this many panes.
+const MAX_STRIDE: u32 = 32;
 
 /// Those of one operator.
 #[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
@@ -26,11 +28,11 @@ pub(crate) struct Dynamics {
     pub work_cv: f32,
     pub size_cv: f32,
     pub burst: f32,
-    /// A window is made of so many *panes*, each as long as its slide.
+    /// A window is made of so many equal *panes*, and its slide of so many.
     pub panes: u32,
+    pub stride: u32,
     /// The mean time from the end of a window's lag until the next message reaches its replica.
     pub lull_s: f32,
-    padding: u32,
 }
 
 impl Dynamics {
@@ -42,10 +44,10 @@ impl Dynamics {
         burst: 1.0,
         panes: 1,
         lull_s: 0.0,
-        padding: 0,
+        stride: 1,
     };
 
-    /// Leaves out the keys that do not apply, and cuts the window of `op` down to one pane.
+    /// Leaves out the keys that do not apply, and cuts the window of `op` down to one slide.
     pub(super) fn of(operator: &spec::Operator, op: &mut Op) -> Self {
         let (given, mut dynamics) = (&operator.dynamics(), Self::NONE);
         let nanos = |ms| fixed::nanos(fixed::picos(ms));
@@ -58,23 +60,45 @@ impl Dynamics {
         }
         (dynamics.lag, dynamics.watermark) =
             (nanos(given.lag_ms), given.watermark_ms.map_or(0, nanos));
-        let slides = match (operator.window_ms, given.slide_ms, given.slide) {
-            (Some(window_ms), Some(slide_ms), _) => {
-                op.window = nanos(slide_ms);
-                window_ms / slide_ms
-            }
-            (None, _, Some(slide)) => {
-                f64::from(core::mem::replace(&mut op.inputs, slide)) / f64::from(slide)
-            }
-            _ => 1.0,
-        };
-        dynamics.panes = (slides + 0.5) as u32;
+        match (operator.window_ms, given.slide_ms, given.slide) {
+            (Some(_), Some(slide_ms), _) => op.window = nanos(slide_ms),
+            (None, _, Some(slide)) => op.inputs = slide,
+            _ => {}
+        }
+        [dynamics.panes, dynamics.stride] = operator.panes();
         dynamics
+    }
+
+    /// How many windows a message is in, on average.
+    pub fn overlap(&self) -> f64 {
+        f64::from(self.panes) / f64::from(self.stride)
     }
 
     /// Whether a closed window waits for the watermark.
     pub fn is_event_time(&self) -> bool {
         self.lag > 0 || self.watermark > 0
+    }
+}
+
+impl spec::Operator {
+    /// The equal panes in its window, and those in its slide. They are the fewest that give the window's
+    /// length exactly, or else those that come nearest.
+    #[doc(hidden)]
+    pub fn panes(&self) -> [u32; 2] {
+        let (slides, count) =
+            match (self.window_ms, self.dynamics().slide_ms, self.dynamics().slide) {
+                (Some(window_ms), Some(slide_ms), _) => (window_ms / slide_ms, 0),
+                (None, _, Some(slide)) => (f64::from(self.inputs) / f64::from(slide), slide),
+                _ => return [1, 1],
+            };
+        let panes = |stride: u32| libm::round(slides * f64::from(stride));
+        // A pane of a count window has a whole number of messages.
+        let strides =
+            (1..=MAX_STRIDE).filter(|&stride| count % stride == 0 && panes(stride) <= MAX_PANES);
+        let error =
+            |&stride: &u32| (1e9 * (panes(stride) / f64::from(stride) / slides - 1.0).abs()) as u64;
+        let stride = strides.min_by_key(error).unwrap_or(1);
+        [panes(stride) as u32, stride]
     }
 }
 
@@ -101,6 +125,18 @@ impl Graph<'_> {
             return &Dynamics::NONE;
         }
         &self.all_dynamics()[usize::from(self.owner[usize::from(op.first_replica)])]
+    }
+
+    /// The nanoseconds of one pane of a time window.
+    #[inline]
+    pub fn pane_time(&self, op: &Op) -> u64 {
+        if op.is_dynamic() { op.window / u64::from(self.dynamics(op).stride) } else { op.window }
+    }
+
+    /// The messages in one pane of a count window.
+    #[inline]
+    pub fn pane_count(&self, op: &Op) -> u32 {
+        if op.is_dynamic() { op.inputs / self.dynamics(op).stride } else { op.inputs }
     }
 
     /// How much the sizes on a stream vary, if they do.
@@ -136,25 +172,25 @@ impl Graph<'_> {
         let passed_s = if window_s == 0.0 {
             lag_s - (libm::ceilf(lag_s / gap_s - 1e-3) - 1.0).max(0.0) * gap_s
         } else {
-            (lag_s + window_s * dynamics.panes as f32 / 2.0).min(gap_s / 2.0)
+            (lag_s + window_s * dynamics.overlap() as f32 / 2.0).min(gap_s / 2.0)
         };
         if let Some(dynamics) = self.dynamics_mut(index) {
             dynamics.lull_s = (gap_s - steadiness * passed_s).max(0.0);
         }
     }
 
-    /// What a window's messages wait beyond their own pane, if `part` of its replicas share them: for
-    /// the later panes, and then for a message that passes the lag and for the watermark after it.
+    /// What a window's messages wait beyond their own slide, if `part` of its replicas share them: for
+    /// the later slides, and then for a message that passes the lag and for the watermark after it.
     pub fn holding_wait_s(&self, op: &Op, part: f64) -> f64 {
         if !op.is_dynamic() {
             return 0.0;
         }
         let dynamics = self.dynamics(op);
-        let pane_s =
+        let slide_s =
             if op.window > 0 { op.window as f64 / 1e9 } else { part * self.firing_gap_s(op) };
         // A count window ends with a message, so with no lag it need not wait for another.
         let needs_message = dynamics.lag > 0 || op.window > 0 && dynamics.is_event_time();
-        f64::from(dynamics.panes - 1) * pane_s / 2.0
+        (dynamics.overlap() - 1.0) * slide_s / 2.0
             + (dynamics.lag + dynamics.watermark / 2) as f64 / 1e9
             + if needs_message { part * f64::from(dynamics.lull_s) } else { 0.0 }
     }

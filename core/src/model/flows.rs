@@ -75,12 +75,12 @@ impl Graph<'_> {
 
     /// Source messages behind a data stream that count at its receiver, for each at its sender.
     fn passed_on(&self, edge: &Edge) -> f64 {
-        self.copies(edge) * self.fan_out(edge) * self.kept(edge) * self.panes(self.receiver(edge))
+        self.copies(edge) * self.fan_out(edge) * self.kept(edge) * self.overlap(self.receiver(edge))
     }
 
     /// How many windows each message is in.
-    fn panes(&self, op: &Op) -> f64 {
-        self.dynamics(op).panes.into()
+    fn overlap(&self, op: &Op) -> f64 {
+        self.dynamics(op).overlap()
     }
 
     /// How many of the same firing's messages a message finds ahead of it on a stream, on average.
@@ -117,7 +117,7 @@ impl Graph<'_> {
         if op.is_dynamic() { filling_s + self.holding_wait_s(op, 1.0) } else { filling_s }
     }
 
-    /// The part of that until its own pane is full or closes.
+    /// The part of that until its own slide is full or closes.
     pub fn filling_wait_s(&self, op: &Op) -> f64 {
         if op.window > 0 {
             return op.window as f64 * 0.5e-9;
@@ -144,7 +144,7 @@ impl Graph<'_> {
             let op = &self.ops[index];
             let brought = |edge: &Edge| self.draft(edge.from).origins * self.passed_on(edge);
             let origins = if op.is_source() {
-                op.arrivals * self.panes(op)
+                op.arrivals * self.overlap(op)
             } else {
                 self.incoming_data(op).map(brought).sum()
             };
@@ -207,7 +207,7 @@ impl Graph<'_> {
         let (bursts, steadiness) = (op.arrivals / f64::from(arrivals.burst), arrivals.steadiness());
         let windows = self.active_replicas(op) * 1e9 / op.window as f64;
         let firings = if op.window > 0 {
-            windows * chance_of_any(bursts * self.panes(op) / windows, steadiness.into())
+            windows * chance_of_any(bursts * self.overlap(op) / windows, steadiness.into())
         } else if op.is_join() && op.arrivals > 0.0 {
             let rates = self.incoming_data(op).map(|edge| self.rate(edge));
             rates.fold(f64::INFINITY, f64::min) / f64::from(op.inputs)

@@ -55,7 +55,7 @@ pub(crate) struct Op {
     pub copies_per_weight: f64,
     /// Messages that a firing emits.
     pub outputs: f64,
-    /// Nanoseconds between its timer's ticks, or zero for none.
+    /// Nanoseconds between the firings of its time window, or zero for none.
     pub window: u64,
     /// The new messages that a firing takes.
     pub inputs: u32,

@@ -75,7 +75,7 @@ impl Simulator<'_, '_> {
         {
             let replica = &mut self.replicas[index];
             let first = replica.timer.start(
-                graph.op_of(index).window,
+                graph.pane_time(graph.op_of(index)),
                 core::mem::take(&mut steady),
                 &mut replica.rng,
             );
@@ -125,7 +125,7 @@ impl Simulator<'_, '_> {
     pub(super) fn close_window(&mut self, index: usize) {
         let (op, replica) = (self.problem.graph.op_of(index), &mut self.replicas[index]);
         self.event_queue.push(
-            self.now + replica.timer.gap(op.window, &mut replica.rng),
+            self.now + replica.timer.gap(self.problem.graph.pane_time(op), &mut replica.rng),
             Kind::Close,
             index as u32,
         );

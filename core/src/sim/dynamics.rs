@@ -4,6 +4,7 @@ use super::clocks::Clock;
 use super::event_queue::Kind;
 use super::message::{Fifo, Lineage, NO_MESSAGE};
 use super::{Simulator, emission};
+use crate::model::dynamics::Dynamics;
 use crate::model::graph::{Edge, Op};
 use crate::rng::Rng;
 use bytemuck::{Pod, Zeroable};
@@ -26,7 +27,10 @@ pub(super) struct State {
     newer: u32,
     newer_sum: u32,
     panes: u32,
-    /// The messages of earlier panes, which the replica still holds.
+    /// The panes and the messages since its last window.
+    new_panes: u32,
+    new_messages: u32,
+    /// The messages of earlier slides, which the replica still holds.
     retained: u32,
     /// The time of the firing in progress, against the mean.
     stretch: f32,
@@ -93,8 +97,7 @@ impl Simulator<'_, '_> {
     /// Ends the pane in hand, which may be none, and passes the window on unless that is empty.
     pub(super) fn close_pane(&mut self, op: &Op, index: usize, pane: u32) {
         let dynamics = self.problem.graph.dynamics(op);
-        let window =
-            if dynamics.panes > 1 { self.slide(index, pane, dynamics.panes) } else { pane };
+        let window = if dynamics.panes > 1 { self.slide(index, pane, dynamics) } else { pane };
         if window == NO_MESSAGE {
             return;
         }
@@ -106,11 +109,11 @@ impl Simulator<'_, '_> {
         }
     }
 
-    /// Returns the window that ends with `pane`. Its tally is that of the pane, whose messages are new.
-    fn slide(&mut self, index: usize, pane: u32, panes: u32) -> u32 {
+    /// Returns the window that ends with `pane`, if one does. Its tally is that of its new messages.
+    fn slide(&mut self, index: usize, pane: u32, dynamics: &Dynamics) -> u32 {
         let pane =
             if pane == NO_MESSAGE { self.pool.add(Lineage::default(), index, 0) } else { pane };
-        if self.dynamics[index].panes == panes {
+        if self.dynamics[index].panes == dynamics.panes {
             self.drop_oldest_pane(index);
         } else {
             self.dynamics[index].panes += 1;
@@ -118,10 +121,16 @@ impl Simulator<'_, '_> {
         let State { older, newer, newer_sum, retained, .. } = self.dynamics[index];
         let newer_sum = self.merge_copy(index, newer_sum, pane);
         self.pool[pane].next = newer;
-        (self.dynamics[index].newer, self.dynamics[index].newer_sum) = (pane, newer_sum);
+        let state = &mut self.dynamics[index];
+        (state.newer, state.newer_sum) = (pane, newer_sum);
+        state.new_messages = state.new_messages.saturating_add(self.pool[pane].tally);
+        state.new_panes = (state.new_panes + 1) % dynamics.stride;
+        if state.new_panes != 0 {
+            return NO_MESSAGE;
+        }
+        let taken = core::mem::take(&mut state.new_messages);
         let window = self.merge_copy(index, NO_MESSAGE, newer_sum);
         let window = self.merge_copy(index, window, older);
-        let taken = self.pool[pane].tally;
         let earlier = self.pool.get(window).map_or(0, |window| window.tally.saturating_sub(taken));
         let replica = &mut self.replicas[index];
         replica.held = replica.held.saturating_sub(retained).saturating_add(earlier);

@@ -49,7 +49,11 @@ fn seconds(picos: u64) -> f32 {
 fn events_per_s(problem: &Problem) -> f32 {
     let graph = &problem.graph;
     let timers = |op: &Op| {
-        if op.window > 0 { f32::from(op.replica_count) * 1e9 / op.window as f32 } else { 0.0 }
+        if op.window > 0 {
+            f32::from(op.replica_count) * 1e9 / graph.pane_time(op) as f32
+        } else {
+            0.0
+        }
     };
     let at_ops = graph.ops.iter().map(|op| {
         op.firings as f32 + timers(op) + if op.is_source() { op.arrivals as f32 } else { 0.0 }

@@ -72,7 +72,7 @@ impl Simulator<'_, '_> {
         self.pool[message].arrival = self.now;
         let window = self.merge(index, self.replicas[index].gathered, message);
         self.replicas[index].gathered = window;
-        if op.window == 0 && self.pool[window].tally == op.inputs {
+        if op.window == 0 && self.pool[window].tally == self.problem.graph.pane_count(op) {
             self.fire_window(op, index);
         }
         if op.is_dynamic() {

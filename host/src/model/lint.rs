@@ -142,10 +142,12 @@ fn doubtful_dynamics(document: &Document, specs: &Specs) -> impl Iterator<Item =
             Some(window_ms) => ("window_ms", window_ms, dynamics.slide_ms?),
             None => ("in", operator.inputs.into(), dynamics.slide?.into()),
         };
-        let taken = (length / slide).round() * slide;
-        ((taken / length - 1.0).abs() > 1e-6).then(|| {
-            place(key)
-                .fault(format!("`{key}` is taken as {taken}, which is a whole number of slides"))
+        let [panes, stride] = operator.panes().map(f64::from);
+        let taken = crate::significant(panes / stride * slide);
+        ((taken / length - 1.0).abs() > 0.01).then(|| {
+            place(key).fault(format!(
+                "`{key}` is taken as {taken}, since it and its slide share no large enough part"
+            ))
         })
     })
 }

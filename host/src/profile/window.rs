@@ -61,17 +61,17 @@ fn adopt(window: Window, bolt: &Component, draft: &mut Draft) {
     (operator.lag_ms, operator.watermark_ms) =
         (window.lag_ms.and_then(figure), window.watermark_ms);
     let is_mixed = window.ms.is_some() != window.slide_ms.is_some();
-    let slides = |length: f64, slide: f64| (length / slide).round().clamp(1.0, MAX_SLIDES);
     if let Some(slide_ms) = window.slide_ms.filter(|&ms| ms > 0.0) {
-        let slides =
-            slides(window.ms.or(window.count.map(|count| count * gap_ms)).unwrap_or(0.0), slide_ms);
+        let length_ms = window.ms.or(window.count.and_then(|count| figure(count * gap_ms)));
+        let length_ms = length_ms.unwrap_or(0.0).clamp(slide_ms, MAX_SLIDES * slide_ms);
         (operator.window_ms, operator.slide_ms) =
-            (Some(slides * slide_ms), (slides > 1.0).then_some(slide_ms));
+            (Some(length_ms), (length_ms > slide_ms).then_some(slide_ms));
     } else {
         let slide = window.slide_count.unwrap_or(1.0).max(1.0);
-        let slides = slides(window.count.or(window.ms.map(|ms| ms / gap_ms)).unwrap_or(0.0), slide);
+        let length = window.count.or(window.ms.map(|ms| (ms / gap_ms).round()));
+        let length = length.unwrap_or(0.0).clamp(slide, MAX_SLIDES * slide);
         (operator.inputs, operator.slide) =
-            (Some((slides * slide) as u32), (slides > 1.0).then_some(slide as u32));
+            (Some(length as u32), (length > slide).then_some(slide as u32));
     }
     if is_mixed {
         draft.note(

@@ -46,7 +46,8 @@ impl Evaluator<'_, '_> {
         if op.is_dynamic() {
             let dynamics = graph.dynamics(op);
             let waiting_s = (dynamics.lag + dynamics.watermark) as f32 * 1e-9;
-            held += firing * (dynamics.panes - 1) as f32 + op.arrivals as f32 * part * waiting_s;
+            held +=
+                firing * (dynamics.overlap() as f32 - 1.0) + op.arrivals as f32 * part * waiting_s;
         }
         let is_small = held * self.problem.scales.largest_bytes < BYTES_PER_MB;
         if is_small || part == 0.0 { 0.0 } else { held * graph.mean_input_bytes(op) as f32 }
