@@ -10,11 +10,6 @@ pub(crate) const JOIN_BACKLOG: u32 = 64;
 /// Streams are followed upstream through at most this many operators.
 const MAX_DEPTH: usize = 64;
 
-/// Whether a stream is among its join's slowest, of which no message is dropped for a newer one.
-pub(crate) fn is_slowest(graph: &Graph, edge: &Edge) -> bool {
-    graph.kept(edge) >= 1.0 - 1e-6
-}
-
 fn is_whole(figure: f64) -> bool {
     figure == libm::floor(figure)
 }
@@ -67,7 +62,7 @@ pub(super) fn partner_wait_s(graph: &Graph, op: &Op, sharing: u16) -> f64 {
     // The squared variation of a stream's gaps, roughly.
     let variation = |edge| if is_steady(edge) { 0.0 } else { 1.0 };
     let streams = || graph.incoming_data(op);
-    let slowest = || streams().filter(|edge| is_slowest(graph, edge));
+    let slowest = || streams().filter(|edge| graph.is_slowest(edge));
     let Some(first) = slowest().next().filter(|_| op.is_join() && op.share > 0) else { return 0.0 };
     let gap_s = graph.firing_gap_s(op) * f64::from(sharing) / f64::from(op.replica_count);
     let count = slowest().count() as f64;
@@ -84,7 +79,7 @@ pub(super) fn partner_wait_s(graph: &Graph, op: &Op, sharing: u16) -> f64 {
     };
     let (mut slow_share, mut weighted, mut load, mut uneven) = (1.0, 0.0, 0f64, 0f64);
     let inputs = f64::from(op.inputs);
-    for edge in streams().filter(|edge| !is_slowest(graph, edge)) {
+    for edge in streams().filter(|edge| !graph.is_slowest(edge)) {
         let (own_load, share) =
             (graph.kept(edge), f64::from(fixed::real(edge.share) / fixed::real(op.share)));
         let is_copy = edge.from == first.from

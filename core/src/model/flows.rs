@@ -73,6 +73,12 @@ impl Graph<'_> {
         if op.is_join() { op.firings * f64::from(op.inputs) / self.rate(edge) } else { 1.0 }
     }
 
+    /// Whether no message of a data stream is dropped for a newer one. At a join, those are the slowest.
+    #[inline(never)]
+    pub fn is_slowest(&self, edge: &Edge) -> bool {
+        self.kept(edge) >= 1.0 - 1e-6
+    }
+
     /// Source messages behind a data stream that count at its receiver, for each at its sender.
     fn passed_on(&self, edge: &Edge) -> f64 {
         self.copies(edge) * self.fan_out(edge) * self.kept(edge) * self.overlap(self.receiver(edge))
@@ -203,16 +209,15 @@ impl Graph<'_> {
         if !op.is_source() {
             self.ops[index].arrivals = self.incoming_data(op).map(|edge| self.rate(edge)).sum();
         }
+        let op = &self.ops[index];
+        let rates = self.incoming_data(op).filter(|_| op.is_join()).map(|edge| self.rate(edge));
+        self.ops[index].firings = rates.fold(op.arrivals, f64::min) / f64::from(op.inputs);
         let (op, arrivals) = (&self.ops[index], Arrivals::of(self, index));
         let (bursts, steadiness) = (op.arrivals / f64::from(arrivals.burst), arrivals.steadiness());
         let windows = self.active_replicas(op) * 1e9 / op.window as f64;
-        let firings = if op.window > 0 {
-            windows * chance_of_any(bursts * self.overlap(op) / windows, steadiness.into())
-        } else if op.is_join() && op.arrivals > 0.0 {
-            let rates = self.incoming_data(op).map(|edge| self.rate(edge));
-            rates.fold(f64::INFINITY, f64::min) / f64::from(op.inputs)
-        } else {
-            op.arrivals / f64::from(op.inputs)
+        let firings = match op.window {
+            0 => op.firings,
+            _ => windows * chance_of_any(bursts * self.overlap(op) / windows, steadiness.into()),
         };
         if op.is_dynamic() {
             self.derive_lull(index, (self.active_replicas(op) / bursts) as f32, steadiness);

@@ -187,7 +187,7 @@ pub(super) struct Arrivals {
 }
 
 impl Arrivals {
-    /// Those of the operator at `index`, whose rate of arrivals is known.
+    /// Those of the operator at `index`, whose arrivals are known, and for a join its firings.
     #[inline(never)]
     pub fn of(graph: &Graph, index: usize) -> Self {
         let op = &graph.ops[index];
@@ -203,30 +203,30 @@ impl Arrivals {
             return sum;
         }
         let rate = |edge: &Edge| graph.rate(edge) as f32;
-        // A join fires as its slowest stream comes.
-        let weight = |edge: &Edge| if op.is_join() { -rate(edge) } else { rate(edge) };
-        let Some(main) = graph
-            .incoming_data(op)
-            .reduce(|best, edge| if weight(edge) > weight(best) { edge } else { best })
-        else {
-            return sum;
-        };
-        sum.clock = graph.draft(main.from).departures.clock;
-        if op.is_join() {
-            sum.add(graph, main, 1.0, 1.0, 0.0);
-            return sum;
+        // A join fires as its slowest streams come.
+        let streams = || graph.incoming_data(op).filter(|edge| graph.is_slowest(edge));
+        let (mut total, mut most) = (0.0, 0.0);
+        for edge in streams() {
+            total += rate(edge);
+            if rate(edge) > most {
+                (most, sum.clock) = (rate(edge), graph.draft(edge.from).departures.clock);
+            }
         }
-        let is_kin = |edge: &&Edge| graph.draft(edge.from).departures.clock == sum.clock;
-        let kin_rate: f32 = graph.incoming_data(op).filter(is_kin).map(rate).sum();
+        let main_clock = sum.clock;
+        let is_kin = |edge: &Edge| graph.draft(edge.from).departures.clock == main_clock;
+        let kin_rate: f32 = streams().filter(|edge| is_kin(edge)).map(rate).sum();
         let clock = &graph.ops[usize::from(sum.clock)];
         let ticks = clock.firings as f32 / graph.draft(sum.clock).departures.burst.get();
-        for edge in graph.incoming_data(op) {
+        for edge in streams() {
             let own_rate = rate(edge) * (graph.all_copies(edge) / graph.copies(edge)) as f32;
-            let is_kin = graph.draft(edge.from).departures.clock == sum.clock;
-            let flow_rate = if is_kin { kin_rate.max(own_rate) } else { own_rate };
-            let [part, flow_part] =
-                [rate(edge), flow_rate].map(|rate| (rate / op.arrivals as f32).min(1.0));
-            sum.add(graph, edge, part, flow_part, (flow_rate - own_rate) / ticks);
+            let flow_rate = match (op.is_join(), is_kin(edge)) {
+                // Any replica of any stream may be the one that completes a match.
+                (true, _) => rate(edge) / f32::from(graph.sender(edge).replica_count),
+                (false, true) => kin_rate.max(own_rate),
+                (false, false) => own_rate,
+            };
+            let cousins = (flow_rate - own_rate).max(0.0) / ticks;
+            sum.add(graph, edge, rate(edge) / total, (flow_rate / total).min(1.0), cousins);
         }
         sum
     }

@@ -3,7 +3,7 @@
 use super::Simulator;
 use super::message::{Fifo, Message, NO_MESSAGE};
 use crate::Problem;
-use crate::eval::joins::{JOIN_BACKLOG, is_slowest};
+use crate::eval::joins::JOIN_BACKLOG;
 use crate::model::graph::Op;
 use bytemuck::{Pod, Zeroable};
 
@@ -39,7 +39,7 @@ impl Simulator<'_, '_> {
             (replica.first_lane, replica.short_lanes) =
                 (lane as u32, graph.incoming_data(op).count() as u32);
             for &stream in graph.incoming(op) {
-                let faster = !is_slowest(graph, graph.edge(stream));
+                let faster = !graph.is_slowest(graph.edge(stream));
                 let most = op.inputs.saturating_mul(if faster { 1 } else { JOIN_BACKLOG });
                 self.lanes[lane] = Lane { queue: Fifo::EMPTY, length: 0, most };
                 lane += 1;

@@ -143,10 +143,10 @@ fn doubtful_dynamics(document: &Document, specs: &Specs) -> impl Iterator<Item =
             None => ("in", operator.inputs.into(), dynamics.slide?.into()),
         };
         let [panes, stride] = operator.panes().map(f64::from);
-        let taken = crate::significant(panes / stride * slide);
+        let taken = panes / stride * slide;
         ((taken / length - 1.0).abs() > 0.01).then(|| {
             place(key).fault(format!(
-                "`{key}` is taken as {taken}, since it and its slide share no large enough part"
+                "`{key}` is taken as {taken:.0}, since it and its slide share no large enough part"
             ))
         })
     })
