@@ -260,6 +260,10 @@ fn chance_of_any(mean: f64, steadiness: f64) -> f64 {
         return mean;
     }
     let whole = libm::floor(chances);
-    let all_missed = libm::expf(whole as f32 * libm::log1pf(-steadiness as f32));
+    // This is `log1pf(-chance)`, for which firmware has no flash to spare.
+    let chance = steadiness as f32;
+    let log_missed =
+        if chance < 3e-3 { -chance * (1.0 + chance / 2.0) } else { libm::logf(1.0 - chance) };
+    let all_missed = libm::expf(whole as f32 * log_missed);
     1.0 - f64::from(all_missed) * (1.0 - (chances - whole) * steadiness)
 }
