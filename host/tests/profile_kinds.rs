@@ -332,3 +332,18 @@ fn traces_give_the_latency_and_the_records_give_the_placement() {
         assert!(with(fault).notes.concat().contains(note));
     }
 }
+
+#[test]
+fn a_hop_takes_what_is_left_of_the_receivers_idle_wait() {
+    let hops = |waits: Value, given: &str| {
+        let more = json!({"inputs": from("in", 1000), "outputs": [], "idle_wait_ns": waits});
+        let profile = profile_of(&[source(json!({})), record("out", 2, 0, 0, more)], given);
+        let runtime = profile.problem.document().runtime.clone().unwrap();
+        (runtime.local_hop_ms, runtime.hop_ms)
+    };
+    assert_eq!(hops(same(900, 1e7), ""), (Some(5.0), Some(5.6)));
+    // Half of the time is in waits of 0.1 ms, and half in waits of 1 ms.
+    assert_eq!(hops(json!([11_000, 2e9, 1e14 + 1e15]), "").0, Some(0.275));
+    assert_eq!(hops(same(9, 1e7), ""), (Some(0.6), Some(1.2)));
+    assert_eq!(hops(same(900, 1e7), "runtime: {hop_ms: 3}"), (None, Some(3.0)));
+}

@@ -5,6 +5,7 @@ mod component;
 mod coverage;
 mod draft;
 mod first_release;
+mod hops;
 mod lines;
 mod measured;
 mod operator;

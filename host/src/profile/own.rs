@@ -5,7 +5,7 @@ use super::coverage::Coverage;
 use super::draft::{Draft, listed};
 use super::measured::{self, Executors, MeasuredLatency};
 use super::record::{Activity, Header, VERSION, Versioned};
-use super::{Fate, acks, check_room, first_release, operator, streams};
+use super::{Fate, acks, check_room, first_release, hops, operator, streams};
 use crate::model::diagnostic::{Error, quoted, suggestion};
 use crate::storm::ACKER;
 use std::collections::{BTreeMap, BTreeSet};
@@ -171,6 +171,7 @@ impl Runs {
         if has_acks {
             acks::connect(&components, draft);
         }
+        hops::describe(&components, draft);
         Ok((measured::latency(&components, draft), measured::executors(&components)))
     }
 }

@@ -257,6 +257,8 @@ pub(super) struct Activity {
     #[serde(default)]
     pub burst_gap_ns: Tally,
     #[serde(default)]
+    pub idle_wait_ns: Tally,
+    #[serde(default)]
     pub traces: Traces,
     pub window: Option<Window>,
     pub inputs: Vec<Input>,
@@ -288,6 +290,7 @@ impl Activity {
         self.even_gaps.add(other.even_gaps);
         self.burst_firings.add(other.burst_firings);
         self.burst_gap_ns.add(other.burst_gap_ns);
+        self.idle_wait_ns.add(other.idle_wait_ns);
         self.traces.add(other.traces);
         self.window =
             self.window.filter(|own| own.watermark_ms.is_some()).or(other.window).or(self.window);

@@ -54,6 +54,9 @@ pub(crate) fn grouping(storms: &str, load_aware: bool) -> Option<&'static str> {
     }
 }
 
+/// What is left of the sleep of the thread that sends tuples to other workers. No setting changes it.
+pub(crate) const TRANSFER_WAIT_MS: f64 = 0.6;
+
 /// What Storm adds with its default wait strategies, as measured in `docs/benchmarks.md`.
 pub(crate) fn runtime() -> Runtime {
     Runtime {

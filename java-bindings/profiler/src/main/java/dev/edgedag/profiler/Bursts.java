@@ -17,19 +17,24 @@ final class Bursts {
   private double meanGapNs;
   private long beganAt;
   private long size;
+  private long cpuNs;
 
-  void fired(long at) {
+  /** Returns the CPU time of the burst so far, with the {@code leadNs} of this firing. */
+  long fired(long at, long leadNs) {
     if (firings > 0) {
       meanGapNs += (at - lastAt - meanGapNs) / Math.min(firings, MEMORY);
       if (at - lastAt >= meanGapNs / CLOSENESS) {
         sizes.add(size);
         gaps.add(at - beganAt);
         size = 0;
+        cpuNs = 0;
       }
     }
     beganAt = size++ == 0 ? at : beganAt;
     lastAt = at;
     firings++;
+    cpuNs += leadNs;
+    return cpuNs;
   }
 
   void drainInto(Map<String, Object> record) {

@@ -18,6 +18,11 @@ final class Firing {
   long lastInputAt;
   long taken;
 
+  /** At a source: when it first emitted, and the CPU time that went into its messages before. */
+  long emittedAt;
+
+  long leadNs;
+
   boolean isEmpty() {
     return touched.isEmpty();
   }

@@ -58,6 +58,7 @@ final class Meter {
   private final Tally firingEmits = tally("firing_emits");
   private final Tally firingGaps = tally("firing_gap_ns");
   private final Tally arrivalGaps = tally("arrival_gap_ns");
+  private final Tally idleWaits = tally("idle_wait_ns");
   private final Rhythm rhythm = new Rhythm();
   private final Bursts bursts = new Bursts();
   private final Window window;
@@ -140,7 +141,12 @@ final class Meter {
 
   synchronized void emitted(
       Stopwatch watch, int task, String stream, List<Object> values, Collection<Integer> targets) {
-    tracer.emitted(task, targets, addToFiring(watch, stream, values, targets));
+    Firing firing = addToFiring(watch, stream, values, targets);
+    if (firing != null && tracer.isSource() && firing.sends.isEmpty()) {
+      firing.emittedAt = System.nanoTime();
+      firing.leadNs = watch.takeLeadNs(firing.emittedAt);
+    }
+    tracer.emitted(task, targets, firing);
   }
 
   /** Returns the firing that the tuple is part of, or null if it is no data. */
@@ -281,15 +287,12 @@ final class Meter {
   }
 
   /** The executor has waited with nothing to do, which for a spout may be for want of acks. */
-  void idled(long nanos) {
+  synchronized void idled(long nanos) {
     if (spout) {
-      synchronized (this) {
-        throttledNs += maxPending > 0 && pending >= maxPending * tasks ? nanos : 0;
-      }
-    } else if (tracer.hasMail()) {
-      synchronized (this) {
-        tracer.readMail();
-      }
+      throttledNs += maxPending > 0 && pending >= maxPending * tasks ? nanos : 0;
+    } else {
+      idleWaits.add(nanos);
+      tracer.readMail();
     }
   }
 
@@ -322,7 +325,8 @@ final class Meter {
     firingGaps.add(lastFiringAt == 0 ? -1 : at - lastFiringAt);
     lastFiringAt = at;
     rhythm.fired(at);
-    bursts.fired(at);
+    // The messages of a burst are born together, and each waits for the work on those before it.
+    firing.leadNs = bursts.fired(at, firing.leadNs);
     tracer.fired(firing, at, isOnInput);
   }
 

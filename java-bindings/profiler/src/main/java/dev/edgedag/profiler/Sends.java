@@ -9,17 +9,19 @@ final class Sends {
   private final int[] senders = new int[KEPT];
   private final int[] receivers = new int[KEPT];
   private final long[] numbers = new long[KEPT];
-  private final long[] times = new long[KEPT];
   private long count;
 
-  void add(int from, int to, long number, long at) {
+  void add(int from, int to, long number) {
     long slot = count++ < KEPT ? count - 1 : ThreadLocalRandom.current().nextLong(count);
     if (slot < KEPT) {
       senders[(int) slot] = from;
       receivers[(int) slot] = to;
       numbers[(int) slot] = number;
-      times[(int) slot] = at;
     }
+  }
+
+  boolean isEmpty() {
+    return count == 0;
   }
 
   void clear() {
@@ -28,9 +30,9 @@ final class Sends {
 
   /**
    * Traces as many of them as the {@code branches} allow. Together those weigh as much as all the
-   * tuples would. Without {@code bornNs}, each is a source message. Returns how many were lost.
+   * tuples would. Returns how many were lost.
    */
-  int trace(Long bornNs, double weight, int branches, Courier courier) {
+  int trace(long bornNs, double weight, int branches, Courier courier) {
     int kept = (int) Math.min(count, KEPT);
     int followed = Math.min(kept, branches);
     int first = followed < kept ? ThreadLocalRandom.current().nextInt(kept) : 0;
@@ -42,7 +44,7 @@ final class Sends {
               senders[slot],
               receivers[slot],
               numbers[slot],
-              bornNs == null ? Trace.wallNs(times[slot]) : bornNs,
+              bornNs,
               weight * count / followed,
               branches / followed);
       lost += courier.post(trace) ? 0 : 1;

@@ -59,6 +59,9 @@ final class Stopwatch {
   private long unexplainedNs;
   private Boolean periodic;
 
+  /** The CPU clock at the last idle wait, or when the lead was last taken. */
+  private long leadFromNs = UNKNOWN;
+
   static Stopwatch current() {
     return OF_THREAD.get();
   }
@@ -78,6 +81,16 @@ final class Stopwatch {
   /** Begins a lap, and forgets the time since the last. */
   void restart() {
     leaveUnexplained(advance());
+    leadFromNs = cpuNs;
+  }
+
+  /** Returns the CPU time since the last call or idle wait. It is {@code now} by the wall clock. */
+  long takeLeadNs(long now) {
+    // The CPU clock is slow to read, and a thread cannot have been away for long in a short lap.
+    boolean isShort = cpuNs >= 0 && now - wallNs < MIN_ABSENCE_NS;
+    long from = leadFromNs;
+    leadFromNs = isShort ? cpuNs + now - wallNs : THREADS.getCurrentThreadCpuTime();
+    return from < 0 ? 0 : Math.max(0, leadFromNs - from);
   }
 
   /** Returns how long the thread has waited for a core since the last call. */

@@ -17,7 +17,7 @@ final class Trace {
   final int to;
   final long number;
 
-  /** When the source message was emitted, by the wall clock of its host. */
+  /** When the source message was born, by the wall clock of its host. */
   final long bornNs;
 
   /** How many pairs of a source message and a path it stands for. */

@@ -18,7 +18,7 @@ import java.util.concurrent.ThreadLocalRandom;
  * <p>A hook learns which tuple was executed only after its outputs have left. So a {@link Trace}
  * follows its tuple, and may come before or after it. The latest inputs and firings are remembered
  * with their times, which is why a trace that is late measures the same. All but {@link #deliver}
- * and {@link #hasMail} are called under the lock of the {@link Meter}.
+ * are called under the lock of the {@link Meter}.
  */
 final class Tracer {
   /** What a component is to the flow of data. */
@@ -93,18 +93,17 @@ final class Tracer {
     inbox.add(trace);
   }
 
-  boolean hasMail() {
-    return !inbox.isEmpty();
+  boolean isSource() {
+    return role == Role.SOURCE;
   }
 
   /** Numbers a tuple for each of its targets. {@code firing} is null unless the tuple is data. */
   void emitted(int from, Collection<Integer> targets, Firing firing) {
-    long at = role == Role.SOURCE && firing != null ? System.nanoTime() : 0;
     for (Integer to : targets) {
       if (to != null) {
         long number = sent.add(from, to);
         if (firing != null) {
-          firing.sends.add(from, to, number, at);
+          firing.sends.add(from, to, number);
         }
       }
     }
@@ -203,7 +202,7 @@ final class Tracer {
   /** A firing has ended. {@code isOnInput} says whether a data tuple set it off. */
   void fired(Firing firing, long at, boolean isOnInput) {
     if (role == Role.SOURCE) {
-      sample(firing.sends, at);
+      sample(firing, at);
     } else if (role == Role.INNER) {
       int slot = (int) (firings++ % KEPT_FIRINGS);
       Past latest = past[slot] == null ? past[slot] = new Past() : past[slot];
@@ -219,7 +218,7 @@ final class Tracer {
     firing.sends.clear();
   }
 
-  private void sample(Sends sends, long at) {
+  private void sample(Firing firing, long at) {
     if (at - secondBeganAt > SECOND) {
       secondBeganAt = at;
       firingsLastSecond = firingsThisSecond;
@@ -228,7 +227,8 @@ final class Tracer {
     double factor =
         oneIn((double) Math.max(firingsLastSecond, ++firingsThisSecond) / SAMPLES_PER_S);
     if (factor > 0) {
-      lost += sends.trace(null, factor, BRANCHES, courier);
+      long bornNs = Trace.wallNs(firing.emittedAt - firing.leadNs);
+      lost += firing.sends.trace(bornNs, factor, BRANCHES, courier);
     }
   }
 

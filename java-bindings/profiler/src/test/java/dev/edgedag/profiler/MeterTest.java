@@ -18,7 +18,9 @@ class MeterTest {
   private static final List<Object> VALUES = List.of(1);
   private static final List<Integer> TASK = List.of(1);
 
-  private static void onThread(String name, Runnable work) {
+  static final String EXECUTOR = "Thread-1-x-executor[1, 1]";
+
+  static void onThread(String name, Runnable work) {
     FutureTask<Void> task = new FutureTask<>(work, null);
     new Thread(task, name).start();
     try {
@@ -39,7 +41,7 @@ class MeterTest {
             window,
             new Tracer(Tracer.Role.INNER, window, new Courier()));
     meter.addTask();
-    onThread("Thread-1-x-executor[1, 1]", () -> work.accept(meter, Stopwatch.current()));
+    onThread(EXECUTOR, () -> work.accept(meter, Stopwatch.current()));
     Map<String, Object> record = new HashMap<>();
     meter.drainInto(record, List.of(Map.of("from", "a", "stream", "s")));
     return record;

@@ -1,7 +1,9 @@
 package dev.edgedag.profiler;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.lang.management.ManagementFactory;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -13,6 +15,7 @@ import org.apache.storm.Config;
 import org.apache.storm.messaging.IConnection;
 import org.apache.storm.messaging.IConnectionCallback;
 import org.apache.storm.messaging.TaskMessage;
+import org.apache.storm.utils.Utils;
 import org.junit.jupiter.api.Test;
 
 /** Latency by the model's definition, with times that the test makes up. */
@@ -102,12 +105,46 @@ class TracerTest {
     Tracer sink = tracer(Tracer.Role.SINK, Map.of(), courier, SINK);
     Sends sends = new Sends();
     for (int nth = 1; nth <= 1000; nth++) {
-      sends.add(BOLT, SINK, nth, start);
+      sends.add(BOLT, SINK, nth);
       sink.executed(BOLT, SINK, true, start);
     }
     assertEquals(0, sends.trace(wallStart, 3, 2, courier));
     Map<?, ?> traces = traces(sink);
     assertEquals(List.of(2L, 3000.0), List.of(traces.get("ended"), traces.get("weight")));
+  }
+
+  @Test
+  void aMessageIsBornWhenItsSourceStartsToWorkOnIt() {
+    Courier courier = new Courier();
+    Tracer source = tracer(Tracer.Role.SOURCE, Map.of(), courier, SOURCE);
+    Tracer sink = tracer(Tracer.Role.SINK, Map.of(), courier, SINK);
+    Sizer sizer = new Sizer(Utils.readDefaultConfig());
+    Meter meter = new Meter(true, false, sizer, task -> "sink", new Window(Map.of()), source);
+    MeterTest.onThread(
+        MeterTest.EXECUTOR,
+        () -> {
+          Stopwatch watch = Stopwatch.current();
+          watch.restart();
+          var threads = ManagementFactory.getThreadMXBean();
+          long until = threads.getCurrentThreadCpuTime() + 50 * MS;
+          while (threads.getCurrentThreadCpuTime() < until) {
+            Thread.onSpinWait();
+          }
+          meter.emitted(watch, SOURCE, "out", List.of(1), List.of(SINK));
+          sink.executed(SOURCE, SINK, true, System.nanoTime());
+          meter.paused(watch);
+        });
+    assertTrue(meanMs(sink) > 49);
+  }
+
+  @Test
+  void aMessageWaitsForTheWorkOnThoseBeforeItInItsBurst() {
+    Bursts bursts = new Bursts();
+    List<Long> leads = new ArrayList<>();
+    for (long atMs : new long[] {0, 100, 101, 102, 200, 201}) {
+      leads.add(bursts.fired(atMs * MS, MS) / MS);
+    }
+    assertEquals(List.of(1L, 1L, 2L, 3L, 1L, 2L), leads);
   }
 
   @Test
