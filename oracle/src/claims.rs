@@ -8,6 +8,8 @@ use edgedag_host::{Algorithm, Document, Plan, Problem, Settings};
 
 /// A claim stands unless the long run is off by more than this fraction, beyond both intervals.
 const TOLERANCE: f64 = 0.05;
+/// Where its interval is wider than that, the long run is made again with so many times the events.
+const LONGER: u64 = 30;
 const SHAPE: Shape = Shape { nodes: 5, operators: 6, replicas: 3, joins: true };
 
 /// Something that a plan said.
@@ -59,6 +61,18 @@ struct Examiner {
 impl Examiner {
     fn long_run(&self, problem: &Problem, plan: &Plan) -> Option<Plan> {
         problem.simulate(&problem.placement_of(plan).ok()?, &self.long, &()).ok()
+    }
+
+    /// A join's backlog wanders so slowly that its mean needs a far longer run than a queue's.
+    fn settled_run(&self, problem: &Problem, plan: &Plan) -> Option<Plan> {
+        let run = self.long_run(problem, plan)?;
+        let latency = run.latency_ms?;
+        if latency.ci95? <= TOLERANCE * latency.mean {
+            return Some(run);
+        }
+        let mut longer = self.long.clone();
+        longer.events = longer.events.map(|events| LONGER * events);
+        problem.simulate(&problem.placement_of(plan).ok()?, &longer, &()).ok()
     }
 
     /// Gives a sink a deadline near its latency. The plan keeps it, or promises another.
@@ -135,8 +149,8 @@ pub fn try_claims(seed: u64, events: u64) -> Option<Trial> {
     let (_, first) = place(&document, &examiner.usual).filter(|(_, plan)| fullest(plan) > 1e-3)?;
     scale_rates(&mut document, f64::from(load) / 100.0 / fullest(&first));
     let (problem, plan) = place(&document, &examiner.usual)?;
-    let long =
-        examiner.long_run(&problem, &plan).filter(|_| plan.feasible && fullest(&plan) <= 0.801)?;
+    let plan = Some(plan).filter(|plan| plan.feasible && fullest(plan) <= 0.801)?;
+    let long = examiner.settled_run(&problem, &plan)?;
     let simulated =
         long.latency_ms.filter(|latency| latency.ci95.is_some() && latency.mean > 0.0)?;
     let reasons = problem.reasons(&problem.placement_of(&plan).ok()?, &examiner.usual).ok()?;

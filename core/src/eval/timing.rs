@@ -4,7 +4,7 @@
 use super::terms::Change;
 use super::{Ages, Delay, Evaluator};
 use crate::arena::Arena;
-use crate::model::graph::Graph;
+use crate::model::graph::{Edge, Graph};
 use crate::model::network::PER_NODE;
 use crate::{NodeId, Problem, fixed};
 use bytemuck::{Pod, Zeroable};
@@ -142,6 +142,11 @@ pub(crate) fn window_waits(graph: &Graph, sharing: &dyn Fn(usize) -> u16, waits_
             sharing / f64::from(op.replica_count) * lacking / (inputs - 1.0)
         };
         *wait_ms = 1e3 * graph.filling_wait_s(op) * part;
+        if op.is_join() && op.share > 0 {
+            // A faster stream's newest messages came within a shorter time.
+            let kept = |edge: &Edge| graph.kept(edge) * edge.share as f64 / op.share as f64;
+            *wait_ms *= graph.incoming_data(op).map(kept).sum::<f64>();
+        }
         if op.is_dynamic() {
             *wait_ms += 1e3 * graph.holding_wait_s(op, sharing / f64::from(op.replica_count));
         }

@@ -4,6 +4,7 @@
 //! These figures have a table of their own, which only a problem that states any of them carries.
 
 use super::graph::{Edge, Graph, Op};
+use super::variability::Arrivals;
 use crate::fixed;
 use crate::spec::{self, Bounds};
 use crate::{Error, Item};
@@ -163,7 +164,7 @@ impl Graph<'_> {
     }
 
     /// For an operator whose replicas each get a burst every `gap_s`, on average.
-    pub(super) fn derive_lull(&mut self, index: usize, gap_s: f32, steadiness: f32) {
+    pub(super) fn derive_lull(&mut self, index: usize, gap_s: f32, arrivals: &Arrivals) {
         let (window_s, dynamics) =
             (self.ops[index].window as f32 * 1e-9, self.dynamics(&self.ops[index]));
         let lag_s = dynamics.lag as f32 * 1e-9;
@@ -175,7 +176,8 @@ impl Graph<'_> {
             (lag_s + window_s * dynamics.overlap() as f32 / 2.0).min(gap_s / 2.0)
         };
         if let Some(dynamics) = self.dynamics_mut(index) {
-            dynamics.lull_s = (gap_s - steadiness * passed_s).max(0.0);
+            let between_bursts = (1.0 - arrivals.burst_span_s() / gap_s).max(0.0);
+            dynamics.lull_s = between_bursts * (gap_s - arrivals.steadiness() * passed_s).max(0.0);
         }
     }
 

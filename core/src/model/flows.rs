@@ -220,7 +220,8 @@ impl Graph<'_> {
             _ => windows * chance_of_any(bursts * self.overlap(op) / windows, steadiness.into()),
         };
         if op.is_dynamic() {
-            self.derive_lull(index, (self.active_replicas(op) / bursts) as f32, steadiness);
+            let gap_s = (self.active_replicas(op) / bursts) as f32;
+            self.derive_lull(index, gap_s, &arrivals);
         }
         let op = &mut self.ops[index];
         op.firings = firings;

@@ -5,20 +5,26 @@
 //! series of *bursts*, most often of one message, and is described by their size, by how even they are
 //! over short and over long times, and by the least gap that the replicas before have left between them.
 
+use super::dynamics::{Dynamics, HAS_DYNAMICS};
 use super::graph::{Edge, Graph, Op};
 use crate::fixed;
 use crate::spec::{Grouping, Routing};
 use bytemuck::{Pod, Zeroable};
 
-// These four are fitted to simulations of drawn problems.
+// These are fitted to simulations of drawn problems.
 /// The steps of one flow meet at a core this much less often than strangers do, and the steps of a
 /// periodic one hardly ever. Copies of one message do meet, which leaves the next part of that.
 const KIN_APART: f32 = 0.1;
-const FORKED_APART: f32 = 0.6;
-/// The part of a burst's own wait that sharing a core stretches.
-const STRETCHED_AHEAD: f32 = 0.7;
-/// The part of a burst that is still together after it has taken several ways, or reaches a link.
-const STILL_TOGETHER: f32 = 0.6;
+const FORKED_APART: f32 = 0.2;
+/// A replica with evenly spaced firings has no queue that a slower core could lengthen. That spares it
+/// this part of its delay at a core if nearly all the work is its own, and less if less is.
+const EVEN_SPARED: f32 = 0.7;
+/// The part of a burst's own wait that sharing a core stretches, and the same for each unit of `work_cv`.
+const STRETCHED_WAIT: f32 = 0.5;
+/// The part of a burst that is still together after it has taken several ways.
+const TOGETHER_AFTER_FORK: f32 = 0.3;
+/// The same at a link, for bursts at random times and for periodic ones.
+const TOGETHER_AT_LINK: [f32; 2] = [0.9, 0.5];
 
 /// Beyond this utilisation waiting stops growing, and the penalty for overload takes over.
 pub(crate) const NEARLY_FULL: f32 = 0.999;
@@ -76,7 +82,7 @@ pub(crate) struct Pattern {
     /// up to which the bursts would otherwise not wait.
     light: u8,
     heavy: u8,
-    /// In 255ths, how often it meets other replicas at a core, against how often it would at random.
+    /// In [steps](RIVALRY_STEP), how much other replicas delay it at a core, against how much strangers would.
     rivalry: u8,
     /// In [steps](CV_STEP).
     work_cv: u8,
@@ -87,6 +93,7 @@ pub(crate) struct Pattern {
 }
 
 const CV_STEP: f32 = 0.05;
+const RIVALRY_STEP: f32 = 1.0 / 64.0;
 
 fn to_byte(fraction: f32) -> u8 {
     (fraction * 255.0 + 0.5) as u8
@@ -101,7 +108,7 @@ impl Pattern {
     /// How much a slower core delays a message, against how much it would delay a lone firing among strangers.
     #[inline]
     pub fn exposure(&self) -> f32 {
-        from_byte(self.rivalry) * (1.0 + STRETCHED_AHEAD * self.ahead.get())
+        f32::from(self.rivalry) * RIVALRY_STEP * (1.0 + STRETCHED_WAIT * self.ahead.get())
     }
 
     /// A firing's wait over its own time, in a replica that is busy for the fraction `load`.
@@ -115,7 +122,7 @@ impl Pattern {
         let by_excess = (load - heavy.min(load) * spared(load)) / (1.0 - load);
         let burst = 1.0 + 2.0 * ahead;
         let mut twice = by_chance.max(by_excess);
-        if super::dynamics::HAS_DYNAMICS && self.work_cv != 0 {
+        if HAS_DYNAMICS && self.work_cv != 0 {
             let cv = f32::from(self.work_cv) * CV_STEP;
             twice += uneven_work_wait(load, twice, cv * cv / burst);
         }
@@ -252,7 +259,7 @@ impl Arrivals {
             || sender.routing() == Routing::Broadcast && graph.outgoing_data(sender).len() > 1;
         let fan_out = graph.fan_out(edge) as f32;
         if is_forked {
-            let cousins = STILL_TOGETHER * cousins / fan_out;
+            let cousins = TOGETHER_AFTER_FORK * cousins / fan_out;
             dispersion += cousins * dispersion / burst;
             burst += cousins;
         }
@@ -288,6 +295,32 @@ impl Arrivals {
         self.spaced += same_sender;
     }
 
+    /// The least seconds between two messages at one replica.
+    fn least_gap_s(&self) -> f32 {
+        self.spacing_s / self.spaced.max(1e-9)
+    }
+
+    /// The seconds over which the replicas before have spread a burst out.
+    pub fn burst_span_s(&self) -> f32 {
+        self.least_gap_s() * (self.burst - self.instant).max(0.0)
+    }
+
+    /// A lone message is in several sliding windows in a row. So where some windows are empty, the
+    /// others fire in bursts, one slide apart. `steadiness` is that of the messages.
+    fn repeat_in_slides(&mut self, dynamics: &Dynamics, slide_s: f32, steadiness: f32) {
+        let empty = self.dispersion;
+        let run = 1.0 + (dynamics.overlap() as f32 - 1.0) * empty;
+        (self.burst, self.dispersion) = (self.burst.max(run), empty * run * (1.0 - steadiness));
+        (self.all_burst, self.all_dispersion) = (self.burst, self.dispersion);
+        self.light = 1.0 - empty * (1.0 - steadiness);
+        self.regularity *= self.light;
+        if dynamics.is_event_time() {
+            self.instant = self.burst;
+        } else {
+            (self.spacing_s, self.spaced) = (slide_s, 1.0);
+        }
+    }
+
     /// One less the squared variation of the gaps between the bursts at one replica.
     pub fn steadiness(&self) -> f32 {
         (1.0 - self.dispersion / self.burst).clamp(0.0, 1.0)
@@ -311,7 +344,7 @@ impl Arrivals {
                 (self.dispersion / inputs, self.all_dispersion / inputs);
             self.spacing_s *= inputs;
         }
-        let tick = dynamics.watermark.max(op.window);
+        let (tick, steadiness) = (dynamics.watermark.max(op.window), self.steadiness());
         if tick > 0 {
             let each = rate * tick as f32 * 1e-9;
             if op.window > 0 {
@@ -332,6 +365,9 @@ impl Arrivals {
                 ..Self::default()
             };
         }
+        if op.window > 0 && dynamics.panes > 1 {
+            self.repeat_in_slides(dynamics, op.window as f32 * 1e-9, steadiness);
+        }
         let spread = dynamics.work_cv * dynamics.work_cv;
         let mut pattern = Pattern {
             light: to_byte(self.light),
@@ -340,10 +376,10 @@ impl Arrivals {
             ..Pattern::zeroed()
         };
         // Messages that come a least gap apart have already had the wait of a replica that slow.
-        let spacing_s = self.spacing_s / self.spaced.max(1e-9);
+        let spacing_s = self.least_gap_s();
         let spaced_load = (rate * spacing_s).min(NEARLY_FULL);
         let had = spaced_load * (pattern.wait(spaced_load) - (self.instant - 1.0) / 2.0);
-        pattern.smoothed = Rough::new(self.spaced * self.spaced * had.max(0.0));
+        pattern.smoothed = Rough::new(self.spaced * had.max(0.0));
         pattern.work_cv = (dynamics.work_cv / CV_STEP + 0.5) as u8;
         let load = (rate * service_s).min(1.0);
         let stirred = load * load * (spread - self.dispersion).max(0.0);
@@ -351,9 +387,7 @@ impl Arrivals {
             burst: Rough::new(self.all_burst),
             dispersion: Rough::new(self.all_dispersion + stirred),
             regularity: Rough::new(self.regularity * (1.0 - stirred).max(0.0)),
-            spacing_s: Rough::new(
-                service_s.max(self.spaced * spacing_s) * (1.0 - dynamics.work_cv).max(0.0),
-            ),
+            spacing_s: Rough::new(service_s.max(self.spaced * spacing_s)),
             clock: self.clock,
             is_forked: (self.is_forked || self.all_burst > 1.0).into(),
         };
@@ -365,7 +399,8 @@ impl Departures {
     /// How many messages of earlier firings one finds ahead of it on a link, if each firing sends so
     /// many `copies` and each of those takes `transfer_s`.
     pub(super) fn inherited_ahead(&self, copies: f32, transfer_s: f32) -> f32 {
-        STILL_TOGETHER * (self.burst.get() - 1.0) / 2.0
+        let [random, periodic] = TOGETHER_AT_LINK;
+        (random + (periodic - random) * self.regularity.get()) * (self.burst.get() - 1.0) / 2.0
             * (copies - self.spacing_s.get() * copies.min(1.0) / transfer_s).max(0.0)
     }
 
@@ -397,8 +432,12 @@ impl Graph<'_> {
             let mut apart = kin * (KIN_APART + (0.95 - KIN_APART) * regularity)
                 + (cpu - own) * 0.95 * regularity * regularity;
             apart *= if is_forked != 0 { FORKED_APART } else { 1.0 };
-            let rivalry = 1.0 - (apart / (all - own).max(1.0)).min(0.95);
-            op.pattern.rivalry = to_byte(rivalry);
+            let mut rivalry = 1.0 - (apart / (all - own).max(1.0)).min(0.95);
+            rivalry *= 1.0 - EVEN_SPARED * from_byte(op.pattern.heavy) * own / all.max(1.0);
+            if HAS_DYNAMICS {
+                rivalry *= 1.0 + STRETCHED_WAIT * f32::from(op.pattern.work_cv) * CV_STEP;
+            }
+            op.pattern.rivalry = (rivalry / RIVALRY_STEP + 0.5) as u8;
         }
     }
 }

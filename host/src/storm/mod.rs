@@ -8,7 +8,9 @@ mod order;
 mod topology;
 mod upkeep;
 
-pub(crate) use defaults::{SPOUT_RATE, TICKED_RATE, TRANSFER_WAIT_MS, assumptions, grouping, has_figures, runtime};
+pub(crate) use defaults::{
+    SPOUT_RATE, TICKED_RATE, TRANSFER_WAIT_MS, assumptions, grouping, has_figures, runtime,
+};
 pub(crate) use hosts::find_host;
 pub use topology::model_topology;
 pub(crate) use upkeep::{ACKER, is_system, is_upkeep_component, is_upkeep_stream};
