@@ -158,8 +158,15 @@ pub fn report(args: &args::Report) -> Result<bool, Error> {
     let mut plans = vec![problem.place(&settings, &console)?];
     let course = console.take_improvements(plans[0].cost_ms.filter(|_| plans[0].feasible));
     let bound_ms = plans[0].lower_bound_ms;
-    plans
-        .splice(..0, given.map(|given| problem.simulate(&given, &settings, &console)).transpose()?);
+    if let Some(given) = given {
+        let given = problem.simulate(&given, &settings, &console)?;
+        // One placement has one latency, and the given plan's run is the longer.
+        if (&given.placement, &given.workers) == (&plans[0].placement, &None) {
+            (plans[0].latency_ms, plans[0].breakdown_ms) = (given.latency_ms, given.breakdown_ms);
+            plans[0].percentiles_ms.clone_from(&given.percentiles_ms);
+        }
+        plans.insert(0, given);
+    }
     plans.extend(place_by_each(
         &[Algorithm::RoundRobin, Algorithm::Cloud],
         &problem,

@@ -327,3 +327,26 @@ fn an_upgrade_gains_no_more_than_its_simulation_shows() {
     assert!(answers.value > Some(15.0));
     assert_near(answers.value.unwrap() - answers.upgrades[0].value, 5.0, 0.1);
 }
+
+#[test]
+fn a_full_queue_of_uneven_work_gets_no_figure_from_a_short_run() {
+    let mut settings = Settings::default();
+    settings.sensitivity = true;
+    let by_theory_ms = |load: f64| 10.0 + 10.0 * load * 5.0 / (2.0 * (1.0 - load));
+    for seed in 1..=3 {
+        settings.seed = seed;
+        let plan = queue(77.0, "work_cv: 2").place(&settings, &()).unwrap();
+        assert_near(mean(&plan), by_theory_ms(0.77), 6.0);
+        let faster = plan.sensitivity.unwrap().rates;
+        assert_eq!(faster.latency_ms, None);
+        assert_near(faster.estimate_ms.unwrap(), by_theory_ms(0.924), 3.0);
+    }
+}
+
+#[test]
+fn a_percentile_after_a_long_window_is_not_rounded_down_to_its_deadline() {
+    let operators =
+        ["s, rate_per_s: 10", "out, in: 100, deadline_ms: 9250, deadline_percentile: 95"];
+    let plan = stock(&problem(&[ROOMY], &operators, &["s, to: out"], ""));
+    assert_near(plan.violations[0].needed, 9450.0, 1.0);
+}

@@ -108,6 +108,41 @@ fn event_time_waits_for_the_lag_a_later_message_and_the_watermark() {
     assert_both(&pair("rate_per_s: 10", "in: 5, watermark_ms: 600"), 200.0 + 300.0);
 }
 
+#[track_caller]
+fn assert_agree(operators: &[&str], streams: &[&str], percent: f64) {
+    let [simulated, closed] =
+        means(&problem(&["a, cores: 64"], operators, streams, ""), Model::Queued);
+    assert_near(closed, simulated, percent);
+}
+
+#[test]
+fn many_slow_replicas_do_not_smooth_what_they_send_to_one() {
+    for work in [
+        "work, replicas: 24, instructions_m: 13",
+        "work, replicas: 24, blocking_ms: 13, work_cv: 1",
+    ] {
+        let operators = ["in, rate_per_s: 450, arrivals: poisson", work, "out, blocking_ms: 2"];
+        assert_agree(&operators, &["in, to: work, grouping: fields", "work, to: out"], 5.0);
+    }
+}
+
+#[test]
+fn a_lone_message_sets_off_a_burst_of_sliding_windows() {
+    let operators = [
+        "in, rate_per_s: 3, arrivals: poisson",
+        "out, window_ms: 50, slide_ms: 10, instructions_m: 30",
+    ];
+    assert_agree(&operators, &["in, to: out"], 15.0);
+}
+
+#[test]
+fn a_join_waits_only_for_the_newest_of_a_faster_stream_and_for_the_next_turn() {
+    let operators = ["slow, rate_per_s: 10", "fast, rate_per_s: 97", "out, join: true, in: 5"];
+    assert_agree(&operators, &["slow, to: out", "fast, to: out"], 3.0);
+    let operators = ["in, rate_per_s: 10, routing: round_robin", "out, join: true"];
+    assert_agree(&operators, &["in, to: out", "in, to: out"], 1.0);
+}
+
 #[test]
 fn the_keys_survive_every_format() {
     let stated = pair(
@@ -140,6 +175,11 @@ fn a_figure_out_of_range_is_an_error_and_an_idle_one_a_warning() {
     for (keys, cause) in [
         ("burst: 3", "`burst` has no effect but on a source"),
         ("in: 4, join: true, slide: 2", "`slide` has no effect but on a count window"),
+        ("window_ms: 9, slide: 2", "`slide` has no effect but on a count window"),
+        ("work_cv: 1", "`work_cv` has no effect but on an operator that works"),
+        ("size_cv: 1", "`size_cv` has no effect but on an operator that sends data"),
+        ("max_per_site: 2", "`max_per_site` has no effect where no node has a `site`"),
+        ("out: 2", "`out` has no effect but on an operator that sends data"),
         ("slide_ms: 5", "`slide_ms` has no effect but on a time window"),
         ("lag_ms: 5", "`lag_ms` has no effect but on a window"),
         ("in: 100, slide: 37", "`in` is taken as 111"),

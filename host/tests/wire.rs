@@ -21,10 +21,13 @@ fn golden_problem() -> Problem {
 }
 
 #[test]
-fn the_golden_requirements_open_and_are_written_the_same() {
-    let problem = Problem::read(&golden("demands-v1.yaml")).unwrap();
-    assert_eq!(&Document::read(&golden("demands-v1.postcard")).unwrap(), problem.document());
-    assert_eq!(problem.to_bytes(Format::Postcard), bytes_of("demands-v1.postcard"));
+fn the_golden_requirements_and_dynamics_open_and_are_written_the_same() {
+    for name in ["demands-v1", "dynamics-v1"] {
+        let problem = Problem::read(&golden(&format!("{name}.yaml"))).unwrap();
+        let binary = format!("{name}.postcard");
+        assert_eq!(&Document::read(&golden(&binary)).unwrap(), problem.document());
+        assert_eq!(problem.to_bytes(Format::Postcard), bytes_of(&binary));
+    }
 }
 
 #[test]

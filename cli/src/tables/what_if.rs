@@ -27,7 +27,10 @@ pub fn what_if(answers: &WhatIf) -> String {
                 format!("{first} and {} more can run nowhere else", more.len())
             }
         };
-        let change = or_dash(loss.increase_percent.map(|percent| format!("{percent:+.1}%")));
+        let change = or_dash(
+            loss.increase_percent
+                .map(|percent| format!("{:+.1}%", (percent * 10.0).round() / 10.0 + 0.0)),
+        );
         vec![loss.node.clone(), after, change, or_dash(loss.value.map(|_| loss.moves.to_string()))]
     });
     let upgrades = answers.upgrades.iter().map(|upgrade| {

@@ -111,7 +111,9 @@ impl spec::Dynamics {
         Bounds(1.0, 1e5).check(item, "burst", self.burst)?;
         let length = f64::from(operator.inputs);
         let least = libm::ceil(length / MAX_PANES);
-        Bounds(least, length).check_some(item, "slide", self.slide.map(f64::from))?;
+        let is_counted = operator.window_ms.is_none() && operator.inputs > 1;
+        let slides = if is_counted { Bounds(least, length) } else { Bounds(1.0, 1e9) };
+        slides.check_some(item, "slide", self.slide.map(f64::from))?;
         let slides = operator.window_ms.map(|ms| Bounds((ms / MAX_PANES).max(1e-3), ms));
         slides.unwrap_or(Bounds(1e-3, 1e9)).check_some(item, "slide_ms", self.slide_ms)?;
         Bounds(0.0, 1e9).check(item, "lag_ms", self.lag_ms)?;

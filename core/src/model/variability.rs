@@ -377,17 +377,21 @@ impl Arrivals {
         };
         // Messages that come a least gap apart have already had the wait of a replica that slow.
         let spacing_s = self.least_gap_s();
-        let spaced_load = (rate * spacing_s).min(NEARLY_FULL);
+        // Where several senders share that part, it is at most their share of this replica's own wait.
+        let shared_s = service_s.max(spacing_s * self.spaced * self.spaced);
+        let spaced_load = (rate * spacing_s.min(shared_s)).min(NEARLY_FULL);
         let had = spaced_load * (pattern.wait(spaced_load) - (self.instant - 1.0) / 2.0);
         pattern.smoothed = Rough::new(self.spaced * had.max(0.0));
         pattern.work_cv = (dynamics.work_cv / CV_STEP + 0.5) as u8;
         let load = (rate * service_s).min(1.0);
         let stirred = load * load * (spread - self.dispersion).max(0.0);
+        // Uneven work leaves no least gap between lone messages, but it still spreads a burst out.
+        let constancy = (1.0 - dynamics.work_cv / self.burst).max(0.0);
         let departures = Departures {
             burst: Rough::new(self.all_burst),
             dispersion: Rough::new(self.all_dispersion + stirred),
             regularity: Rough::new(self.regularity * (1.0 - stirred).max(0.0)),
-            spacing_s: Rough::new(service_s.max(self.spaced * spacing_s)),
+            spacing_s: Rough::new(service_s.max(self.spaced * spacing_s) * constancy),
             clock: self.clock,
             is_forked: (self.is_forked || self.all_burst > 1.0).into(),
         };

@@ -1,13 +1,15 @@
 //! A weighted histogram of fixed size that zooms out to fit whatever range it is given.
 //!
 //! The bits of a positive float are a piecewise-linear logarithm, so shifting them gives buckets of
-//! even relative width. Each bucket also keeps its mean, so a repeated value comes back exactly.
+//! even relative width. Each bucket also keeps its mean, so a lone repeated value comes back exactly.
 
 use bytemuck::{Pod, Zeroable};
 
 const BUCKETS: usize = 256;
 /// Values under a microsecond share a bucket, or a single zero would widen all the others.
 const SMALLEST: f32 = 1_000.0;
+/// A bucket with less than this many times the weight of the one below is part of a continuous range.
+const MAX_STEP: f32 = 4.0;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -86,17 +88,46 @@ impl Histogram {
 
     /// The value below which `fraction` of the weight lies.
     pub fn quantile(&self, fraction: f64) -> f64 {
-        let in_order =
-            (self.lowest..=self.highest).map(|key| &self.buckets[key as usize % BUCKETS]);
+        let bucket = |key: u32| self.buckets[key as usize % BUCKETS];
+        let keys = self.lowest..self.highest + 1;
         let mut wanted =
-            fraction * in_order.clone().map(|bucket| f64::from(bucket.weight)).sum::<f64>();
-        let mut value = 0.0;
-        for bucket in in_order.filter(|bucket| bucket.weight > 0.0) {
-            (value, wanted) = (bucket.mean, wanted - f64::from(bucket.weight));
-            if wanted <= 0.0 {
-                break;
+            fraction * keys.clone().map(|key| f64::from(bucket(key).weight)).sum::<f64>();
+        let (mut value, mut below) = (0.0, 0.0);
+        for key in keys {
+            let Bucket { weight, mean } = bucket(key);
+            if weight > 0.0 {
+                (value, wanted) = (mean, wanted - f64::from(weight));
+                if wanted <= 0.0 {
+                    if MAX_STEP * below > weight {
+                        value += self.reach(key, mean) * (1.0 + 2.0 * wanted as f32 / weight);
+                    }
+                    break;
+                }
             }
+            below = weight;
         }
         value.into()
+    }
+
+    /// How far values can be spread evenly to either side of a bucket's mean.
+    fn reach(&self, key: u32, mean: f32) -> f32 {
+        let [least, most] = [key, key + 1].map(|edge| f32::from_bits(edge << self.shift));
+        (mean - least).min(most - mean)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wide_range_gives_its_percentiles_to_a_few_thousandths_and_a_lone_value_exactly() {
+        let mut histogram = Histogram::zeroed();
+        (0..10_000).for_each(|nth| histogram.add(nth as f32 * 1e6, 1.0));
+        for fraction in [0.5, 0.95, 0.99] {
+            assert!((histogram.quantile(fraction) / (fraction * 1e10) - 1.0).abs() < 0.002);
+        }
+        histogram.add(3.3e10, 10_000.0);
+        assert_eq!(histogram.quantile(0.6), f64::from(3.3e10f32));
     }
 }

@@ -3,7 +3,7 @@
 use crate::model::compile::Specs;
 use crate::model::diagnostic::{Diagnostic, Place, quoted, suggestion};
 use crate::model::document::Document;
-use edgedag_core::spec::{Grouping, Operator, Routing};
+use edgedag_core::spec::{Grouping, Operator, Routing, Stream};
 use std::collections::HashSet;
 
 pub(crate) const MAX_WARNINGS: usize = 10;
@@ -13,7 +13,7 @@ pub(crate) fn warnings(document: &Document, specs: &Specs, sinks: &[usize]) -> V
         .into_iter()
         .chain(unmet_tags(document))
         .chain(unused_keys(document, specs, sinks))
-        .chain(doubtful_dynamics(document, specs));
+        .chain(doubtful_dynamics(document, specs, sinks));
     all.take(MAX_WARNINGS).collect()
 }
 
@@ -59,6 +59,7 @@ fn unused_keys(
         .map(|stream| stream.to.index())
         .filter(|&to| specs.operators[to].rate_per_s.is_some())
         .collect();
+    let has_sites = document.nodes.iter().any(|node| node.site.is_some());
     let on_operators = specs.operators.iter().enumerate().filter_map(move |(index, operator)| {
         let (key, why) = match operator.window_ms {
             Some(_) if operator.inputs > 1 => ("in", "with `window_ms`"),
@@ -78,6 +79,9 @@ fn unused_keys(
             }
             _ if document.operators[index].max_pending.is_some() && !acked.contains(&index) => {
                 ("max_pending", "but on a source that gets a control stream from an acker")
+            }
+            _ if document.operators[index].max_per_site.is_some() && !has_sites => {
+                ("max_per_site", "where no node has a `site`")
             }
             _ => return None,
         };
@@ -119,13 +123,37 @@ fn unused_keys(
     on_operators.chain(on_streams)
 }
 
-fn doubtful_dynamics(document: &Document, specs: &Specs) -> impl Iterator<Item = Diagnostic> {
-    specs.operators.iter().enumerate().filter_map(|(index, operator)| {
+fn doubtful_dynamics(
+    document: &Document,
+    specs: &Specs,
+    sinks: &[usize],
+) -> impl Iterator<Item = Diagnostic> {
+    let has_size = |stream: &&Stream| {
+        let usual = specs.operators[stream.from.index()].message_bytes;
+        stream.control_rate_per_s.is_none() && stream.message_bytes.unwrap_or(usual) > 0.0
+    };
+    let senders: HashSet<_> =
+        specs.streams.iter().filter(has_size).map(|stream| stream.from.index()).collect();
+    specs.operators.iter().enumerate().filter_map(move |(index, operator)| {
         let (dynamics, is_timed) = (operator.dynamics, operator.window_ms.is_some());
         let is_counted = !is_timed && !operator.join && operator.inputs > 1;
+        let has_work =
+            operator.instructions_m + operator.instructions_per_input_m + operator.blocking_ms
+                > 0.0;
         let unused = [
+            ("work_cv", dynamics.work_cv > 0.0 && !has_work, "an operator that works or blocks"),
+            (
+                "size_cv",
+                dynamics.size_cv > 0.0 && !senders.contains(&index),
+                "an operator that sends data with `message_bytes`",
+            ),
+            (
+                "out",
+                operator.outputs != 1.0 && sinks.binary_search(&index).is_ok(),
+                "an operator that sends data",
+            ),
             ("burst", dynamics.burst > 1.0 && operator.rate_per_s.is_none(), "a source"),
-            ("slide", dynamics.slide.is_some() && !is_counted, "a count window"),
+            ("slide", dynamics.slide.is_some() && !is_counted, "a count window, which has `in`"),
             ("slide_ms", dynamics.slide_ms.is_some() && !is_timed, "a time window"),
             ("lag_ms", dynamics.lag_ms > 0.0 && !is_timed && !is_counted, "a window"),
             (

@@ -38,18 +38,21 @@ fn short_run(plan: &Plan) -> Option<Caution> {
     Some(Caution { kind: "short_run", operator: None, message: message.into() })
 }
 
-/// The fullest resource that has a queue, if it is nearly full.
+impl Plan {
+    /// The fullest resource that has a queue, and its load.
+    pub(super) fn fullest_queue(&self) -> Option<(f64, &Usage)> {
+        let has_queue = |usage: &&Usage| {
+            ![Resource::Memory, Resource::Operators].map(Resource::key).contains(&usage.resource)
+        };
+        let queues = self.utilisation.iter().filter(has_queue);
+        let loads = queues.filter_map(|usage| Some((usage.utilisation?, usage)));
+        loads.max_by(|one, other| one.0.total_cmp(&other.0))
+    }
+}
+
 fn nearly_full(plan: &Plan) -> Option<(f64, &Usage)> {
-    let has_queue = |usage: &&Usage| {
-        ![Resource::Memory, Resource::Operators].map(Resource::key).contains(&usage.resource)
-    };
-    let loads = plan
-        .utilisation
-        .iter()
-        .filter(has_queue)
-        .filter_map(|usage| Some((usage.utilisation?, usage)));
-    let fullest = loads.max_by(|one, other| one.0.total_cmp(&other.0));
-    fullest.filter(|&(load, _)| load >= NEARLY_FULL && plan.simulation.ended != Ending::Saturated)
+    let is_simulated = plan.simulation.ended != Ending::Saturated;
+    plan.fullest_queue().filter(|&(load, _)| load >= NEARLY_FULL && is_simulated)
 }
 
 fn near_saturation(plan: &Plan) -> Option<Caution> {

@@ -42,7 +42,12 @@ impl Deadline {
         };
         let is_near = (ms - self.limit_ms).abs() < self.noise_ms;
         (is_near && (self.percentile.is_some() || ms > self.limit_ms + ROUNDING_MS)).then(|| {
-            format!("The simulated time at {name} is {ms} ms, so near its deadline that a longer run may judge otherwise.")
+            let figure = self.percentile.map_or("mean".into(), |percent| format!("p{percent}"));
+            let [ms, noise_ms] = [ms, self.noise_ms].map(crate::significant);
+            format!(
+                "The simulated {figure} at {name} is {ms} ms, give or take {noise_ms}, so a longer run may judge its deadline of {} ms otherwise.",
+                self.limit_ms
+            )
         })
     }
 
@@ -63,7 +68,7 @@ impl Deadline {
     }
 
     fn cause(&self) -> String {
-        match (self.percentile, rounded(self.needed_ms())) {
+        match (self.percentile, (self.needed_ms() * 1e3).ceil() / 1e3) {
             (Some(percentile), ms) => format!("{percentile}% of its messages take up to {ms} ms"),
             (None, ms) if self.needed_ms() > self.closed_form_ms => {
                 format!("its messages take {ms} ms on average when they are simulated")

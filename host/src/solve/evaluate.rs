@@ -13,6 +13,9 @@ const MESSAGES: [usize; 3] = [1 << 12, 1 << 17, 1 << 22];
 /// A larger budget belongs to a large plan, whose simulation takes a second as it is.
 const MAX_EXTENDED_FROM: u64 = 2_000_000;
 
+/// For a full queue or a high percentile, a budget grows to at most this before its run starts.
+const MAX_PATIENT_EVENTS: u64 = 5_000_000;
+
 /// The length of a simulation, and where it measures.
 #[derive(Clone, Copy)]
 pub(super) struct Run {
@@ -63,6 +66,22 @@ impl Problem {
         })
     }
 
+    /// How many times the usual length a run of this plan needs. A short run of a full queue misses
+    /// its rare long peaks, and then has both a low mean and a narrow interval. The time between those
+    /// peaks grows with the inverse square of the room that is left, and with the spread of the work.
+    pub(super) fn patience_for_mean(&self, plan: &Plan) -> f64 {
+        let load = plan.fullest_queue().map_or(0.0, |(load, _)| load.min(0.999));
+        let spreads = self.specs.operators.iter().map(|operator| operator.dynamics.work_cv.powi(2));
+        ((0.3 / (1.0 - load)).powi(2) * (1.0 + spreads.fold(0.0, f64::max))).max(1.0)
+    }
+
+    /// The same, and enough for as many messages beyond the percentile of each deadline.
+    fn patience(&self, plan: &Plan) -> f64 {
+        let percentiles = plan.evidence.deadlines.iter().filter_map(|one| one.percentile);
+        let for_tails = percentiles.map(|percent| 20.0 / (100.0 - percent)).fold(1.0, f64::max);
+        self.patience_for_mean(plan) * for_tails
+    }
+
     pub(super) fn evaluate(
         &self,
         engine: &core::Problem,
@@ -80,6 +99,10 @@ impl Problem {
             (settings.seed, run.events, settings.precision);
         options.most_events = if settings.events.is_some() { 0 } else { 100_000_000 };
         options.may_extend = settings.time_limit.is_none() && run.events <= MAX_EXTENDED_FROM;
+        if options.may_extend && settings.events.is_none() {
+            let events = (run.events as f64 * self.patience(&plan)) as u64;
+            options.events = events.min(MAX_PATIENT_EVENTS);
+        }
         let deadlines = &plan.evidence.deadlines;
         let is_inner = |operator| !plan.sinks.contains_key(self.names.operators.name(operator));
         options.every_operator =

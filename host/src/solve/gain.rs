@@ -1,7 +1,7 @@
 //! Holds the gain of a re-placement or of an upgrade to the simulation.
 
 use crate::model::compile::Specs;
-use crate::model::plan::Plan;
+use crate::model::plan::{Caution, Plan};
 use crate::solve::evaluate::{Run, usual_events};
 use crate::solve::report::{percent_over, rounded};
 use crate::solve::settings::Aside;
@@ -11,6 +11,9 @@ use edgedag_core::{Resource, Subject, Usage};
 
 /// The simulator's figures are rounded to this.
 const ROUNDING_MS: f64 = 1e-4;
+/// A close contest runs for this long, or until each mean is known to this fraction.
+const LONGER_EVENTS: u64 = 10_000_000;
+const LONGER_PRECISION: f64 = 0.002;
 
 /// A simulated figure, and how far chance may have moved it.
 #[derive(Clone, Copy)]
@@ -103,6 +106,23 @@ impl Problem {
         self.measured(&plan, settings.goal)
     }
 
+    /// The same for a plan whose first run could not tell, unless its time or its events are limited.
+    fn measure_longer(
+        &self,
+        plan: &Plan,
+        settings: &Settings,
+        observer: &dyn Observer,
+    ) -> Option<Measured> {
+        let is_free = settings.events.is_none() && settings.time_limit.is_none();
+        (is_free && plan.simulation.events < LONGER_EVENTS / 2).then_some(())?;
+        let longer = Settings {
+            events: Some(LONGER_EVENTS),
+            precision: LONGER_PRECISION,
+            ..settings.clone()
+        };
+        self.measure(&self.placement_of(plan).ok()?, None, &longer, observer)
+    }
+
     /// Simulates the plan with only the forced moves too. That stays, if the further moves turn out to
     /// gain too little. Where the runs cannot tell, the closed form decides.
     pub(super) fn confirm_gain(
@@ -119,17 +139,21 @@ impl Problem {
         };
         let still = Settings { max_moves: Some(0), ..settings.for_a_check() };
         let stayed = self.plan(&still, &Aside(observer), &[])?;
-        let Some((change, before)) =
-            plan.change.as_mut().zip(self.measured(&stayed, settings.goal))
-        else {
-            return Ok(plan);
+        let Some(before) = self.measured(&stayed, settings.goal) else { return Ok(plan) };
+        let claimed_ms = before_ms * percent / 100.0;
+        let is_unclear = stayed.feasible && before.noise_ms + moved.noise_ms > claimed_ms / 2.0;
+        let longer = |plan| self.measure_longer(plan, settings, observer);
+        let [before, moved] = match is_unclear {
+            true => [longer(&stayed).unwrap_or(before), longer(&plan).unwrap_or(moved)],
+            false => [before, moved],
         };
+        let Some(change) = plan.change.as_mut() else { return Ok(plan) };
         if !stayed.feasible {
             (change.value_before, change.gain_percent) = (None, None);
             return Ok(plan);
         }
-        let (claimed_ms, gain_ms) = (before_ms * percent / 100.0, before.value_ms - moved.value_ms);
-        let noise_ms = before.noise_ms + moved.noise_ms;
+        let (gain_ms, noise_ms) =
+            (before.value_ms - moved.value_ms, before.noise_ms + moved.noise_ms);
         // As in the closed form, the mean's base leaves out the waiting in windows.
         let is_mean = settings.goal == Goal::Mean;
         let windows_ms = stayed.breakdown_ms.filter(|_| is_mean).map_or(0.0, |parts| parts.windows);
@@ -150,6 +174,13 @@ impl Problem {
         if gain_ms > 0.0 && (!is_mean || claimed_ms > gain_ms + noise_ms) {
             change.value_before = Some(rounded(base_ms));
             change.gain_percent = Some(-percent_over(base_ms - gain_ms, base_ms));
+        }
+        if gain_ms < noise_ms {
+            let [gain_ms, noise_ms] = [gain_ms, noise_ms].map(crate::significant);
+            let message = format!(
+                "The simulation shows the moves to gain {gain_ms} ms, give or take {noise_ms}, so only the closed form speaks for them."
+            );
+            plan.cautions.push(Caution { kind: "unconfirmed", operator: None, message });
         }
         Ok(plan)
     }

@@ -124,6 +124,9 @@ impl Plan {
                 // Another run may have a slightly longer tail, and a gap in the ages can make much of that.
                 let [found, farther] =
                     [tail, 0.8 * tail].map(|tail| simulation.quantile_at_ms(id, 1.0 - tail));
+                // A late age varies from run to run by as large a part of itself as the mean does.
+                deadline.noise_ms *=
+                    age.zip(found).map_or(1.0, |(age, ms)| (ms / age.mean).max(1.0));
                 deadline.noise_ms +=
                     farther.zip(found).map_or(0.0, |(farther, found)| farther - found);
                 deadline.simulated_ms = found;
@@ -321,7 +324,9 @@ fn shortage(usage: &core::Usage, named: &plan::Usage, headroom: f64) -> String {
             );
         }
     };
-    match rounded(needed - available) {
+    let (short, needed) =
+        (crate::significant(rounded(needed - available)), (needed * 1e4).round() / 1e4);
+    match short {
         short if short > 0.0 => {
             format!("it needs {needed} {unit} and has {available}, {short} short")
         }

@@ -12,6 +12,8 @@ const FACTOR: f64 = 1.0 + PERCENT / 100.0;
 const EVENTS: u64 = 80_000;
 /// A mean with a wider interval than this fraction of it is left out.
 const ROUGH: f64 = 0.25;
+/// So is that of a plan which needs more than this many times the usual run.
+const MAX_PATIENCE: f64 = 2.0;
 const MAX_REPLICAS: usize = 100;
 const PRECISION: f64 = 0.03;
 
@@ -72,6 +74,7 @@ impl Problem {
             Supposed {
                 saturates,
                 latency_ms: raised
+                    .filter(|plan| self.patience_for_mean(plan) <= MAX_PATIENCE)
                     .and_then(|plan| plan.latency_ms)
                     .filter(|latency| latency.noise_ms() <= ROUGH * latency.mean),
                 estimate_ms: change_ms
