@@ -178,7 +178,6 @@ fn a_figure_out_of_range_is_an_error_and_an_idle_one_a_warning() {
         ("window_ms: 9, slide: 2", "`slide` has no effect but on a count window"),
         ("work_cv: 1", "`work_cv` has no effect but on an operator that works"),
         ("size_cv: 1", "`size_cv` has no effect but on an operator that sends data"),
-        ("max_per_site: 2", "`max_per_site` has no effect where no node has a `site`"),
         ("out: 2", "`out` has no effect but on an operator that sends data"),
         ("slide_ms: 5", "`slide_ms` has no effect but on a time window"),
         ("lag_ms: 5", "`lag_ms` has no effect but on a window"),

@@ -59,7 +59,6 @@ fn unused_keys(
         .map(|stream| stream.to.index())
         .filter(|&to| specs.operators[to].rate_per_s.is_some())
         .collect();
-    let has_sites = document.nodes.iter().any(|node| node.site.is_some());
     let on_operators = specs.operators.iter().enumerate().filter_map(move |(index, operator)| {
         let (key, why) = match operator.window_ms {
             Some(_) if operator.inputs > 1 => ("in", "with `window_ms`"),
@@ -79,9 +78,6 @@ fn unused_keys(
             }
             _ if document.operators[index].max_pending.is_some() && !acked.contains(&index) => {
                 ("max_pending", "but on a source that gets a control stream from an acker")
-            }
-            _ if document.operators[index].max_per_site.is_some() && !has_sites => {
-                ("max_per_site", "where no node has a `site`")
             }
             _ => return None,
         };

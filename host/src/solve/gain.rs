@@ -158,7 +158,8 @@ impl Problem {
         let is_mean = settings.goal == Goal::Mean;
         let windows_ms = stayed.breakdown_ms.filter(|_| is_mean).map_or(0.0, |parts| parts.windows);
         let base_ms = (before.value_ms - windows_ms).max(gain_ms);
-        if gain_ms + noise_ms < settings.min_gain * base_ms
+        let is_refuted = claimed_ms > gain_ms + noise_ms;
+        if gain_ms + if is_refuted { 0.0 } else { noise_ms } < settings.min_gain * base_ms
             || gain_ms <= 0.0 && noise_ms < claimed_ms
         {
             // What the search has proven is about the closed form, which has just been overruled.
@@ -171,7 +172,7 @@ impl Problem {
                 ..stayed
             });
         }
-        if gain_ms > 0.0 && (!is_mean || claimed_ms > gain_ms + noise_ms) {
+        if gain_ms > 0.0 && (!is_mean || is_refuted) {
             change.value_before = Some(rounded(base_ms));
             change.gain_percent = Some(-percent_over(base_ms - gain_ms, base_ms));
         }
