@@ -9,6 +9,7 @@ use std::time::Duration;
 
 /// Enough for a prediction to a few percent, in a fraction of a second.
 const EVENTS: u64 = 4_000_000;
+const FULL_QUEUES: &str = "none, as its queues were full, and their size then decides the latency; limit its rate or its pending tuples";
 const UNKNOWN_PLACEMENT: &str = "the records do not show a node for every replica";
 
 #[derive(clap::Args)]
@@ -60,11 +61,11 @@ pub fn run(args: &Profile) -> Result<(), Error> {
     settings.events = Some(EVENTS);
     let simulate = |ran| profile.problem.simulate(ran, &settings, &console::Console::start());
     let plan = profile.placement.as_ref().map(simulate).transpose()?;
-    if let Some(MeasuredLatency { mean_ms, samples, .. }) = profile.latency {
+    if let Some(MeasuredLatency { mean_ms, samples, had_full_queues, .. }) = profile.latency {
         console::note(format_args!("Measured mean latency: {mean_ms} ms, from {samples} samples."));
         console::note(format_args!(
             "Predicted for the placement that ran: {}.",
-            prediction(plan.as_ref())
+            if had_full_queues { FULL_QUEUES.into() } else { prediction(plan.as_ref()) }
         ));
     }
     let Some(path) = &args.ran else { return Ok(()) };

@@ -318,6 +318,9 @@ fn traces_give_the_latency_and_the_records_give_the_placement() {
     };
     let sound = with(json!({"least_transit_ns": 4e6}));
     assert_eq!(sound.latency.map(|latency| (latency.mean_ms, latency.samples)), Some((20.0, 80)));
+    let held_back = source(json!({"back_pressure_ns": 5e9}));
+    let flooded = profile_of(&[held_back, traced("a", 2, 1.0, 9e3, json!({}))], "");
+    assert!(flooded.latency.unwrap().had_full_queues && !sound.latency.unwrap().had_full_queues);
     assert!(!sound.notes.concat().contains("latency"), "{:?}", sound.notes);
     let ran = sound
         .problem

@@ -22,6 +22,9 @@ pub struct MeasuredLatency {
     pub mean_ms: f64,
     /// How many sampled messages reached a sink, by any path.
     pub samples: u64,
+    /// Whether a component was held back by full queues. The time in those is then most of the
+    /// latency, and no prediction from the measured rates holds.
+    pub had_full_queues: bool,
 }
 
 pub(super) fn latency(components: &Components, draft: &mut Draft) -> Option<MeasuredLatency> {
@@ -52,7 +55,8 @@ pub(super) fn latency(components: &Components, draft: &mut Draft) -> Option<Meas
     let weight: f64 = all().map(|one| one.rate(|activity| activity.traces.weight)).sum();
     let weighted_ns: f64 = all().map(|one| one.rate(|activity| activity.traces.weighted_ns)).sum();
     let mean_ms = Some(weighted_ns / weight / 1e6).filter(|ms| ms.is_finite())?;
-    Some(MeasuredLatency { mean_ms: significant(mean_ms), samples: ended as u64 })
+    let had_full_queues = all().any(super::saturation::was_held_back);
+    Some(MeasuredLatency { mean_ms: significant(mean_ms), samples: ended as u64, had_full_queues })
 }
 
 /// Who ran each operator's replicas, in the order of their tasks.

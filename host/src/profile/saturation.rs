@@ -9,14 +9,24 @@ const MAX_HELD_BACK_PERCENT: f64 = 2.0;
 /// A spout that has nothing to emit may also be at its limit for a moment.
 const MAX_THROTTLED_PERCENT: f64 = 50.0;
 
+/// The greatest percentage of its time that some `part_ns` takes at any executor.
+fn highest(component: &Component, part_ns: impl Fn(&Executor) -> f64) -> f64 {
+    let percent = |executor| 100.0 * part_ns(executor) / executor.activity.span_ns;
+    component.executors.iter().map(percent).fold(0.0, f64::max).min(100.0)
+}
+
+fn held_percent(component: &Component) -> f64 {
+    highest(component, |executor| executor.activity.back_pressure_ns)
+}
+
+pub(super) fn was_held_back(component: &Component) -> bool {
+    held_percent(component) > MAX_HELD_BACK_PERCENT
+}
+
 pub(super) fn check(component: &Component, draft: &mut Draft) {
-    let highest = |part_ns: &dyn Fn(&Executor) -> f64| {
-        let percent = |executor| 100.0 * part_ns(executor) / executor.activity.span_ns;
-        component.executors.iter().map(percent).fold(0.0, f64::max).min(100.0)
-    };
-    let busy = highest(&|executor| busy_ns(component, executor));
-    let held = highest(&|executor| executor.activity.back_pressure_ns);
-    let throttled = highest(&|executor| executor.activity.throttled_ns);
+    let busy = highest(component, |executor| busy_ns(component, executor));
+    let held = held_percent(component);
+    let throttled = highest(component, |executor| executor.activity.throttled_ns);
     let sign = if busy > MAX_BUSY_PERCENT && component.header().waits_known {
         format!("busy {busy:.0}% of the time")
     } else if held > MAX_HELD_BACK_PERCENT {
