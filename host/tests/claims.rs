@@ -251,6 +251,15 @@ fn a_nearly_full_queue_runs_longer_and_a_short_run_of_it_has_no_interval() {
 }
 
 #[test]
+fn past_the_brink_a_queue_has_no_interval_even_where_its_batches_would_give_one() {
+    let mut settings = Settings::default();
+    settings.events = Some(5_000_000);
+    let interval =
+        |rate| queue(rate, "replicas: 1").place(&settings, &()).unwrap().latency_ms?.ci95;
+    assert_eq!((interval(98.4).is_some(), interval(98.6)), (true, None));
+}
+
+#[test]
 fn there_is_no_figure_until_the_slow_paths_have_delivered() {
     let far = problem(
         &["near", "far, latency_out_ms: 500"],

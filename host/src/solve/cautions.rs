@@ -9,6 +9,10 @@ use edgedag_core::Resource;
 const NEARLY_FULL: f64 = 0.9;
 /// A mean is rough if its interval is wider than this fraction of it.
 const ROUGH: f64 = 0.5;
+/// Past this load, a run's interval too often misses the mean. Only one that is narrower than `STEADY`
+/// of the mean is kept, which shows that arrivals and work are too regular for a queue to build.
+const BRINK: f64 = 0.985;
+const STEADY: f64 = 0.05;
 /// The closed form may differ from the simulation by this fraction without a word.
 const TOLERANCE: f64 = 0.25;
 /// The run that finds where they part needs no great precision.
@@ -20,8 +24,8 @@ fn differs(closed_form_ms: f64, simulated: Latency) -> bool {
     gap_ms > (TOLERANCE * simulated.mean).max(simulated.noise_ms().min(3.0 * closed_form_ms)) + 1e-3
 }
 
-fn is_rough(latency: &Latency) -> bool {
-    latency.ci95.is_none_or(|half_width| half_width > ROUGH * latency.mean)
+fn is_wider(latency: &Latency, fraction: f64) -> bool {
+    latency.ci95.is_none_or(|half_width| half_width > fraction * latency.mean)
 }
 
 fn short_run(plan: &Plan) -> Option<Caution> {
@@ -30,7 +34,7 @@ fn short_run(plan: &Plan) -> Option<Caution> {
         (_, None) => {
             "There is no latency, because the run ended before the slow paths had delivered. A longer run would give one."
         }
-        (_, Some(latency)) if is_rough(&latency) => {
+        (_, Some(latency)) if is_wider(&latency, ROUGH) => {
             "The mean may be far off: the run was short for queues, joins or windows that change as slowly as these. A longer run may settle it."
         }
         _ => return None,
@@ -81,9 +85,10 @@ impl Problem {
         observer: &dyn Observer,
     ) -> Result<(), Error> {
         // A queue that is nearly full has rare peaks of any height, which no spread of a rough run reveals.
-        if nearly_full(plan).is_some() {
+        if let Some((load, _)) = nearly_full(plan) {
+            let widest = if load > BRINK { STEADY } else { ROUGH };
             let latencies = plan.sinks.values_mut().chain([&mut plan.latency_ms]).flatten();
-            latencies.filter(|latency| is_rough(latency)).for_each(|latency| latency.ci95 = None);
+            latencies.filter(|one| is_wider(one, widest)).for_each(|one| one.ci95 = None);
         }
         let found =
             [short_run(plan), near_saturation(plan), self.disagreement(plan, settings, observer)?];
