@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Places jobs of many replicas at default settings, and sets each against a plan written by hand.
+"""Places jobs of many replicas at default settings, and sets each against a plain, obvious plan.
 
 GENERATOR is a program that takes KIND SIZE SEED FOLDER, and writes problem.json and plain.json there.
 It fails if the first command finds no feasible plan, or one that is worse than the plain plan.
