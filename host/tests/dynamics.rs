@@ -174,6 +174,7 @@ fn a_figure_out_of_range_is_an_error_and_an_idle_one_a_warning() {
     }
     for (keys, cause) in [
         ("burst: 3", "`burst` has no effect but on a source"),
+        ("max_per_site: 1", "`max_per_site` counts sites, and no node has a `site`"),
         ("in: 4, join: true, slide: 2", "`slide` has no effect but on a count window"),
         ("window_ms: 9, slide: 2", "`slide` has no effect but on a count window"),
         ("work_cv: 1", "`work_cv` has no effect but on an operator that works"),

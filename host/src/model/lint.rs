@@ -3,6 +3,7 @@
 use crate::model::compile::Specs;
 use crate::model::diagnostic::{Diagnostic, Place, quoted, suggestion};
 use crate::model::document::Document;
+use edgedag_core::Key;
 use edgedag_core::spec::{Grouping, Operator, Routing, Stream};
 use std::collections::HashSet;
 
@@ -12,6 +13,7 @@ pub(crate) fn warnings(document: &Document, specs: &Specs, sinks: &[usize]) -> V
     let all = unpinned_ends(document, sinks)
         .into_iter()
         .chain(unmet_tags(document))
+        .chain(spreads_without_sites(document))
         .chain(unused_keys(document, specs, sinks))
         .chain(doubtful_dynamics(document, specs, sinks));
     all.take(MAX_WARNINGS).collect()
@@ -46,6 +48,17 @@ fn unmet_tags(document: &Document) -> impl Iterator<Item = Diagnostic> {
     wanted.filter(move |(_, tag)| !known.contains(tag.as_str())).map(move |(index, tag)| {
         let cause = format!("no node has the tag {}{}", quoted(tag), suggestion(tag, offered()));
         document.operator_place(index).key("tags").fault(cause)
+    })
+}
+
+fn spreads_without_sites(document: &Document) -> impl Iterator<Item = Diagnostic> {
+    let has_no_sites = document.nodes.iter().all(|node| node.site.is_none());
+    let operators = document.operators.iter().enumerate().filter(move |_| has_no_sites);
+    operators.filter_map(|(index, operator)| {
+        let spreads = |key: &&Key| key.spreads() && operator.requirement(**key) > Some(0.0);
+        let name = Key::ALL.iter().find(spreads)?.name();
+        let cause = format!("`{name}` counts sites, and no node has a `site`");
+        Some(document.operator_place(index).key(name).fault(cause))
     })
 }
 
