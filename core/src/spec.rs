@@ -158,12 +158,14 @@ pub struct Link {
     pub latency_ms: f64,
     /// Its speed in each direction.
     pub bandwidth_mbps: f64,
+    /// Whether a chain of links may take it. If not, it serves only the two sites that it joins.
+    pub transit: bool,
 }
 
 impl Link {
     /// A link with no limit on traffic.
     pub const fn new(ends: Ends, latency_ms: f64) -> Self {
-        Self { ends, latency_ms, bandwidth_mbps: NO_LIMIT }
+        Self { ends, latency_ms, bandwidth_mbps: NO_LIMIT, transit: true }
     }
 
     /// Checks each figure's range, blaming `item`.

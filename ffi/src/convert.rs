@@ -91,8 +91,8 @@ pub(crate) fn link(c: &edgedag_link) -> Outcome<spec::Link> {
         false => Ends::Nodes(NodeId(c.from), NodeId(c.to)),
     };
     let mut link = spec::Link::new(ends, c.latency_ms);
-    link.bandwidth_mbps = limit(c.bandwidth_mbps);
-    Ok(link)
+    (link.bandwidth_mbps, link.transit) = (limit(c.bandwidth_mbps), !flag(c.no_transit)?);
+    unused(c.reserved).map(|()| link)
 }
 
 pub(crate) fn operator(c: &edgedag_operator) -> Outcome<spec::Operator> {

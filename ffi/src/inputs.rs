@@ -151,6 +151,10 @@ pub struct edgedag_link {
     pub latency_ms: f64,
     /// Default no limit.
     pub bandwidth_mbps: f64,
+    /// 1 keeps it out of chains of links, so that it serves only the two sites that it joins.
+    pub no_transit: u32,
+    /// Must be 0.
+    pub reserved: u32,
 }
 
 /// A step of the application.

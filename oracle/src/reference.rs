@@ -196,7 +196,9 @@ impl<'a> Assessor<'a> {
             .iter()
             .filter(|site| !visited.contains(&site.name.as_str()))
             .filter_map(|site| {
-                let latency = self.link(here, &site.name)?.latency_ms.unwrap_or(0.0);
+                let link =
+                    self.link(here, &site.name).filter(|link| link.transit != Some(false))?;
+                let latency = link.latency_ms.unwrap_or(0.0);
                 let (rest, stops) = self.chain([&visited[..], &[&site.name]].concat(), to)?;
                 Some((latency + rest, stops))
             });

@@ -45,6 +45,19 @@ fn wide_streams_equal_a_recount_and_the_reference() {
 }
 
 #[test]
+fn links_without_transit_equal_the_reference() {
+    for_each_problem(300, Shape::default(), &MODELS[..1], |u, document, _| {
+        let mut document = document.clone();
+        document.links.iter_mut().step_by(2).for_each(|link| link.transit = Some(false));
+        let problem = edgedag_host::Problem::new(document).unwrap();
+        let mut tables = Vec::new();
+        let engine = problem.build(Model::Queued, &mut tables).unwrap();
+        check_moves(u, problem.document(), &engine).unwrap();
+        check_search(u, problem.document(), &engine).unwrap();
+    });
+}
+
+#[test]
 fn every_search_keeps_its_word() {
     for_each_problem(600, Shape::default(), &MODELS, |u, document, engine| {
         check_search(u, document, engine).unwrap()

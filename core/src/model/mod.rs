@@ -116,6 +116,17 @@ impl Problem<'_> {
         self.graph.ops.iter().map(|op| share(op) * self.graph.window_wait_s(op) * 1e3).sum()
     }
 
+    /// Visits, in order, the sites that traffic passes on its way from one site to another.
+    #[doc(hidden)]
+    pub fn each_site_between(&self, from: SiteId, to: SiteId, mut visit: impl FnMut(SiteId)) {
+        let network = &self.network;
+        if network.has_site_links && network.check_site(from).and(network.check_site(to)).is_ok() {
+            network.each_site_hop(from.index(), to.index(), |_, passed| {
+                passed.into_iter().for_each(|site| visit(SiteId::at(site)))
+            });
+        }
+    }
+
     /// Prices the problem under another model.
     pub fn set_model(&mut self, model: Model) -> Result<(), Error> {
         let before = core::mem::replace(&mut self.model, model);

@@ -75,7 +75,8 @@ pub(crate) struct Hop {
     to: u32,
     /// Which added link gave it, or [`IMPLIED`] for the reverse of one.
     given_as: u32,
-    padding: u32,
+    /// 1 if a chain of links may take it.
+    pub(super) transit: u32,
 }
 
 impl Hop {
@@ -348,7 +349,7 @@ impl<'a> Network<'a> {
             let (hop, capacity) =
                 (&mut self.hops[index], &mut self.capacity[self.first_hop_resource + index]);
             let saved = (index, *hop, *capacity);
-            hop.latency = fixed::picos(link.latency_ms);
+            (hop.latency, hop.transit) = (fixed::picos(link.latency_ms), link.transit.into());
             hop.inverse_speed = fixed::inverse_speed(link.bandwidth_mbps);
             *capacity = fixed::capacity(link.bandwidth_mbps, 0.0);
             Some(saved)

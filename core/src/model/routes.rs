@@ -20,6 +20,13 @@ pub(super) struct Route {
     chain: u32,
 }
 
+impl Route {
+    #[inline]
+    fn exists(&self) -> bool {
+        self.chain != NO_HOP || self.direct != NO_HOP
+    }
+}
+
 /// The uncontended way between two different nodes.
 #[derive(Clone, Copy)]
 pub(crate) struct Path {
@@ -60,7 +67,7 @@ impl Network<'_> {
             let route = self.route(sender.site.into(), receiver.site.into());
             path.latency += route.latency;
             path.inverse_speed = path.inverse_speed.max(route.inverse_speed);
-            path.exists = route.chain != NO_HOP || sender.site == receiver.site;
+            path.exists = route.exists() || sender.site == receiver.site;
         }
         if self.has_site_limits {
             path.inverse_speed =
@@ -121,11 +128,16 @@ impl Network<'_> {
             return Some(0);
         }
         let route = self.route(from, to);
-        (route.chain != NO_HOP || from == to).then_some(route.latency)
+        (route.exists() || from == to).then_some(route.latency)
     }
 
     /// Visits each link from one site to another, with the site at which it must go on, if any.
-    fn each_site_hop(&self, from: usize, to: usize, mut visit: impl FnMut(usize, Option<usize>)) {
+    pub(super) fn each_site_hop(
+        &self,
+        from: usize,
+        to: usize,
+        mut visit: impl FnMut(usize, Option<usize>),
+    ) {
         let direct = self.route(from, to).direct;
         if direct != NO_HOP {
             return visit(direct as usize, None);
@@ -269,8 +281,8 @@ impl Network<'_> {
         self.routes.fill(Route { latency: 0, inverse_speed: 0, direct: NO_HOP, chain: NO_HOP });
         for (index, hop) in self.hops.iter().enumerate() {
             if let Ends::Sites(from, to) = hop.ends() {
-                let (direct, chain) =
-                    (index as u32, if from == to { NO_HOP } else { index as u32 });
+                let direct = index as u32;
+                let chain = if from == to || hop.transit == 0 { NO_HOP } else { direct };
                 self.routes[from.index() * count + to.index()] =
                     Route { latency: hop.latency, inverse_speed: 0, direct, chain };
             }

@@ -115,6 +115,7 @@ pub(super) fn link(record: Record) -> Result<spec::Link, Error> {
         match key {
             links::LATENCY => link.latency_ms = value.real()?,
             links::BANDWIDTH => link.bandwidth_mbps = value.real()?,
+            links::TRANSIT => link.transit = value.flag()?,
             links::BETWEEN_SITES if value.flag()? => {
                 link.ends = Ends::Sites(SiteId(from), SiteId(to))
             }

@@ -40,7 +40,7 @@ sections! {
     /// Links.
     links = 4 {
         FROM "from", TO "to", LATENCY "latency_ms", BANDWIDTH "bandwidth_mbps", BETWEEN_SITES "between_sites",
-        COST_PER_GB "cost_per_gb"
+        COST_PER_GB "cost_per_gb", TRANSIT "transit"
     }
     /// Operators.
     operators = 5 {

@@ -236,7 +236,7 @@ impl Compiler<'_> {
     fn link(&mut self, index: usize, link: &document::Link) {
         let Some(ends) = self.ends(index, link) else { return };
         let mut spec = spec::Link::new(ends, 0.0);
-        given!(link => spec; latency_ms, bandwidth_mbps);
+        given!(link => spec; latency_ms, bandwidth_mbps, transit);
         self.check(spec.check(Item::Link(index as u32)));
         self.specs.links.push(spec);
     }

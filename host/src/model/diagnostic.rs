@@ -93,11 +93,18 @@ impl Error {
     }
 
     pub(crate) fn of(mut faults: Vec<Diagnostic>) -> Self {
+        let more = Diagnostic::new(format!("there are more faults than these {MAX_DIAGNOSTICS}"));
+        let mut known = std::collections::HashSet::new();
+        // The copies of a repeated record stand at one place, and their names differ only in digits.
+        faults.retain(|Diagnostic { file, position, message, .. }| {
+            position.is_none()
+                || known.insert((file.clone(), *position, message.replace(char::is_numeric, "")))
+        });
         if faults.len() > MAX_DIAGNOSTICS {
             faults.truncate(MAX_DIAGNOSTICS);
-            faults.push(Diagnostic::new(format!(
-                "there are more faults than these {MAX_DIAGNOSTICS}"
-            )));
+            faults.push(more);
+        } else {
+            faults.retain(|fault| fault.message != more.message);
         }
         Self { faults }
     }

@@ -171,6 +171,8 @@ record! {
         bandwidth_mbps: f64,
         /// The price of its traffic.
         cost_per_gb: f64,
+        /// Whether a chain of links may take it.
+        transit: bool,
     }
 }
 

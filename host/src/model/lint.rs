@@ -4,7 +4,7 @@ use crate::model::compile::Specs;
 use crate::model::diagnostic::{Diagnostic, Place, quoted, suggestion};
 use crate::model::document::Document;
 use edgedag_core::Key;
-use edgedag_core::spec::{Grouping, Operator, Routing, Stream};
+use edgedag_core::spec::{Ends, Grouping, Operator, Routing, Stream};
 use std::collections::HashSet;
 
 pub(crate) const MAX_WARNINGS: usize = 10;
@@ -129,7 +129,13 @@ fn unused_keys(
                 .fault("`weight` counts only for data under `split` or `broadcast` routing")
         })
     });
-    on_operators.chain(on_streams)
+    let on_links = specs.links.iter().enumerate().filter_map(|(index, link)| {
+        let cause =
+            "`transit` has no effect but on a link between sites, since only those form chains";
+        (document.links[index].transit.is_some() && matches!(link.ends, Ends::Nodes(..)))
+            .then(|| document.link_place(index).key("transit").fault(cause))
+    });
+    on_operators.chain(on_streams).chain(on_links)
 }
 
 fn doubtful_dynamics(

@@ -10,6 +10,7 @@ mod outage;
 mod planning;
 pub mod reasons;
 mod report;
+mod routes;
 mod run;
 mod sensitivity;
 pub(crate) mod settings;
@@ -34,6 +35,7 @@ impl Problem {
     ) -> Result<Plan, Error> {
         self.confirm_counts(&mut plan, settings, observer);
         self.note_outage(&mut plan);
+        self.name_routes(&mut plan, settings)?;
         if !plan.feasible {
             plan.rebalance.clear();
         }

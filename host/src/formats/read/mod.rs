@@ -9,6 +9,7 @@ mod inventory;
 mod json;
 mod parts;
 mod records;
+mod repeats;
 mod round_trips;
 mod rtt_links;
 mod sheet;
@@ -123,7 +124,11 @@ impl Source {
             return inventory::parse(text);
         }
         let root = self.structure(text)?;
-        if flux::is_flux(&root) { flux::translate(&root) } else { Ok(root.into()) }
+        if flux::is_flux(&root) {
+            flux::translate(&root)
+        } else {
+            repeats::expand(root).map(Parsed::from)
+        }
     }
 
     fn parse_plan<'t>(&self, text: &'t str) -> Result<Node<'t>, Fault> {

@@ -27,6 +27,7 @@ impl Fault {
     pub fn syntax(format: &str, text: &str, offset: usize, complaint: &str) -> Self {
         let (before, after) = text.split_at_checked(offset).unwrap_or(("", ""));
         let starts = |marks: &[&str]| marks.iter().any(|mark| after.starts_with(mark));
+        let is_in_a_name = |last: char| last.is_alphanumeric() || "-_.".contains(last);
         let cause = if starts(&["```"]) {
             "remove the Markdown fence around it".into()
         } else if starts(&["//", "/*", "#"]) && format == "JSON" {
@@ -35,6 +36,8 @@ impl Fault {
             "there is a comma after the last item".into()
         } else if starts(&["NaN", "Infinity", "-Infinity"]) {
             "a number must be finite".into()
+        } else if starts(&["{"]) && format == "YAML" && before.ends_with(is_in_a_name) {
+            "inside braces or brackets, a name with a pattern such as {i} needs quotes".into()
         } else if text.contains('\u{a0}') {
             format!(
                 "{complaint}; the file has no-break spaces (U+00A0), which do not count as spaces"

@@ -25,6 +25,7 @@ fn is_flag(key: &str) -> bool {
             | "control"
             | "same_worker"
             | "between_sites"
+            | "transit"
             | "positional"
             | "feasible"
             | "optimal"
