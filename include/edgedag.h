@@ -193,6 +193,9 @@
 // Resource: an operator's replicas at the site that has most of them.
 #define EDGEDAG_RESOURCE_PER_SITE 17
 
+// Resource: what a node draws, in watts.
+#define EDGEDAG_RESOURCE_WATTS 18
+
 // Goal: the mean latency, with sinks weighted by their priority.
 #define EDGEDAG_GOAL_MEAN 0
 
@@ -210,6 +213,9 @@
 
 // Goal: the number of nodes in use.
 #define EDGEDAG_GOAL_NODES 5
+
+// Goal: the watts that the nodes in use draw.
+#define EDGEDAG_GOAL_ENERGY 6
 
 // Rule: each replica of either operator is on a node with a replica of the other.
 #define EDGEDAG_RULE_TOGETHER 0
@@ -328,6 +334,10 @@ typedef struct edgedag_link {
   double latency_ms;
   // Default no limit.
   double bandwidth_mbps;
+  // 1 keeps it out of chains of links, so that it serves only the two sites that it joins.
+  uint32_t no_transit;
+  // Must be 0.
+  uint32_t reserved;
 } edgedag_link;
 
 // A step of the application.
@@ -903,6 +913,14 @@ edgedag_result edgedag_set_requirement(struct edgedag_engine *engine,
 edgedag_result edgedag_set_node_price(struct edgedag_engine *engine,
                                       uint32_t node,
                                       double cost_per_hour);
+
+// Sets the watts that a node in use draws with no load and at full CPU, and the most that it may
+// draw. A `busy_watts` of 0 stands for `idle_watts`, and a `max_watts` of 0 for no limit.
+edgedag_result edgedag_set_node_power(struct edgedag_engine *engine,
+                                      uint32_t node,
+                                      double idle_watts,
+                                      double busy_watts,
+                                      double max_watts);
 
 // Sets what a gigabyte costs on the link that has the same ends.
 edgedag_result edgedag_set_link_price(struct edgedag_engine *engine,

@@ -105,6 +105,8 @@ enum Goal {
     Money,
     /// The number of nodes in use
     Nodes,
+    /// The watts that the nodes in use draw
+    Energy,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -168,6 +170,7 @@ impl Common {
             Goal::P99 => edgedag_host::Goal::P99,
             Goal::Money => edgedag_host::Goal::Money,
             Goal::Nodes => edgedag_host::Goal::Nodes,
+            Goal::Energy => edgedag_host::Goal::Energy,
         };
         settings.headroom = self.headroom / 100.0;
         (settings.seed, settings.events, settings.precision) =

@@ -57,6 +57,8 @@ pub const EDGEDAG_RESOURCE_SAME_WORKER: u32 = 15;
 pub const EDGEDAG_RESOURCE_PENDING: u32 = 16;
 /// Resource: an operator's replicas at the site that has most of them.
 pub const EDGEDAG_RESOURCE_PER_SITE: u32 = 17;
+/// Resource: what a node draws, in watts.
+pub const EDGEDAG_RESOURCE_WATTS: u32 = 18;
 
 /// Why the last call failed.
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -143,6 +143,25 @@ pub unsafe extern "C" fn edgedag_set_node_price(
     }
 }
 
+/// Sets the watts that a node in use draws with no load and at full CPU, and the most that it may
+/// draw. A `busy_watts` of 0 stands for `idle_watts`, and a `max_watts` of 0 for no limit.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_set_node_power(
+    engine: *mut edgedag_engine,
+    node: u32,
+    idle_watts: f64,
+    busy_watts: f64,
+    max_watts: f64,
+) -> edgedag_result {
+    let [busy, max] = [busy_watts, max_watts].map(convert::given);
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        with_planner(engine, |planner| {
+            Ok(planner.set_node_power(NodeId(node), idle_watts, busy, max)?)
+        })
+    }
+}
+
 /// Sets what a gigabyte costs on the link that has the same ends.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn edgedag_set_link_price(

@@ -21,6 +21,8 @@ pub const EDGEDAG_GOAL_P99: u32 = 3;
 pub const EDGEDAG_GOAL_MONEY: u32 = 4;
 /// Goal: the number of nodes in use.
 pub const EDGEDAG_GOAL_NODES: u32 = 5;
+/// Goal: the watts that the nodes in use draw.
+pub const EDGEDAG_GOAL_ENERGY: u32 = 6;
 
 /// Rule: each replica of either operator is on a node with a replica of the other.
 pub const EDGEDAG_RULE_TOGETHER: u32 = 0;

@@ -71,6 +71,7 @@ pub fn figure(goal: &str, value: f64) -> String {
     match goal {
         "money" => format!("{} an hour", edgedag_host::significant(value)),
         "nodes" => format!("{value} nodes"),
+        "energy" => format!("{} W", edgedag_host::significant(value)),
         _ => format!("{} ms", ms(value)),
     }
 }
@@ -90,6 +91,7 @@ pub fn goal(plan: &Plan) -> String {
         ));
     }
     lines.extend(plan.cost_per_hour.map(|price| format!("Price: {}.\n", figure("money", price))));
+    lines.extend(plan.watts.map(|watts| format!("Power: {}.\n", figure("energy", watts))));
     if !plan.rebalance.is_empty() {
         let quoted = plan.rebalance.iter().map(|argument| match argument.split_once('=') {
             Some((name, count)) if !count.contains('=') => {

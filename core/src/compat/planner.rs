@@ -33,7 +33,7 @@
 
 pub use super::policy::{Policy, Wish};
 pub use crate::eval::terms::migration::Move;
-pub use crate::model::{Goal, Rule, Scenario, check_price};
+pub use crate::model::{Goal, Power, Rule, Scenario, check_price};
 pub use crate::search::{Assessment, Outcome};
 
 use crate::arena::Arena;
@@ -134,6 +134,18 @@ impl<'a> Planner<'a> {
     /// Sets what a node costs for each hour in which it runs anything but external operators.
     pub fn set_node_price(&mut self, node: NodeId, cost_per_hour: f64) -> Result<(), Error> {
         self.asked.set_node_price(node, cost_per_hour)
+    }
+
+    /// Sets the watts that a node in use draws with no load and at full CPU, and the most that it may draw.
+    pub fn set_node_power(
+        &mut self,
+        node: NodeId,
+        idle_watts: f64,
+        busy_watts: Option<f64>,
+        max_watts: Option<f64>,
+    ) -> Result<(), Error> {
+        self.asked
+            .set_node_power(node, Power::new(Item::Node(node), idle_watts, busy_watts, max_watts)?)
     }
 
     /// Sets what a gigabyte costs on a link. The reverse direction follows, unless it was given on its own.

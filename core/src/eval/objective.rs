@@ -208,7 +208,7 @@ impl<'a> Scorer<'a> {
         let guide = (MEAN_AS_GUIDE * mean as f64) as i64;
         let goal = match self.goal() {
             Goal::Mean => mean,
-            Goal::Money | Goal::Nodes => {
+            Goal::Money | Goal::Nodes | Goal::Energy => {
                 ((tally.value + tally.guide) as f64 * self.exchange_rate).min(1e18) as i64 + guide
             }
             Goal::SlowestPath | Goal::P95 | Goal::P99 => tally.value + tally.pause + guide,
@@ -271,7 +271,7 @@ impl Objective for Scorer<'_> {
         let mean = self.with_toll(own.goal + tally.window_wait + tally.pause, &tally);
         let (goal, latency) = match self.goal() {
             Goal::Mean => (mean, own.latency),
-            Goal::Money | Goal::Nodes => (tally.value, mean),
+            Goal::Money | Goal::Nodes | Goal::Energy => (tally.value, mean),
             Goal::SlowestPath | Goal::P95 | Goal::P99 => {
                 (self.with_toll(tally.value + tally.pause, &tally), mean)
             }

@@ -20,13 +20,15 @@ numbered! {
         Money = 4,
         /// The number of nodes in use.
         Nodes = 5,
+        /// The watts that the nodes in use draw.
+        Energy = 6,
     }
 }
 
 impl Goal {
     /// Whether its value is in milliseconds.
     pub const fn is_latency(self) -> bool {
-        !matches!(self, Self::Money | Self::Nodes)
+        !matches!(self, Self::Money | Self::Nodes | Self::Energy)
     }
 
     /// For a percentile: its fraction, and how many deviations above the mean it tends to lie.

@@ -155,6 +155,8 @@ pub enum Resource {
     Pending = 16,
     /// An operator's replicas at the site that has most of them.
     PerSite = 17,
+    /// What a node draws, in watts.
+    Watts = 18,
 }
 
 impl Resource {
@@ -179,6 +181,7 @@ impl Resource {
             Self::SameWorker => "same_worker",
             Self::Pending => "max_pending",
             Self::PerSite => "max_per_site",
+            Self::Watts => "max_watts",
         }
     }
 }

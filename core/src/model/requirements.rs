@@ -2,6 +2,7 @@
 
 use super::goal::Aim;
 use super::keys::Key;
+use super::power::Power;
 use crate::arena::Arena;
 use crate::spec::{AMOUNT, Ends};
 use crate::{Error, Item, NodeId, OperatorId, Problem, Resource, Subject};
@@ -88,6 +89,7 @@ pub struct Requirements<'a> {
     pub(crate) aim: Aim,
     operators: &'a mut [OperatorRecord],
     pub(crate) node_prices: &'a mut [f64],
+    pub(crate) node_power: &'a mut [Power],
     pub(crate) hop_prices: &'a mut [f64],
     rules: &'a mut [RuleRecord],
     rule_count: usize,
@@ -115,6 +117,7 @@ impl<'a> Requirements<'a> {
             aim,
             operators,
             node_prices: arena.take(template.node_count()),
+            node_power: arena.take(template.node_count()),
             hop_prices: arena.take(template.network.hops.len()),
             rules: arena.take(max_rules as usize),
             rule_count: 0,
@@ -142,6 +145,13 @@ impl<'a> Requirements<'a> {
     pub fn set_node_price(&mut self, node: NodeId, cost_per_hour: f64) -> Result<(), Error> {
         self.template.network.check_node(node).and(check_price(Item::Node(node), cost_per_hour))?;
         self.node_prices[node.index()] = cost_per_hour;
+        Ok(())
+    }
+
+    /// Sets what a node draws, and may draw.
+    pub fn set_node_power(&mut self, node: NodeId, power: Power) -> Result<(), Error> {
+        self.template.network.check_node(node)?;
+        self.node_power[node.index()] = power;
         Ok(())
     }
 
@@ -192,6 +202,7 @@ impl<'a> Requirements<'a> {
         let is_asked = |&key: &Key| key != Key::MinReplicas && key.binds() && self.has(key);
         !(Key::ALL.iter().any(is_asked)
             || self.has_ranges()
+            || self.node_power.iter().any(Power::binds)
             || self.rule_count > 0
             || self.is_running
             || self.scenario.is_some()

@@ -5,7 +5,7 @@ use super::{Layout, Options, Space};
 use crate::arena::Arena;
 use crate::eval::Finish;
 use crate::eval::terms::deadline::bounded_ms;
-use crate::eval::terms::{link_cost, migration};
+use crate::eval::terms::{link_cost, migration, watts};
 use crate::eval::{Depth, Evaluator, Ledger, Objective, Pursuit, Scorer, Timing, Usage};
 use crate::model::{Requirements, Variant};
 use crate::{Error, NodeId, OperatorId, Problem, fixed};
@@ -159,6 +159,12 @@ impl<'a> Assessment<'a> {
         let nodes: f64 = evaluator.nodes_in_use().map(|node| asked.node_prices[node]).sum();
         let hops = 0..asked.hop_prices.len();
         nodes + hops.map(|hop| link_cost::per_hour(asked, evaluator, hop)).sum::<f64>()
+    }
+
+    /// What the nodes in use draw.
+    pub fn watts(&self) -> f64 {
+        let (asked, evaluator) = (self.asked, &self.space.evaluator);
+        evaluator.nodes_in_use().map(|node| watts::of_node(asked, evaluator, node)).sum()
     }
 
     /// How it differs from the running plan.

@@ -2,8 +2,8 @@
 
 use super::schema::{links, nodes, operators, streams};
 use super::{Blob, Kind, Record, Value};
-use crate::model::{Key, Requirements, Rule};
-use crate::{Error, NodeId, OperatorId};
+use crate::model::{Key, Power, Requirements, Rule};
+use crate::{Error, Item, NodeId, OperatorId};
 
 /// One bit for the number of each of an operator's keys that a plain search would overlook.
 const BINDING_KEYS: u64 = {
@@ -24,13 +24,14 @@ fn is_confined(stream: Record) -> bool {
 }
 
 impl Blob<'_> {
-    /// Whether it has ranges, deadlines, priorities or rules, which only a planner keeps.
+    /// Whether it has ranges, deadlines, priorities, rules or limits on power, which only a planner keeps.
     pub fn needs_planner(&self) -> bool {
         let binds = |(key, _): (u8, _)| {
             BINDING_KEYS.checked_shr(key.into()).is_some_and(|bits| bits & 1 == 1)
         };
         self.records(operators::SECTION).flat_map(Record::fields).any(binds)
             || self.records(streams::SECTION).any(is_confined)
+            || self.records(nodes::SECTION).any(|node| node.get(nodes::MAX_WATTS).is_some())
     }
 
     /// Adds all the figures, prices and rules of the problem that it holds.
@@ -38,6 +39,11 @@ impl Blob<'_> {
         self.expect(Kind::Problem)?;
         for (record, id) in self.records(nodes::SECTION).zip(0..) {
             asked.set_node_price(NodeId(id), figure(record, nodes::COST_PER_HOUR)?)?;
+            let (item, idle) = (Item::Node(NodeId(id)), figure(record, nodes::IDLE_WATTS)?);
+            let given = |key| record.get(key).map(Value::real).transpose();
+            let power =
+                Power::new(item, idle, given(nodes::BUSY_WATTS)?, given(nodes::MAX_WATTS)?)?;
+            asked.set_node_power(NodeId(id), power)?;
         }
         for record in self.records(links::SECTION) {
             asked.set_link_price(

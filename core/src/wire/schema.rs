@@ -35,7 +35,7 @@ sections! {
         CORES "cores", LATENCY_IN "latency_in_ms", LATENCY_OUT "latency_out_ms", MEMORY "memory_mb",
         MAX_OPERATORS "max_operators", USED_MIPS "used_mips", USED_MEMORY "used_memory_mb",
         USED_IN "used_in_mbps", USED_OUT "used_out_mbps", SITE "site", TAGS "tags",
-        COST_PER_HOUR "cost_per_hour"
+        COST_PER_HOUR "cost_per_hour", IDLE_WATTS "idle_watts", BUSY_WATTS "busy_watts", MAX_WATTS "max_watts"
     }
     /// Links.
     links = 4 {

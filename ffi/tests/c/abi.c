@@ -318,6 +318,46 @@ static void test_the_planner(void) {
   EXPECT(calls > 0 && !outcome.feasible && !outcome.proven);
 }
 
+// Work of a tenth of a core may go on any of three nodes, whose sites are linked in a row.
+static double lowest_watts(uint32_t no_transit) {
+  static EDGEDAG_WORKSPACE(memory, 1 << 15);
+  const edgedag_search_options options = {.size = sizeof options, .compact = 1};
+  const edgedag_policy policy = {.size = sizeof policy, .goal = EDGEDAG_GOAL_ENERGY};
+  edgedag_outcome outcome = {.size = sizeof outcome};
+
+  OK(edgedag_init(workspace, sizeof workspace, &engine));
+  OK(edgedag_begin(engine, SIZED(edgedag_sizes, .nodes = 3, .sites = 3, .links = 2, .operators = 2,
+                                 .streams = 1, .pins = 1)));
+  for (uint32_t at = 0; at < 3; at++) {
+    edgedag_node machine = node;
+    machine.has_site = 1, machine.site = at;
+    OK(edgedag_add_sites(engine, EMPTY(edgedag_site), 1));
+    OK(edgedag_add_nodes(engine, &machine, 1));
+  }
+  OK(edgedag_add_links(engine, SIZED(edgedag_link, .between_sites = 1, .to = 1), 1));
+  OK(edgedag_add_links(
+      engine, SIZED(edgedag_link, .between_sites = 1, .from = 1, .to = 2, .no_transit = no_transit),
+      1));
+  OK(edgedag_add_operators(engine, SIZED(edgedag_operator, .rate_per_s = 10, .external = 1), 1));
+  OK(edgedag_add_operators(engine, SIZED(edgedag_operator, .instructions_m = 10), 1));
+  OK(edgedag_add_pin(engine, 0, 0));
+  OK(edgedag_add_streams(engine, SIZED(edgedag_stream, .to = 1), 1));
+  OK(edgedag_finish(engine, EDGEDAG_MODEL_THESIS));
+  OK(edgedag_start_planner(engine, &options, &policy, memory, sizeof memory));
+  FAILS(edgedag_set_node_power(engine, 0, 5, 4, 0), OUT_OF_RANGE);
+  OK(edgedag_set_node_power(engine, 0, 2, 12, 2.5));
+  OK(edgedag_set_node_power(engine, 1, 5, 15, 0));
+  OK(edgedag_set_node_power(engine, 2, 4, 0, 0));
+  OK(edgedag_run_planner(engine, NULL, NULL, &outcome));
+  EXPECT(outcome.feasible);
+  return outcome.value;
+}
+
+static void test_power_and_transit(void) {
+  EXPECT(fabs(lowest_watts(0) - 4) < 1e-9);
+  EXPECT(fabs(lowest_watts(1) - 6) < 1e-9);
+}
+
 static void test_loading_demands(void) {
   static EDGEDAG_WORKSPACE(memory, 1 << 17);
   static uint8_t problem[2048];
@@ -390,6 +430,7 @@ int main(void) {
   test_structs_can_grow();
   test_golden_files();
   test_the_planner();
+  test_power_and_transit();
   test_loading_demands();
   test_acks_and_unsendable_streams();
   test_dynamics_need_room();

@@ -139,6 +139,12 @@ record! {
         tags: Vec<String>,
         /// Its price while it is in use.
         cost_per_hour: f64,
+        /// What it draws while it is in use, with no load.
+        idle_watts: f64,
+        /// What it draws at full CPU.
+        busy_watts: f64,
+        /// The most that it may draw.
+        max_watts: f64,
     }
 }
 

@@ -57,6 +57,9 @@ pub struct Plan {
     /// The price of the nodes in use and of the traffic, if the problem has prices.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cost_per_hour: Option<f64>,
+    /// What the nodes in use draw, if the problem gives their power.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub watts: Option<f64>,
     /// The arguments of `storm rebalance` that apply the counts picked from ranges.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rebalance: Vec<String>,
@@ -172,7 +175,7 @@ pub struct Buffer {
 pub struct Goal {
     /// As `--goal` names it.
     pub name: &'static str,
-    /// In milliseconds, money for an hour, or nodes.
+    /// In milliseconds, money for an hour, nodes or watts.
     pub value: f64,
 }
 

@@ -5,7 +5,7 @@ use crate::model::compile::{Specs, explain};
 use crate::model::diagnostic::{Diagnostic, quoted};
 use crate::model::document::{Document, Replicas};
 use crate::model::names::{Faults, Names};
-use edgedag_core::planner::{Rule, check_price};
+use edgedag_core::planner::{Power, Rule, check_price};
 use edgedag_core::{self as core, Item, Key, NodeId, OperatorId};
 use petgraph::unionfind::UnionFind;
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,6 +15,8 @@ pub(crate) struct Requirements {
     /// For each operator, the keys that have a value.
     pub operators: Vec<Vec<(Key, f64)>>,
     pub rules: Vec<Rule>,
+    /// For each node.
+    pub power: Vec<Power>,
 }
 
 /// Why rules cannot all hold.
@@ -42,6 +44,12 @@ impl Requirements {
             faults.add(|| explain(error, document, names));
         }
         let mut requirements = Self::default();
+        for (node, id) in document.nodes.iter().zip(0..) {
+            let (item, idle) = (Item::Node(NodeId(id)), node.idle_watts.unwrap_or(0.0));
+            let power = Power::new(item, idle, node.busy_watts, node.max_watts);
+            let power = power.map_err(|error| faults.add(|| explain(error, document, names)));
+            requirements.power.push(power.unwrap_or_default());
+        }
         for (index, operator) in document.operators.iter().enumerate() {
             let (id, place) =
                 (OperatorId(index as u32), |key| document.operator_place(index).key(key));
@@ -216,11 +224,16 @@ impl Requirements {
     /// Whether it asks anything of a plan. State costs nothing until a replica moves.
     pub fn binds(&self) -> bool {
         let binds = |&(key, value): &(Key, f64)| key.binds() && value > 0.0;
-        !self.rules.is_empty() || self.operators.iter().flatten().any(binds)
+        !self.rules.is_empty()
+            || self.operators.iter().flatten().any(binds)
+            || self.power.iter().any(Power::binds)
     }
 
-    /// Gives the engine the operators' figures and the rules.
+    /// Gives the engine the operators' figures, the nodes' power and the rules.
     pub fn tell(&self, asked: &mut core::Requirements) -> Result<(), core::Error> {
+        for (&power, id) in self.power.iter().zip((0..).map(NodeId)) {
+            asked.set_node_power(id, power)?;
+        }
         for (figures, id) in self.operators.iter().zip((0..).map(OperatorId)) {
             figures.iter().try_for_each(|&(key, value)| asked.set(id, key, Some(value)))?;
         }
@@ -245,6 +258,10 @@ impl Document {
         links.try_for_each(|(link, spec)| {
             asked.set_link_price(spec.ends, link.cost_per_gb.unwrap_or(0.0))
         })
+    }
+
+    pub(crate) fn has_watts(&self) -> bool {
+        self.nodes.iter().any(|node| node.idle_watts.or(node.busy_watts).is_some())
     }
 
     pub(crate) fn has_prices(&self) -> bool {

@@ -126,6 +126,10 @@ impl Trials<'_> {
             limits
                 .push(self.limit(problem, (of, key), &|relaxed, at| lift(&mut relaxed.specs, at))?);
         }
+        let lift = |relaxed: &mut Relaxed, at: usize| {
+            relaxed.requirements.power[at] = relaxed.requirements.power[at].unlimited()
+        };
+        limits.push(self.limit(problem, ("node", "max_watts"), &lift)?);
         for (key, is_kind) in RULES {
             let lift = |relaxed: &mut Relaxed, at| {
                 let rules = &mut relaxed.requirements.rules;

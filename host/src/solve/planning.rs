@@ -26,10 +26,22 @@ impl Problem {
             || settings.start.is_some() && !settings.keep
     }
 
+    /// Whether a plan has figures to show that only a planner works out.
+    fn needs_annotation(&self, settings: &Settings) -> bool {
+        self.has_requirements(settings)
+            || self.document().has_prices()
+            || self.document().has_watts()
+    }
+
     pub(super) fn policy(&self, settings: &Settings) -> Result<Policy, Error> {
         if settings.goal == Goal::Money && !self.document().has_prices() {
             return Err(Error::new(
                 "the goal `money` needs a node with `cost_per_hour`, or a link with `cost_per_gb`",
+            ));
+        }
+        if settings.goal == Goal::Energy && !self.document().has_watts() {
+            return Err(Error::new(
+                "the goal `energy` needs a node with `idle_watts` or `busy_watts`",
             ));
         }
         let mut policy = Policy::default();
@@ -121,7 +133,7 @@ impl Problem {
                 observer,
             )
         }?;
-        if self.has_requirements(settings) || self.document().has_prices() {
+        if self.needs_annotation(settings) {
             self.with_planner_for(&engine, settings, |planner| {
                 planner.adopt(&counts, &placement)?;
                 self.annotate(&mut plan, planner, settings)?;
@@ -156,7 +168,7 @@ impl Problem {
 
     /// Adds to a given plan how it fares against the requirements.
     pub(crate) fn annotate_given(&self, plan: &mut Plan, settings: &Settings) -> Result<(), Error> {
-        if !self.has_requirements(settings) && !self.document().has_prices() {
+        if !self.needs_annotation(settings) {
             return Ok(());
         }
         self.with_placement(&self.placement_of(plan)?, settings, |planner| {
@@ -198,6 +210,7 @@ impl Problem {
             plan.goal = Some(plan::Goal { name: goal_name(settings.goal), value });
             plan.cost_per_hour =
                 self.document().has_prices().then(|| rounded(assessment.cost_per_hour()));
+            plan.watts = self.document().has_watts().then(|| rounded(assessment.watts()));
             plan.slowest_path = self.slowest_path(assessment);
             if !plan.evidence.deadlines.is_empty() {
                 let ages_ms: Vec<_> = assessment.ages_ms().collect();

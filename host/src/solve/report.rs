@@ -33,6 +33,7 @@ pub(crate) fn goal_name(goal: Goal) -> &'static str {
         Goal::P99 => "p99",
         Goal::Money => "money",
         Goal::Nodes => "nodes",
+        Goal::Energy => "energy",
         _ => "mean",
     }
 }
@@ -184,6 +185,7 @@ impl Problem {
             goal: None,
             slowest_path: Vec::new(),
             cost_per_hour: None,
+            watts: None,
             rebalance: Vec::new(),
             change: None,
             cautions: Vec::new(),
@@ -289,6 +291,9 @@ fn shortage(usage: &core::Usage, named: &plan::Usage, headroom: f64) -> String {
             return format!(
                 "its rate takes {needed:.1} messages that await their ack, and its `max_pending` is {available}"
             );
+        }
+        Resource::Watts => {
+            return format!("it draws {needed} W, and its `max_watts` is {available}");
         }
         Resource::Sites => return format!("it must be at {needed} sites, and is at {available}"),
         resource if headroom > 0.0 && needed < available => {

@@ -10,14 +10,17 @@ pub(super) mod queueing;
 
 mod affinity;
 pub(crate) mod deadline;
+mod energy;
 pub(crate) mod link_cost;
 pub(crate) mod migration;
 pub(crate) mod node_cost;
 mod outage;
 mod pending;
+mod power_limit;
 mod replica_counts;
 mod spread;
 mod tail;
+pub(crate) mod watts;
 
 use super::{Evaluator, Usage};
 use crate::arena::Arena;
@@ -31,7 +34,7 @@ pub(crate) struct Tally {
     /// How many rules are broken, and by how many replicas in all.
     pub breaches: u32,
     pub shortfall: u32,
-    /// How many limits on time are passed, and by how many billionths of themselves in all.
+    /// How many limits on time or power are passed, and by how many billionths of themselves in all.
     pub late: u32,
     pub lateness: u64,
     /// Replicas that move, start or stop without being forced to.
@@ -232,9 +235,11 @@ terms! {
     spread: Spread,
     deadline: Deadlines,
     pending: Pending,
+    power_limit: PowerLimit,
     tail: Tail,
     node_cost: NodeCost,
     link_cost: LinkCost,
+    energy: LoadWatts,
     migration: Migration,
     replica_counts: ReplicaCounts,
 }

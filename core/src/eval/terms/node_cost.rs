@@ -1,5 +1,5 @@
-//! The price of the nodes in use, under the goals `money` and `nodes`. A node that has only external
-//! operators is not in use.
+//! The price of the nodes in use, under the goals `money`, `nodes` and `energy`, where it is their idle
+//! watts. A node that has only external operators is not in use.
 
 use super::{Objections, Proposal, Tally, Term};
 use crate::arena::Arena;
@@ -25,8 +25,11 @@ pub(super) struct NodeCost<'a> {
 /// prices that add up to the same stay equal, and it gives the highest price twelve digits.
 pub(crate) fn scale(asked: &Requirements) -> f64 {
     let prices = asked.node_prices.iter().chain(asked.hop_prices.iter());
-    let highest =
-        if asked.aim.goal == Goal::Money { prices.fold(1e-9, |a, &b| b.max(a)) } else { 1.0 };
+    let highest = match asked.aim.goal {
+        Goal::Money => prices.fold(1e-9, |a, &b| b.max(a)),
+        Goal::Energy => asked.node_power.iter().fold(1e-9, |most, power| power.busy.max(most)),
+        _ => 1.0,
+    };
     let mut scale = 1.0;
     while highest * scale < 1e11 {
         scale *= 10.0;
@@ -46,9 +49,12 @@ impl<'a> NodeCost<'a> {
 
     #[inline]
     fn price(&self, node: NodeId) -> i64 {
-        let is_money = self.asked.aim.goal == Goal::Money;
-        (self.scale * if is_money { self.asked.node_prices[node.index()] } else { 1.0 } + 0.5)
-            as i64
+        let price = match self.asked.aim.goal {
+            Goal::Money => self.asked.node_prices[node.index()],
+            Goal::Energy => self.asked.node_power[node.index()].idle,
+            _ => 1.0,
+        };
+        (self.scale * price + 0.5) as i64
     }
 }
 

@@ -64,6 +64,16 @@ fn draw(seed: u64, nodes: usize, max_replicas: usize) -> Requirements<'static> {
             asked.set_running(id, &running).unwrap();
         }
     }
+    if rng.below(3) == 0 {
+        asked.aim.goal = pick(rng, &[goal, Goal::Energy]);
+        for node in (0..nodes).map(NodeId::at) {
+            let (idle, busy) =
+                (pick(rng, &[0.0, 2.0, 9.0]), pick(rng, &[None, Some(10.0), Some(90.0)]));
+            let max = pick(rng, &[None, None, Some(5.0), Some(12.0)]);
+            let power = crate::model::Power::new(crate::Item::Node(node), idle, busy, max);
+            asked.set_node_power(node, power.unwrap()).unwrap();
+        }
+    }
     asked
 }
 

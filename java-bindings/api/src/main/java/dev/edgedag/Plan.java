@@ -150,6 +150,7 @@ public final class Plan {
       Goal goal,
       Change change,
       Double costPerHour,
+      Double watts,
       List<String> rebalance,
       Map<String, Buffer> buffers,
       boolean feasible,
@@ -230,6 +231,11 @@ public final class Plan {
   /** The price of the nodes in use and of the traffic, if the problem has prices. */
   public OptionalDouble costPerHour() {
     return optional(fields.costPerHour);
+  }
+
+  /** What the nodes in use draw, if the problem gives their power. */
+  public OptionalDouble watts() {
+    return optional(fields.watts);
   }
 
   /** How it differs from the placement that it started from. */

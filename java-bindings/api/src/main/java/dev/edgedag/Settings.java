@@ -44,7 +44,9 @@ public final class Settings {
     /** The price of an hour. */
     MONEY,
     /** The number of nodes in use. */
-    NODES
+    NODES,
+    /** The watts that the nodes in use draw. */
+    ENERGY
   }
 
   /** The same defaults as the command's, on one thread. */

@@ -3,6 +3,7 @@ package dev.edgedag;
 import static org.junit.jupiter.api.Assertions.*;
 
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -29,6 +30,22 @@ class ProblemTest {
             31.0939694,
             problem.simulate(name, Files.readAllBytes(GOLDEN.resolve(name)), settings).costMs());
       }
+    }
+  }
+
+  @Test
+  void savesEnergy() {
+    String text =
+        """
+        nodes:
+          - {name: "n{i}", count: 2, mips: "{i}000", idle_watts: "{i}0", busy_watts: 30,
+             bandwidth_in_mbps: 1, bandwidth_out_mbps: 1}
+        operators: [{name: s, rate_per_s: 10, instructions_m: 10}]
+        """;
+    try (Problem problem = Problem.read("p.yaml", text.getBytes(StandardCharsets.UTF_8))) {
+      assertEquals(20.5, problem.place(Settings.DEFAULT).watts().orElseThrow());
+      Settings frugal = Settings.DEFAULT.goal(Settings.Goal.ENERGY);
+      assertEquals(12, problem.place(frugal).watts().orElseThrow());
     }
   }
 
