@@ -330,7 +330,7 @@ static double lowest_watts(uint32_t no_transit) {
                                  .streams = 1, .pins = 1)));
   for (uint32_t at = 0; at < 3; at++) {
     edgedag_node machine = node;
-    machine.has_site = 1, machine.site = at;
+    machine.site = at;
     OK(edgedag_add_sites(engine, EMPTY(edgedag_site), 1));
     OK(edgedag_add_nodes(engine, &machine, 1));
   }
