@@ -1,5 +1,7 @@
 //! The wire format, and the golden files that every later version must still open.
 
+mod common;
+
 use edgedag_core::wire::schema::{nodes, operators};
 use edgedag_core::wire::{Blob, Counter, Kind, Writer};
 use edgedag_core::{Builder, Error, Ledger, NodeId};
@@ -146,4 +148,12 @@ fn an_unknown_key_is_refused_unless_it_may_be_skipped() {
     assert!(read(Some(operators::RATE)).unwrap_err().contains("breaks the rules"));
     let cut = Document::read(&Source::new("p.postcard", example(None)[..20].into())).unwrap_err();
     assert!(cut.to_string().contains("cut short or damaged"));
+}
+
+#[test]
+fn a_class_name_that_no_format_could_write_is_refused() {
+    let stream = r#"s, to: t, same_worker: true, unregistered: "a\0b""#;
+    let text = common::text(&["n"], &["s, rate_per_s: 1", "t"], &[stream], "");
+    let error = common::read(&text).unwrap_err();
+    assert!(error.starts_with("p.yaml:7:") && error.contains("control character"), "{error}");
 }

@@ -315,6 +315,9 @@ impl Compiler<'_> {
         let mut spec = spec::Stream::new(end("from", &stream.from), end("to", &stream.to));
         given!(stream => spec; weight, message_bytes, grouping, skew);
         spec.control_rate_per_s = stream.rate_per_s;
+        if let Some(class) = &stream.unregistered {
+            super::names::check_printable(class, || place().key("unregistered"), self.faults);
+        }
         match (stream.is_control(), stream.rate_per_s) {
             (true, None) => {
                 self.faults.add(|| place().fault("a control stream needs a `rate_per_s`"))

@@ -85,18 +85,25 @@ impl Namespace {
     }
 }
 
-fn check_spelling(name: &str, place: impl FnOnce() -> Place, faults: &mut Faults) {
+/// Refuses the characters that some format could not write, or would read back as others.
+pub(crate) fn check_printable(name: &str, place: impl FnOnce() -> Place, faults: &mut Faults) {
     let unprintable = |c: char| {
         c.is_control()
             || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
     };
+    if name.chars().any(unprintable) {
+        faults
+            .add(|| place().fault(format!("the name {} holds a control character", quoted(name))));
+    }
+}
+
+fn check_spelling(name: &str, place: impl FnOnce() -> Place, faults: &mut Faults) {
     if name.trim().is_empty() {
         faults.add(|| place().fault("a name cannot be empty"));
     } else if name.chars().count() > MAX_NAME_LENGTH {
         faults.add(|| place().fault(format!("a name has at most {MAX_NAME_LENGTH} characters")));
-    } else if name.chars().any(unprintable) {
-        faults
-            .add(|| place().fault(format!("the name {} holds a control character", quoted(name))));
+    } else {
+        check_printable(name, place, faults);
     }
 }
 
