@@ -44,7 +44,11 @@ fn drawn<T: bytemuck::Pod>(u: &mut Unstructured, whole: usize, counts: bool) -> 
             u.choose(&FIGURES)?.to_ne_bytes()
         });
     }
-    Ok(bytemuck::pod_read_unaligned(&bytes))
+    Ok(bytemuck::pod_read_unaligned(&bytes[..size_of::<T>()]))
+}
+
+fn link(u: &mut Unstructured) -> Result<edgedag_link> {
+    Ok(edgedag_link { no_transit: index(u)?, reserved: 0, ..drawn(u, 3, false)? })
 }
 
 fn output<T: bytemuck::Pod>() -> T {
@@ -81,7 +85,7 @@ fn call(
                 &edgedag_node { tags: index(u)?.into(), ..drawn(u, 3, false)? },
                 1,
             ),
-            4 => edgedag_add_links(engine, &drawn(u, 3, false)?, 1),
+            4 => edgedag_add_links(engine, &link(u)?, 1),
             5 => edgedag_add_operators(
                 engine,
                 &edgedag_operator { tags: index(u)?.into(), ..drawn(u, 7, false)? },
@@ -100,7 +104,7 @@ fn call(
             11 => edgedag_set_rate(engine, index(u)?, *u.choose(&FIGURES)?),
             12 => edgedag_set_node(engine, index(u)?, &drawn(u, 3, false)?),
             13 => edgedag_set_site(engine, index(u)?, &drawn(u, 1, false)?),
-            14 => edgedag_set_link(engine, &drawn(u, 3, false)?),
+            14 => edgedag_set_link(engine, &link(u)?),
             15 => edgedag_set_model(engine, index(u)?),
             16 => {
                 let result = edgedag_replicas(engine, EDGEDAG_NONE, null_mut(), &mut length);
