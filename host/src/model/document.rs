@@ -337,6 +337,10 @@ impl Node {
             ..Self::default()
         }
     }
+
+    pub(crate) fn has_watts(&self) -> bool {
+        self.idle_watts.is_some() || self.busy_watts.is_some()
+    }
 }
 
 impl Stream {

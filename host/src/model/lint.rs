@@ -137,7 +137,7 @@ fn unused_keys(
     });
     let on_nodes = document.nodes.iter().enumerate().filter_map(|(index, node)| {
         let cause = "`max_watts` has no effect without `idle_watts` or `busy_watts`";
-        (node.max_watts.is_some() && node.idle_watts.or(node.busy_watts).is_none())
+        (node.max_watts.is_some() && !node.has_watts())
             .then(|| document.node_place(index).key("max_watts").fault(cause))
     });
     on_operators.chain(on_streams).chain(on_links).chain(on_nodes)

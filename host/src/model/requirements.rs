@@ -261,7 +261,7 @@ impl Document {
     }
 
     pub(crate) fn has_watts(&self) -> bool {
-        self.nodes.iter().any(|node| node.idle_watts.or(node.busy_watts).is_some())
+        self.nodes.iter().any(|node| node.has_watts())
     }
 
     pub(crate) fn has_prices(&self) -> bool {

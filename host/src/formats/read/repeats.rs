@@ -1,6 +1,6 @@
 //! Turns a record with a `count` into its copies, so that the rest of the reader sees a plain file.
 
-use super::tree::{Fault, MAX_VALUES, Node, Value};
+use super::tree::{Fault, MAX_VALUES, Node, Value, weight};
 use crate::model::diagnostic::quoted;
 
 /// The lists whose records can be repeated, and the keys by which copies must differ.
@@ -66,7 +66,7 @@ fn counters(record: &Node, naming_keys: &[&str]) -> Result<Vec<Counter>, Fault> 
 fn size(node: &Node) -> usize {
     match &node.value {
         Value::Null => 1,
-        Value::Scalar(text) => 1 + text.len() / 64,
+        Value::Scalar(text) => weight(text),
         Value::List(items) => 1 + items.iter().map(size).sum::<usize>(),
         Value::Map(entries) => {
             1 + entries.iter().map(|(key, value)| size(key) + size(value)).sum::<usize>()

@@ -12,6 +12,12 @@ pub(super) const MAX_NAMED: usize = 65_535;
 /// The keys of an operator that hold a list of names, which a format may give as one text.
 pub(super) const NAME_LISTS: [&str; 4] = ["nodes", "tags", "together", "apart"];
 
+/// How many values a text counts for. A long one counts for more, or aliases and repeats could
+/// multiply it without limit.
+pub(super) fn weight(text: &str) -> usize {
+    1 + text.len() / 64
+}
+
 #[derive(Debug)]
 pub(super) struct Fault {
     pub offset: usize,

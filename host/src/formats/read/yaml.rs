@@ -1,6 +1,6 @@
 //! YAML to a tree, with anchors, aliases and merge keys.
 
-use super::tree::{Fault, MAX_DEPTH, MAX_VALUES, Node, Value};
+use super::tree::{Fault, MAX_DEPTH, MAX_VALUES, Node, Value, weight};
 use saphyr_parser::{Event, Parser, ScalarStyle};
 use std::collections::{HashMap, HashSet};
 
@@ -88,8 +88,7 @@ pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {
             Event::Scalar(text, style, anchor, _) => {
                 let null = style == ScalarStyle::Plain
                     && matches!(&*text, "" | "~" | "null" | "Null" | "NULL");
-                // A long text counts for more, or aliases could multiply it without limit.
-                let weight = 1 + text.len() / 64;
+                let weight = weight(&text);
                 values += weight;
                 let value = if null { Value::Null } else { Value::Scalar(text) };
                 (Measured { node: Node { offset, value }, values: weight, depth: 0 }, anchor)
