@@ -13,7 +13,8 @@ use std::path::PathBuf;
     name = "edgedag",
     version,
     after_help = "\
-Exit status: 0 done; 2 bad input or usage; 3 no feasible plan found, or the given plan breaks a limit.
+Exit status: 0 done; 2 bad input or usage; 3 no feasible plan found, an application left out, or the given
+plan breaks a limit.
 
 Examples:
   edgedag init problem.yaml
@@ -37,6 +38,8 @@ pub enum Command {
     Simulate(Simulate),
     /// Ask how a plan fares with more load, a node lost, or one upgrade
     WhatIf(WhatIf),
+    /// List and plot the plans in which latency cannot fall without money or energy rising
+    Frontier(Frontier),
     /// Run every algorithm on a problem, side by side
     Compare(Compare),
     /// Write a problem or a plan in another format
@@ -122,6 +125,24 @@ pub struct WhatIf {
     pub search: Search,
     #[command(flatten)]
     pub moving: Moving,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+The goal says what latency is traded against: money, energy or nodes. By default it is money if the problem has
+prices, and else energy.
+
+Examples:
+  edgedag frontier problem.yaml
+  edgedag frontier problem.yaml --goal energy -o frontier.svg")]
+pub struct Frontier {
+    #[command(flatten)]
+    pub common: Common,
+    /// Find at most this many plans
+    #[arg(long, value_name = "N", default_value_t = 12, value_parser = clap::value_parser!(u16).range(2..))]
+    pub points: u16,
+    #[command(flatten)]
+    pub search: Search,
 }
 
 #[derive(clap::Args)]

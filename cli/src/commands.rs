@@ -1,4 +1,4 @@
-//! The commands that read a problem. Those that make a plan return whether it is feasible.
+//! The commands that read a problem. Those that make a plan return whether it is feasible and has every application.
 
 use crate::args;
 use crate::console::{self, Console};
@@ -93,8 +93,11 @@ fn show_plan(
     plan: &Plan,
     baselines: &[Plan],
 ) -> Result<(), Error> {
-    if !shows_tables(common) && !plan.feasible {
-        console::note(format_args!("{}", tables::violations(plan).trim_end()));
+    if !shows_tables(common) && !plan.is_complete() {
+        console::note(format_args!(
+            "{}",
+            (tables::refusals(plan) + &tables::violations(plan)).trim_end()
+        ));
     }
     show(common, || tables::plan(problem, plan, baselines), || plan.to_json())
 }
@@ -107,7 +110,7 @@ fn deliver_plan(
 ) -> Result<bool, Error> {
     show_plan(common, problem, plan, baselines)?;
     common.output.is_asked_for().then(|| common.output.write_plan(plan, problem)).transpose()?;
-    Ok(plan.feasible)
+    Ok(plan.is_complete())
 }
 
 fn deliver(common: &Common, tables: String, json: String) -> Result<(), Error> {
@@ -126,7 +129,13 @@ pub fn place(args: &args::Place) -> Result<bool, Error> {
             common.problem
         )));
     }
-    if args.from.is_some() && !matches!(args.algorithm, Algorithm::Auto | Algorithm::Exact) {
+    let is_baseline = !matches!(args.algorithm, Algorithm::Auto | Algorithm::Exact);
+    if common.survive.is_some() && is_baseline {
+        return Err(Error::new(
+            "`--survive` needs `--algorithm auto` or `exact`, since the baselines find no standbys",
+        ));
+    }
+    if args.from.is_some() && is_baseline {
         return Err(Error::new(
             "`--from` needs `--algorithm auto` or `exact`, since the baselines always start afresh",
         ));
@@ -134,6 +143,11 @@ pub fn place(args: &args::Place) -> Result<bool, Error> {
     let mut settings = args.search.settings(common, args.algorithm);
     settings.start = running.map(|plan| problem.read_running(&plan)).transpose()?;
     warn_of_workers(settings.start.as_ref());
+    if settings.start.as_ref().is_some_and(Placement::has_standbys) && common.survive.is_none() {
+        console::note(format_args!(
+            "warning: the running plan has standbys, but without `--survive` the new one has none"
+        ));
+    }
     settings.min_gain = args.min_gain.map_or(settings.min_gain, |percent| percent / 100.0);
     args.moving.apply(&mut settings);
     settings.sensitivity = true;
@@ -144,7 +158,13 @@ pub fn place(args: &args::Place) -> Result<bool, Error> {
         finish_by.map(|end| part_way(end, if others.is_empty() { 1.0 } else { 0.9 }));
     let console = begin(&problem);
     let plan = problem.place(&settings, &console)?;
-    let baselines = place_by_each(&others, &problem, common, &args.search, &console, finish_by)?;
+    // The baselines get the applications that the plan has, or the comparison would say nothing.
+    let baselines = match problem.admitted(&plan) {
+        Ok(admitted) => {
+            place_by_each(&others, &admitted, common, &args.search, &console, finish_by)?
+        }
+        Err(_) => Vec::new(),
+    };
     drop(console);
     deliver_plan(common, &problem, &plan, &baselines)
 }
@@ -167,9 +187,14 @@ pub fn report(args: &args::Report) -> Result<bool, Error> {
         }
         plans.insert(0, given);
     }
+    if plans[0].placement.is_empty() {
+        drop(console);
+        return show_plan(common, &problem, &plans[0], &[]).map(|()| false);
+    }
+    let admitted = problem.admitted(&plans[0])?;
     plans.extend(place_by_each(
         &[Algorithm::RoundRobin, Algorithm::Cloud],
-        &problem,
+        &admitted,
         common,
         &args.search,
         &console,
@@ -184,7 +209,7 @@ pub fn report(args: &args::Report) -> Result<bool, Error> {
         .map_or("the application".into(), |name| name.to_string_lossy());
     let report = Report {
         name: name.replace(char::is_control, " "),
-        document: problem.document(),
+        document: admitted.document(),
         plans: &plans,
         reasons,
         course,
@@ -196,7 +221,7 @@ pub fn report(args: &args::Report) -> Result<bool, Error> {
     } else {
         report.page()
     })?;
-    Ok(plans[0].feasible)
+    Ok(plans[0].is_complete())
 }
 
 pub fn simulate(args: &args::Simulate) -> Result<bool, Error> {
@@ -223,6 +248,23 @@ pub fn what_if(args: &args::WhatIf) -> Result<bool, Error> {
     Ok(answers.value.is_some())
 }
 
+pub fn frontier(args: &args::Frontier) -> Result<bool, Error> {
+    let (common, forms) = (&args.common, [Form::Json, Form::Svg]);
+    let problem = read(common, "a frontier", &forms)?;
+    let settings = args.search.settings(common, Algorithm::Auto);
+    let frontier = problem.frontier(&settings, args.points.into(), &begin(&problem))?;
+    show(common, || tables::frontier(&frontier), || frontier.to_json())?;
+    if common.output.is_asked_for() {
+        let is_picture = common.output.form("a frontier", &forms)? == Form::Svg;
+        common.output.write(if is_picture {
+            crate::report::frontier(&frontier)
+        } else {
+            frontier.to_json()
+        })?;
+    }
+    Ok(!frontier.points.is_empty() && frontier.left_out.is_empty())
+}
+
 pub fn compare(args: &args::Compare) -> Result<bool, Error> {
     let problem = read(&args.common, "a comparison", &[Form::Json])?;
     let console = begin(&problem);
@@ -230,14 +272,16 @@ pub fn compare(args: &args::Compare) -> Result<bool, Error> {
         vec![problem.place(&args.search.settings(&args.common, Algorithm::Auto), &console)?];
     let mut others = Algorithm::value_variants().to_vec();
     others.retain(|other| !matches!(other, Algorithm::Auto | Algorithm::Exact));
-    plans.extend(place_by_each(&others, &problem, &args.common, &args.search, &console, None)?);
+    let admitted = problem.admitted(&plans[0]).unwrap_or(std::borrow::Cow::Borrowed(&problem));
+    plans.extend(place_by_each(&others, &admitted, &args.common, &args.search, &console, None)?);
     drop(console);
     deliver(
         &args.common,
         tables::comparison(&plans.iter().collect::<Vec<_>>()),
         Plan::list_to_json(&plans),
     )?;
-    Ok(plans.iter().any(|plan| plan.feasible))
+    Ok(plans[0].applications.iter().all(|one| one.admitted)
+        && plans.iter().any(|plan| plan.feasible))
 }
 
 pub fn convert(args: &args::Convert) -> Result<(), Error> {

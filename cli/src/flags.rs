@@ -13,7 +13,8 @@ const START_AND_EXIT: Duration = Duration::from_millis(10);
 #[derive(clap::Args)]
 #[command(next_help_heading = "Re-placement")]
 pub struct Moving {
-    /// Move, add or remove at most this many replicas, besides those that are forced
+    /// Move, add or remove at most this many replicas, besides those that are forced [default: none to
+    /// make room for a new application, and otherwise no limit]
     #[arg(long, value_name = "K")]
     max_moves: Option<u32>,
     /// How long the new plan should run, over which an interruption is spread [default: 3600]
@@ -22,6 +23,9 @@ pub struct Moving {
     /// How long all on a node pauses when it gains or loses a replica, as Storm's workers do [default: 0]
     #[arg(long, value_name = "SECONDS", value_parser = seconds_or_none)]
     restart: Option<Duration>,
+    /// Stop at most this many running applications to admit more important ones [default: 0]
+    #[arg(long, value_name = "K")]
+    max_evictions: Option<u32>,
 }
 
 #[derive(clap::Args)]
@@ -37,6 +41,12 @@ pub struct Common {
     /// Keep this much of every core, link and replica free
     #[arg(long, value_name = "PERCENT", default_value_t = 0.0, value_parser = headroom)]
     headroom: f64,
+    /// Have a standby for the loss of any one node or site, which moves only what is lost
+    #[arg(long, value_enum, value_name = "LOSS")]
+    pub survive: Option<Survive>,
+    /// Keep the closed form's mean latency under this, as `frontier` prints it
+    #[arg(long, value_name = "MS", value_parser = milliseconds)]
+    max_mean: Option<f64>,
     /// Decides every random draw
     #[arg(long, value_name = "N", default_value_t = Settings::default().seed)]
     seed: u64,
@@ -109,6 +119,14 @@ enum Goal {
     Energy,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Survive {
+    /// Any one node
+    Node,
+    /// All the nodes of any one site
+    Site,
+}
+
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 pub enum Algorithm {
     /// A bound, packs of annealed wolves, and the finalists simulated
@@ -144,6 +162,11 @@ pub fn percent(text: &str) -> Result<f64, &'static str> {
         .ok_or("it must be a number from 0 to 100")
 }
 
+fn milliseconds(text: &str) -> Result<f64, &'static str> {
+    let ms = text.parse().ok().filter(|ms| (1e-6..=1e9).contains(ms));
+    ms.ok_or("it must be a number of milliseconds above 0")
+}
+
 fn headroom(text: &str) -> Result<f64, &'static str> {
     percent(text).ok().filter(|&percent| percent <= 99.0).ok_or("it must be a number from 0 to 99")
 }
@@ -153,6 +176,7 @@ impl Moving {
         (settings.max_moves, settings.horizon) =
             (self.max_moves, self.horizon.unwrap_or(settings.horizon));
         settings.restart = self.restart.unwrap_or(settings.restart);
+        settings.max_evictions = self.max_evictions.unwrap_or(settings.max_evictions);
     }
 }
 
@@ -172,7 +196,12 @@ impl Common {
             Goal::Nodes => edgedag_host::Goal::Nodes,
             Goal::Energy => edgedag_host::Goal::Energy,
         };
-        settings.headroom = self.headroom / 100.0;
+        settings.survive = match self.survive {
+            None => edgedag_host::Survive::Nothing,
+            Some(Survive::Node) => edgedag_host::Survive::Node,
+            Some(Survive::Site) => edgedag_host::Survive::Site,
+        };
+        (settings.headroom, settings.max_mean_ms) = (self.headroom / 100.0, self.max_mean);
         (settings.seed, settings.events, settings.precision) =
             (self.seed, self.events, self.precision / 100.0);
         settings

@@ -27,6 +27,7 @@ fn main() -> ExitCode {
         Command::Report(args) => commands::report(&args),
         Command::Simulate(args) => commands::simulate(&args),
         Command::WhatIf(args) => commands::what_if(&args),
+        Command::Frontier(args) => commands::frontier(&args),
         Command::Compare(args) => commands::compare(&args),
         Command::Convert(args) => commands::convert(&args).map(|()| true),
         Command::Generate(args) => generate::run(&args).map(|()| true),

@@ -22,7 +22,7 @@ pub enum Form {
     Kubernetes,
     /// A report, as one page that needs no network
     Html,
-    /// A report, as a picture
+    /// A report or a frontier, as a picture
     Svg,
 }
 
@@ -130,6 +130,11 @@ impl Output {
         if plan.has_workers() && matches!(form, Form::Txt | Form::Kubernetes) {
             crate::console::note(format_args!(
                 "warning: the plan's `workers` is left out, since this format names only nodes"
+            ));
+        }
+        if plan.has_standbys() && matches!(form, Form::Txt | Form::Kubernetes) {
+            crate::console::note(format_args!(
+                "warning: the plan's standbys are left out, since this format has no place for them"
             ));
         }
         match form {

@@ -73,6 +73,8 @@ pub enum Error {
     UnpinnedExternal(OperatorId),
     /// This operator lies on a cycle of data streams.
     Cycle(OperatorId),
+    /// This stream leads from one application to another.
+    CrossesApplications(StreamId),
     /// The rates, loads or times that follow from the figures pass the engine's range here.
     Overflow(Item),
     /// A placement does not have one node for each replica.
@@ -126,6 +128,7 @@ impl Error {
             | Self::Overflow(item) => Some(item),
             Self::DuplicateLink(index) => Some(Item::Link(index)),
             Self::MissingSite(node) => Some(Item::Node(node)),
+            Self::CrossesApplications(stream) => Some(Item::Stream(stream)),
             Self::Unfed(id)
             | Self::FedSource(id)
             | Self::UnpinnedExternal(id)
@@ -169,6 +172,7 @@ impl fmt::Display for Error {
             Self::FedSource(_) => "`rate_per_s` is for sources only, but a data stream feeds it",
             Self::UnpinnedExternal(_) => "an external operator must be pinned with `nodes`",
             Self::Cycle(_) => "it lies on a cycle",
+            Self::CrossesApplications(_) => "both its ends must be in the same `application`",
             Self::Overflow(_) => {
                 "its rate, load or time is too extreme to compute; check the units"
             }

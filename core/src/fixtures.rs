@@ -3,7 +3,7 @@
 extern crate std;
 
 use crate::arena::Arena;
-use crate::model::{Aim, Goal, Requirements, Resource};
+use crate::model::{Aim, Goal, Requirements, Resource, Room};
 use crate::search::{self, Assessment, Layout};
 use crate::spec::{Ends, Grouping, Link, Node, Operator, Runtime, Site, Stream};
 use crate::{Builder, Model, NodeId, OperatorId, Problem, SiteId, Sizes};
@@ -23,6 +23,17 @@ pub struct Draft {
 
 pub fn memory(words: usize) -> &'static mut [u64] {
     std::vec![0; words].leak()
+}
+
+pub fn leaked<T>(value: T) -> &'static T {
+    std::boxed::Box::leak(value.into())
+}
+
+pub fn slots(asked: &Requirements) -> crate::eval::Slots<'static> {
+    core::iter::repeat_with(Default::default)
+        .take(asked.scenario_count())
+        .collect::<Vec<_>>()
+        .leak()
 }
 
 impl Draft {
@@ -86,9 +97,12 @@ pub fn requirements(problem: Problem<'static>, goal: Goal) -> Requirements<'stat
         min_gain: 0.0,
         horizon_s: 3600.0,
         restart_s: 0.0,
+        survive: Default::default(),
+        max_mean_ms: None,
+        max_evictions: 0,
     };
-    let problem = std::boxed::Box::leak(problem.into());
-    Requirements::carve(&mut Arena::new(memory(1 << 12)), problem, aim, 8)
+    let room = Room { rules: 8, resources: 2, scenarios: 2, factors: 8, applications: 0 };
+    Requirements::carve(&mut Arena::new(memory(1 << 12)), leaked(problem), aim, room)
 }
 
 /// Looks at the plan in which each operator has replicas on these nodes.
@@ -101,7 +115,7 @@ pub fn assess<T>(
     let mut layout = Layout::carve(&mut Arena::new(&mut tables), asked.template);
     layout.counts.iter_mut().zip(nodes).for_each(|(count, nodes)| *count = nodes.len() as u16);
     layout.set_placement(asked.template, bytemuck::cast_slice(&nodes.concat()));
-    search::assess(asked, &layout, 1.0, &mut work, look).unwrap()
+    search::assess(asked, (&layout, &[]), 1.0, &mut work, look).unwrap()
 }
 
 /// What that plan breaks: the resource, what is needed, and what there is.

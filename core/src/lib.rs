@@ -63,7 +63,7 @@ mod worklist;
 
 pub use compat::{Search, Simulation, Solver, planner};
 pub use error::{Error, Item};
-pub use eval::{Ledger, Usage};
+pub use eval::{Ledger, ScenarioSlot, Usage};
 pub use ids::{NodeId, OperatorId, SiteId, StreamId};
 pub use model::{Builder, Key, Model, Problem, Requirements, Resource, Sizes, Subject, Workers};
 pub use search::{Algorithm, Best, Optimizer, Options, Part, Verdict};

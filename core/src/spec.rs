@@ -238,6 +238,9 @@ numbered! {
         Global = 3,
         /// Evenly over those on the sender's node, or over all if there are none.
         LocalOrShuffle = 4,
+        /// Evenly over those with the lowest delay from the sender, where its own node is nearest of all.
+        /// It needs the feature `dynamics`.
+        Nearest = 5,
     }
 }
 

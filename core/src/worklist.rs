@@ -48,6 +48,12 @@ impl<'a> Worklist<'a> {
         Some(self.next[item]).filter(|&next| next != LAST).map(|next| next as usize - 1)
     }
 
+    /// The items, in their order.
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        let first = (self.head != LAST).then(|| self.head as usize - 1);
+        core::iter::successors(first, |&item| self.after(item))
+    }
+
     #[inline]
     pub fn pop(&mut self) -> Option<usize> {
         if self.head == LAST {

@@ -28,7 +28,7 @@ mod profile;
 mod solve;
 mod storm;
 
-pub use edgedag_core::planner::Goal;
+pub use edgedag_core::planner::{Goal, Survive};
 pub use edgedag_core::{Algorithm, Model};
 pub use formats::read::{Parts, Source};
 #[cfg(feature = "schema")]
@@ -45,6 +45,6 @@ pub use model::problem::Problem;
 pub use model::stored::StoredPlan;
 pub use profile::{LineCounts, Logs, MeasuredLatency, Profile};
 pub use solve::settings::{Observer, Settings};
-pub use solve::{reasons, what_if};
+pub use solve::{frontier, reasons, what_if};
 #[doc(hidden)]
 pub use storm::model_topology;

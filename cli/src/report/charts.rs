@@ -3,7 +3,8 @@
 use super::Report;
 use super::drawing::{BLUE, Figure, INK, MUTED, ORANGE, RULE, round, shortened};
 use crate::loads;
-use crate::tables::{ms, origin, percent};
+use crate::tables::{letter, ms, origin, percent};
+use edgedag_host::frontier::Frontier;
 use edgedag_host::significant;
 use maud::{Markup, html};
 
@@ -59,6 +60,16 @@ fn notice(text: &str) -> Figure {
 
 /// A line without points is only in the key.
 fn lines(series: &[(String, Vec<[f64; 2]>)], titles: [&str; 2], y_from_zero: bool) -> Figure {
+    marked_lines(series, titles, y_from_zero, &[])
+}
+
+/// The same, with a dot and a letter at each of the `marks`.
+fn marked_lines(
+    series: &[(String, Vec<[f64; 2]>)],
+    titles: [&str; 2],
+    y_from_zero: bool,
+    marks: &[[f64; 2]],
+) -> Figure {
     let values = |axis: usize| {
         series.iter().flat_map(move |(_, points)| points.iter().map(move |point| point[axis]))
     };
@@ -89,6 +100,10 @@ fn lines(series: &[(String, Vec<[f64; 2]>)], titles: [&str; 2], y_from_zero: boo
                 path d={ "M" (left) " " (key_y) "h30" } {}
             }
             text x=(left + 38.0) y=(key_y + 4.0) { (name) }
+        }
+        @for (nth, &[across, up]) in marks.iter().enumerate() {
+            circle cx=(x(across)) cy=(y(up)) r="3.5" fill=(BLUE) {}
+            text x=(x(across) + 5.0) y=(y(up) - 5.0) font-size="11" { (letter(nth)) }
         }
     };
     Figure { width: WIDTH, height: bottom + 40.0 + series.len() as f64 * 17.0, body }
@@ -161,6 +176,21 @@ pub fn convergence(report: &Report) -> Figure {
         (format!("no plan costs less than {} ms", ms(bound)), vec![[start, bound], [end, bound]])
     }));
     lines(&series, ["time searched (ms)", "closed-form cost (ms)"], false)
+}
+
+/// The steps of the least price for each latency, with a lettered dot for each plan.
+pub fn trade_off(frontier: &Frontier) -> Figure {
+    let points: Vec<_> = frontier.points.iter().map(|point| [point.mean_ms, point.value]).collect();
+    let Some(&last) = points.last() else { return notice("No feasible plan was found.") };
+    let steps =
+        points.windows(2).flat_map(|pair| [pair[0], [pair[1][0], pair[0][1]]]).chain([last]);
+    let unit = match frontier.goal {
+        "money" => "price of an hour",
+        "energy" => "watts",
+        other => other,
+    };
+    let series = [("the least that a plan this quick takes".into(), steps.collect())];
+    marked_lines(&series, ["closed-form cost (ms)", unit], true, &points)
 }
 
 pub fn time_spent(report: &Report) -> Figure {

@@ -84,3 +84,17 @@ impl Report<'_> {
         page::draw(self).into_string() + "\n"
     }
 }
+
+/// A frontier as a picture.
+pub fn frontier(frontier: &edgedag_host::frontier::Frontier) -> String {
+    let (chart, title) =
+        (charts::trade_off(frontier), format!("Latency against {}", frontier.goal));
+    let body = html! {
+        rect width="100%" height="100%" fill="white" {}
+        (heading(MARGIN, 24.0, &title))
+        (chart.at(MARGIN, 2.0 * MARGIN))
+    };
+    let figure =
+        Figure { width: chart.width + 2.0 * MARGIN, height: chart.height + 3.0 * MARGIN, body };
+    figure.alone(&title, "img").into_string() + "\n"
+}

@@ -9,7 +9,8 @@ pub(super) fn change(plan: &Plan, change: &Change) -> String {
         return "Nothing moves.\n".into();
     }
     let rows = change.moves.iter().map(|one| {
-        let is_single = one.replica == 0 && plan.placement[&one.operator].len() == 1;
+        let is_single = one.replica == 0
+            && plan.placement.get(&one.operator).is_some_and(|nodes| nodes.len() == 1);
         vec![
             if is_single {
                 one.operator.clone()

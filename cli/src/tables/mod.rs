@@ -1,8 +1,12 @@
 //! Plans for people.
 
 mod change;
+mod fleet;
+mod frontier;
 mod what_if;
 
+pub use fleet::refusals;
+pub use frontier::{frontier, letter};
 pub use what_if::what_if;
 
 use crate::loads::{self, Loads, NODE_RESOURCES};
@@ -46,16 +50,24 @@ fn latency_cells(latency: Option<Latency>) -> [String; 5] {
 }
 
 pub fn plan(problem: &Problem, plan: &Plan, baselines: &[Plan]) -> String {
+    if plan.placement.is_empty() {
+        return paragraphs([fleet::applications(plan), refusals(plan)]);
+    }
     let against: Vec<_> = std::iter::once(plan).chain(baselines).collect();
     let sections = [
         placement(plan),
         nodes(problem, plan),
+        fleet::further_limits(plan),
         shared_limits(plan),
         sinks(plan),
+        fleet::applications(plan),
+        fleet::scenarios(plan),
+        fleet::standbys(plan),
         verdict(plan),
         cautions(plan),
         goal(plan),
         plan.change.as_ref().map_or_else(String::new, |one| change::change(plan, one)),
+        refusals(plan),
         violations(plan),
         if baselines.is_empty() { String::new() } else { comparison(&against) },
     ];
@@ -243,6 +255,10 @@ pub fn cautions(plan: &Plan) -> String {
     sensitivity.into_iter().chain(cautions).collect()
 }
 
+fn listed(heading: &str, lines: Vec<String>) -> String {
+    if lines.is_empty() { String::new() } else { format!("{heading}\n  {}\n", lines.join("\n  ")) }
+}
+
 pub fn violations(plan: &Plan) -> String {
     let heading = match plan.status {
         Status::Infeasible => "The problem is infeasible. The least bad plan breaks these limits:",
@@ -251,11 +267,8 @@ pub fn violations(plan: &Plan) -> String {
         _ => return String::new(),
     };
     let messages = plan.violations.iter().filter_map(|violation| violation.message.as_ref());
-    let listed = |heading: &str, lines: Vec<String>| match lines.is_empty() {
-        true => String::new(),
-        false => format!("{heading}\n  {}\n", lines.join("\n  ")),
-    };
     let limit = |limit: &Limit| match limit.names.split_at(limit.names.len().min(8)) {
+        (names, []) if limit.of == "scenario" => format!("the scenario(s) {}", names.join(", ")),
         ([only], _) => format!("`{}` of {} {only}", limit.key, limit.of),
         (names, []) => format!("`{}` of {}s {}", limit.key, limit.of, names.join(", ")),
         (names, more) => {

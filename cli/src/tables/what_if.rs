@@ -35,7 +35,8 @@ pub fn what_if(answers: &WhatIf) -> String {
     });
     let upgrades = answers.upgrades.iter().map(|upgrade| {
         let gain = or_dash(upgrade.gain_percent.map(|percent| format!("{percent:.1}%")));
-        vec![upgrade.doubled.owner(), upgrade.doubled.resource.into(), value(upgrade.value), gain]
+        let resource = upgrade.doubled.name.as_deref().unwrap_or(upgrade.doubled.resource);
+        vec![upgrade.doubled.owner(), resource.into(), value(upgrade.value), gain]
     });
     paragraphs([
         format!("The plan {now}. {growth}\n{first}"),

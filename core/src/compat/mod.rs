@@ -1,6 +1,7 @@
 //! The released types. They only forward, so the layers below are free to change.
 
 pub mod planner;
+mod planning;
 mod policy;
 mod search;
 mod simulation;

@@ -33,22 +33,25 @@
 
 pub use super::policy::{Policy, Wish};
 pub use crate::eval::terms::migration::Move;
-pub use crate::model::{Goal, Power, Rule, Scenario, check_price};
-pub use crate::search::{Assessment, Outcome};
+pub use crate::model::{
+    Applicant, admit, check_amount, check_price, check_priority, check_speedup, check_weight,
+};
+pub use crate::model::{
+    Goal, MAX_APPLICATIONS, MAX_RESOURCES, MAX_SCENARIOS, MAX_SPEEDUPS, Power, Rule, Scaled,
+    Scenario, Survive,
+};
+pub use crate::search::{Assessment, Loss, Outcome};
 
+use super::planning::Searcher;
 use crate::arena::Arena;
+use crate::model::Subset;
 use crate::search::exact::operator_bounds;
 use crate::search::{self, Layout};
 use crate::spec::{Bounds, Ends};
 use crate::wire::Blob;
 use crate::{
-    Error, Item, Key, NodeId, OperatorId, Optimizer, Options, Problem, Requirements, Step, Usage,
+    Error, Item, Key, NodeId, OperatorId, Optimizer, Options, Problem, Requirements, Usage,
 };
-
-/// The effort between two looks at the clock.
-const STEP: u64 = 10_000;
-/// For a percentile, this part of the time is for searching, and the rest for simulating.
-const SEARCH_SHARE_OF_PERCENTILE: f32 = 0.5;
 
 /// Says which fraction of the time allowed has passed. At 1 the planner ends with what it has.
 pub type Clock<'c> = &'c dyn Fn() -> f32;
@@ -68,12 +71,15 @@ pub struct Growth {
 
 /// Holds what is asked for, and one plan: the last that it found or was given.
 pub struct Planner<'a> {
-    asked: Requirements<'a>,
-    options: Options,
-    messages: usize,
-    layout: Layout<'a>,
+    pub(super) asked: Requirements<'a>,
+    pub(super) searcher: Searcher,
+    /// An operator of an application that is left out has a count of zero.
+    pub(super) layout: Layout<'a>,
+    /// For each replica of the layout, where it goes if its node is lost. It is empty without standbys.
+    pub(super) standby: &'a mut [NodeId],
+    pub(super) applicants: &'a mut [Applicant],
     /// A search, an assessment and a bound take turns in this.
-    scratch: &'a mut [u64],
+    pub(super) scratch: &'a mut [u64],
 }
 
 impl<'a> Planner<'a> {
@@ -99,12 +105,26 @@ impl<'a> Planner<'a> {
         let judge = policy.search.judge && policy.goal.tail().is_some();
         let (options, messages) =
             (Options { lane: 0, lanes: 1, judge, ..policy.search }, policy.messages as usize);
-        let asked = Requirements::carve(arena, problem, policy.aim(), policy.rules);
+        let asked = Requirements::carve(arena, problem, policy.aim(), policy.room());
         let scratch = Optimizer::measure(&asked, &options, messages, true)
             .max(search::assessment_words(&asked))
             .max(operator_bounds::table_words(problem));
-        let layout = Layout::carve(arena, problem);
-        Self { asked, options, messages, layout, scratch: arena.take_dirty(scratch) }
+        let layout_words = Arena::measure(|arena| Layout::carve(arena, problem));
+        let for_subset = if policy.applications > 0 {
+            Subset::words(&asked) + 4 * layout_words + policy.applications as usize
+        } else {
+            0
+        };
+        let standby = arena.take(if asked.survives() { problem.replica_count() } else { 0 });
+        standby.fill(NodeId::NONE);
+        Self {
+            asked,
+            searcher: Searcher { options, messages },
+            layout: Layout::carve(arena, problem),
+            standby,
+            applicants: arena.take(policy.applications as usize),
+            scratch: arena.take_dirty(scratch.saturating_add(for_subset)),
+        }
     }
 
     /// All that it has been told.
@@ -153,6 +173,42 @@ impl<'a> Planner<'a> {
         self.asked.set_link_price(ends, cost_per_gb)
     }
 
+    /// Sets how much a node has of a counted resource. Those are numbered up to [`Policy::resources`].
+    pub fn set_offer(&mut self, node: NodeId, resource: u32, amount: f64) -> Result<(), Error> {
+        self.asked.set_offer(node, resource, amount)
+    }
+
+    /// Sets how much of a counted resource each replica of an operator takes.
+    pub fn set_take(
+        &mut self,
+        operator: OperatorId,
+        resource: u32,
+        amount: f64,
+    ) -> Result<(), Error> {
+        self.asked.set_take(operator, resource, amount)
+    }
+
+    /// Adds a scenario in which the plan must hold too, and returns its number. Its `weight` in the goal
+    /// is against 1 for the problem as it is stated.
+    pub fn add_scenario(&mut self, weight: f64) -> Result<u32, Error> {
+        self.asked.add_scenario(weight)
+    }
+
+    /// Multiplies a rate or a speed in one scenario.
+    pub fn scale(&mut self, scenario: u32, what: Scaled, factor: f64) -> Result<(), Error> {
+        self.asked.scale(scenario, what, factor)
+    }
+
+    /// Adds an application, and returns its number. A higher `priority` is more important.
+    pub fn add_application(&mut self, priority: f64) -> Result<u32, Error> {
+        self.asked.add_application(priority)
+    }
+
+    /// Makes an operator a part of an application. One that is part of none is always placed.
+    pub fn set_application(&mut self, operator: OperatorId, application: u32) -> Result<(), Error> {
+        self.asked.set_application(operator, application)
+    }
+
     /// Adds a rule.
     pub fn add_rule(&mut self, rule: Rule) -> Result<(), Error> {
         self.asked.add_rule(rule)
@@ -164,32 +220,15 @@ impl<'a> Planner<'a> {
         self.asked.set_running(operator, nodes)
     }
 
+    /// Says where the running plan's standbys put an operator's replicas. Those are tried first.
+    pub fn set_standby(&mut self, operator: OperatorId, nodes: &[NodeId]) -> Result<(), Error> {
+        self.asked.set_standby(operator, nodes)
+    }
+
     /// Makes all that follows suppose a change to the cluster, or none.
     pub fn suppose(&mut self, scenario: Option<Scenario>) -> Result<(), Error> {
         let before = core::mem::replace(&mut self.asked.scenario, scenario);
         self.assess(|_| ()).inspect_err(|_| self.asked.scenario = before)
-    }
-
-    /// Searches for the best plan, which it then holds. If none is feasible, it is the least bad.
-    /// With a clock that stays at 0, the result depends only on what was asked.
-    pub fn plan(&mut self, clock: Clock) -> Result<Outcome, Error> {
-        // Spare memory would make room for more messages, and so let it decide which plans are simulated.
-        let words =
-            Optimizer::words(&self.asked, &self.options, self.messages).min(self.scratch.len());
-        let mut optimizer = Optimizer::new(&self.asked, &self.options, &mut self.scratch[..words])?;
-        let share =
-            if self.asked.aim.goal.tail().is_some() { SEARCH_SHARE_OF_PERCENTILE } else { 0.95 };
-        let mut used = clock();
-        while used < 1.0 {
-            optimizer.hurry(used / share);
-            if optimizer.step(STEP)? == Step::Done {
-                break;
-            }
-            used = clock();
-        }
-        let outcome = optimizer.finish()?;
-        self.layout.copy_from(optimizer.layout());
-        Ok(outcome)
     }
 
     /// Takes a given plan as the one that it holds.
@@ -213,17 +252,38 @@ impl<'a> Planner<'a> {
         placement.iter().try_for_each(|&node| template.network.check_node(node))?;
         best.counts.iter_mut().zip(counts).for_each(|(slot, &count)| *slot = count as u16);
         best.set_placement(template, placement);
+        self.standby.fill(NodeId::NONE);
         Ok(())
     }
 
-    /// How many replicas each operator has in the plan that it holds.
+    /// Gives the plan that it holds its standbys, in the form of [`Self::standby`].
+    pub fn adopt_standby(&mut self, standby: &[NodeId]) -> Result<(), Error> {
+        let expected = self.standby().len() as u32;
+        if standby.len() != expected as usize {
+            return Err(Error::PlacementLength { expected });
+        }
+        let mut named = standby.iter().filter(|&&node| node != NodeId::NONE);
+        named.try_for_each(|&node| self.asked.template.network.check_node(node))?;
+        self.standby[..standby.len()].copy_from_slice(standby);
+        Ok(())
+    }
+
+    /// For each replica of the plan that it holds, where it goes if its node or its site is lost. That is
+    /// [`NodeId::NONE`] where the loss is excused. It is empty unless [`Policy::survive`] is set.
+    pub fn standby(&self) -> &[NodeId] {
+        &self.standby[..self.standby.len().min(self.counts().sum::<u32>() as usize)]
+    }
+
+    /// How many replicas each operator has in the plan that it holds. One whose application is left out
+    /// has none.
     pub fn counts(&self) -> impl Iterator<Item = u32> {
         self.layout.counts.iter().map(|&count| count.into())
     }
 
-    /// Looks at the plan that it holds. What `look` changes is forgotten.
+    /// Looks at the plan that it holds. What `look` changes is forgotten. If applications are left out, the
+    /// [`Assessment::ledger`] numbers operators and streams among those that are admitted.
     pub fn assess<T>(&mut self, look: impl FnOnce(&mut Assessment) -> T) -> Result<T, Error> {
-        search::assess(&self.asked, &self.layout, 1.0, self.scratch, look)
+        self.assess_scaled(1.0, look)
     }
 
     /// How far all rates can grow, or must shrink, for the plan that it holds to break nothing.
@@ -231,8 +291,7 @@ impl<'a> Planner<'a> {
         let mut first_broken = |factor: f64| {
             // Rates too extreme to compute break the plan, though at no limit that has a name.
             let first = |plan: &mut Assessment| plan.violations().next().map(Some);
-            search::assess(&self.asked, &self.layout, factor, self.scratch, first)
-                .unwrap_or(Some(None))
+            self.assess_scaled(factor, first).unwrap_or(Some(None))
         };
         let (mut low, mut high) =
             if first_broken(1.0).is_some() { (1.0 / MAX_GROWTH, 1.0) } else { (1.0, MAX_GROWTH) };
@@ -272,6 +331,15 @@ impl<'a> Planner<'a> {
 }
 
 impl Blob<'_> {
+    /// Makes room in a policy for all that [`Self::instruct`] will add.
+    pub fn make_room(&self, policy: &mut Policy) -> Result<(), Error> {
+        let room = self.room()?;
+        (policy.rules, policy.resources) = (policy.rules.max(room.rules), room.resources);
+        (policy.scenarios, policy.factors, policy.applications) =
+            (room.scenarios, room.factors, room.applications);
+        Ok(())
+    }
+
     /// Tells a planner of the problem that it holds all its wishes, prices and rules.
     pub fn instruct(&self, planner: &mut Planner) -> Result<(), Error> {
         self.require(&mut planner.asked)

@@ -1,8 +1,8 @@
 //! The released forms of a planner's settings, and of what is asked of an operator.
 
-use super::planner::Goal;
+use super::planner::{Goal, MAX_RESOURCES, MAX_SCENARIOS, Survive};
 use crate::arena::Arena;
-use crate::model::{Aim, Requirements};
+use crate::model::{Aim, MAX_APPLICATIONS, Requirements, Room};
 use crate::spec::Bounds;
 use crate::{Error, Item, Key, Options, Problem};
 
@@ -28,6 +28,20 @@ pub struct Policy {
     pub rules: u32,
     /// Room for simulated messages in flight or queued at once.
     pub messages: u32,
+    /// The number of counted resources, at most [`MAX_RESOURCES`].
+    pub resources: u32,
+    /// The most scenarios that will be added, at most [`MAX_SCENARIOS`].
+    pub scenarios: u32,
+    /// The most factors that all of those will have together.
+    pub factors: u32,
+    /// The most applications that will be added.
+    pub applications: u32,
+    /// The most running applications that may be stopped to admit more important ones.
+    pub max_evictions: u32,
+    /// The losses for which the plan must have standbys. The baselines find none.
+    pub survive: Survive,
+    /// The most that the goal `mean` may come to, whatever the goal is.
+    pub max_mean_ms: Option<f64>,
 }
 
 impl Default for Policy {
@@ -42,6 +56,13 @@ impl Default for Policy {
             restart_s: 0.0,
             rules: 0,
             messages: 4096,
+            resources: 0,
+            scenarios: 0,
+            factors: 0,
+            applications: 0,
+            max_evictions: 0,
+            survive: Survive::Nothing,
+            max_mean_ms: None,
         }
     }
 }
@@ -56,12 +77,28 @@ impl Policy {
             min_gain,
             horizon_s,
             restart_s,
+            survive: self.survive,
+            max_mean_ms: self.max_mean_ms,
+            max_evictions: self.max_evictions,
         }
+    }
+
+    pub(super) fn room(&self) -> Room {
+        let Self { rules, resources, scenarios, factors, applications, .. } = *self;
+        Room { rules, resources, scenarios, factors, applications }
     }
 
     pub(super) fn check(&self, problem: &Problem) -> Result<(), Error> {
         self.aim().check()?;
-        Bounds(0.0, 1e6).check(Item::Options, "rules", self.rules.into())?;
+        for (key, count, most) in [
+            ("rules", self.rules, 1_000_000),
+            ("resources", self.resources, MAX_RESOURCES),
+            ("scenarios", self.scenarios, MAX_SCENARIOS),
+            ("factors", self.factors, 10_000_000),
+            ("applications", self.applications, MAX_APPLICATIONS),
+        ] {
+            Bounds(0.0, most.into()).check(Item::Options, key, count.into())?;
+        }
         self.search.check(problem)
     }
 }
@@ -106,7 +143,7 @@ impl Wish {
 impl<'a> Requirements<'a> {
     /// The length of the memory that [`Requirements::new`] needs.
     pub fn words(problem: &Problem, policy: &Policy) -> usize {
-        Arena::measure(|arena| Requirements::carve(arena, problem, policy.aim(), policy.rules))
+        Arena::measure(|arena| Requirements::carve(arena, problem, policy.aim(), policy.room()))
     }
 
     /// Starts with what a policy asks, and with no figures, prices or rules.
@@ -117,7 +154,7 @@ impl<'a> Requirements<'a> {
     ) -> Result<Self, Error> {
         policy.check(problem)?;
         let mut arena = Arena::new(memory);
-        let asked = Self::carve(&mut arena, problem, policy.aim(), policy.rules);
+        let asked = Self::carve(&mut arena, problem, policy.aim(), policy.room());
         arena.check().map(|()| asked)
     }
 }

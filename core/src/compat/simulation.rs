@@ -58,6 +58,12 @@ impl<'a> Simulation<'a> {
         self.0.sink_latency(sink)
     }
 
+    /// The same, over several sinks together.
+    #[doc(hidden)]
+    pub fn latency_over(&self, mut sinks: impl Iterator<Item = OperatorId>) -> Option<Latency> {
+        self.0.latency_over(&mut sinks)
+    }
+
     /// The latency over all sinks below which `fraction` of it lies.
     pub fn quantile_ms(&self, fraction: f64) -> Option<f64> {
         self.0.quantile_ms(fraction)

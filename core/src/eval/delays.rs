@@ -61,7 +61,7 @@ impl Evaluator<'_, '_> {
 
     pub(crate) fn firing_delay(&self, replica: usize) -> Delay {
         let (op, node) = (self.problem.graph.op_of(replica), self.at[replica]);
-        let computing = scale(op.work, self.problem.network.node(node).inverse_mips);
+        let computing = scale(op.work, self.problem.inverse_mips(op, node));
         let service = computing + op.blocking;
         if !self.problem.is_queued() {
             return Delay::new(service, 0.0);
@@ -116,7 +116,11 @@ impl Evaluator<'_, '_> {
         let (op, local) = (self.problem.graph.receiver(edge), self.local_ways(edge, sender));
         let (targets, ways) = (edge.targets(op), if local > 0 { local } else { edge.ways(op) });
         let is_near = self.is_near(edge, sender);
-        let is_reached = |&peer: &usize| local == 0 || self.at[peer] == from && is_near(peer);
+        let nearest = edge.is_nearest().then(|| self.nearest(edge, sender));
+        let is_reached = |&peer: &usize| match &nearest {
+            Some(nearest) => self.is_among(nearest, peer),
+            None => local == 0 || self.at[peer] == from && is_near(peer),
+        };
         for receiver in targets.filter(is_reached) {
             let (to, portion) = (self.at[receiver], self.portion(edge, [sender, receiver], ways));
             if portion.rate == 0 {
@@ -149,6 +153,14 @@ impl Evaluator<'_, '_> {
             }
             let targets = edge.targets(graph.receiver(edge));
             for sender in graph.sender(edge).replicas() {
+                if edge.is_nearest() {
+                    self.each_portion(edge, sender, |receiver, part, _| {
+                        let (from, to) = (self.at[sender], self.at[receiver]);
+                        let transfer = self.problem.network.transfer(edge.size, from, to);
+                        total = total.saturating_add(scale(transfer, scale(edge.share, part)));
+                    });
+                    continue;
+                }
                 if edge.is_local() && self.local_receivers(edge, sender).next().is_some() {
                     let share = scale(edge.share, self.portion(edge, [sender, sender], 1).share);
                     total = total.saturating_add(scale(self.problem.network.local_hop, share));

@@ -4,6 +4,7 @@ use super::Evaluator;
 use super::terms::capacity::{Loads, SHARED};
 use crate::NodeId;
 use crate::fixed::scale;
+use crate::model::dynamics::HAS_DYNAMICS;
 use crate::model::graph::{Edge, Op};
 use crate::model::network::{CPU, DOWNLINK, IN, Node, OUT, PER_NODE, UPLINK};
 use core::hint::select_unpredictable;
@@ -17,7 +18,9 @@ impl Evaluator<'_, '_> {
         let (op, from) = (graph.op_of(replica), self.at[replica]);
         let network = &self.problem.network;
         let mut change = 0;
-        if network.node(from).inverse_mips != network.node(to).inverse_mips {
+        if network.node(from).inverse_mips != network.node(to).inverse_mips
+            || HAS_DYNAMICS && op.is_accelerated()
+        {
             let parts = self.parts(replica);
             change = self.run(op, &parts, to).cost - self.run(op, &parts, from).cost;
         }

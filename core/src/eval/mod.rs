@@ -10,6 +10,7 @@ mod delays;
 mod delta;
 pub(crate) mod joins;
 mod ledger;
+mod nearest;
 mod objective;
 mod residents;
 mod score;
@@ -24,12 +25,15 @@ pub use ledger::Ledger;
 pub(crate) use objective::{Depth, Figures, Objective, Pursuit, Scorer};
 pub(crate) use score::{Energy, Score};
 pub(crate) use terms::capacity::Loads;
+pub use terms::scenarios::ScenarioSlot;
+pub(crate) use terms::scenarios::{Slots, with_slots};
 pub(crate) use terms::{Objections, Proposal, Shift};
 pub(crate) use timing::{Finish, Timing, gathering_waits, window_waits};
 pub use usage::Usage;
 
 use crate::arena::Arena;
 use crate::fixed::{self, ONE};
+use crate::model::Requirements;
 use crate::model::graph::{Op, Parts};
 use crate::model::network::{PER_NODE, SLOTS};
 use crate::worklist::Worklist;
@@ -134,6 +138,25 @@ impl<'p, 'a> Evaluator<'p, 'a> {
         }
     }
 
+    /// An evaluator for a variant of the template, with the limits that the headroom leaves. It is parked
+    /// on the template, and must be [bound](Self::rebind) to the variant for any use.
+    pub(crate) fn carve_parked(
+        arena: &mut Arena<'a>,
+        asked: &Requirements<'p>,
+        variant: &Problem,
+    ) -> (Self, &'a [i64])
+    where
+        'a: 'p,
+    {
+        let limits = arena.take_dirty(variant.network.capacity.len());
+        variant.write_limits(asked.aim.headroom, limits);
+        let limits = &*limits;
+        let mut evaluator = Evaluator::carve(arena, variant).rebind(asked.template, limits);
+        evaluator.loads.keep_free(limits, asked.aim.headroom);
+        evaluator.log_changes(arena);
+        (evaluator, limits)
+    }
+
     /// The most words that an evaluator for a variant of a problem needs beyond one for the problem:
     /// for links that get a limit, and for streams that become wide.
     pub(crate) fn variant_words(problem: &Problem) -> usize {
@@ -204,7 +227,7 @@ impl<'p, 'a> Evaluator<'p, 'a> {
     }
 
     #[inline]
-    fn check_move(&self, replica: usize, to: NodeId) -> Result<(), Error> {
+    pub(crate) fn check_move(&self, replica: usize, to: NodeId) -> Result<(), Error> {
         if replica >= self.problem.replica_count() {
             return Err(Error::Unknown(Item::Replica(replica as u32)));
         }

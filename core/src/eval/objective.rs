@@ -1,7 +1,9 @@
 //! Sums the terms of some requirements into a score and an energy.
 
-use super::terms::{Change, Kind, Objections, Proposal, Shift, Tally, Term, Terms, node_cost};
-use super::{Energy, Evaluator, Score, Usage};
+use super::terms::node_cost::{self, NodeCost};
+use super::terms::outage::Outage;
+use super::terms::{Change, Kind, Objections, Proposal, Scope, Shift, Tally, Term, Terms};
+use super::{Energy, Evaluator, Score, Slots, Usage};
 use crate::arena::Arena;
 use crate::fixed::PS_PER_MS;
 use crate::model::{Goal, Requirements};
@@ -33,6 +35,8 @@ pub(crate) enum Pursuit {
     Mean,
     /// The number of moves, among the plans that break the least.
     Repair,
+    /// For a standby: the price of the nodes that it needs, where the goal pays for them, or else the mean.
+    Standby,
 }
 
 /// How far the lazy terms, which are dear, are brought up to date.
@@ -113,17 +117,41 @@ pub(crate) struct Scorer<'a> {
 pub(crate) struct Figures {
     /// The goal's.
     pub value: f64,
-    /// What interruptions add to it.
+    /// That of the goal `mean`, whatever the goal is.
+    pub mean_ms: f64,
+    /// What interruptions add to the goal's.
     pub pause: f64,
 }
 
 impl<'a> Scorer<'a> {
-    /// `every` is as for [`Terms::carve`].
-    pub fn carve(arena: &mut Arena<'a>, asked: &'a Requirements<'a>, every: bool) -> Self {
+    /// `every` is as in [`Scope`]. All rates in the scenarios are multiplied by `rate_factor`.
+    pub fn carve(
+        arena: &mut Arena<'a>,
+        asked: &'a Requirements<'a>,
+        slots: Slots<'a>,
+        every: bool,
+        rate_factor: f64,
+    ) -> Self {
+        let mut scorer = Self::carve_within(arena, asked, Scope { every, is_scenario: false });
+        if let Some(scenarios) = &mut scorer.terms.scenarios {
+            scenarios.open(arena, slots, every, rate_factor);
+        }
+        scorer
+    }
+
+    pub(super) fn carve_for_scenario(
+        arena: &mut Arena<'a>,
+        asked: &'a Requirements<'a>,
+        every: bool,
+    ) -> Self {
+        Self::carve_within(arena, asked, Scope { every, is_scenario: true })
+    }
+
+    fn carve_within(arena: &mut Arena<'a>, asked: &'a Requirements<'a>, scope: Scope) -> Self {
         let optional = asked.ranges().map(|[min, max]| f64::from(max - min)).sum::<f64>();
         Self {
             asked,
-            terms: Terms::carve(arena, asked, every),
+            terms: Terms::carve(arena, asked, scope),
             pursuit: Pursuit::Goal,
             max_moves: asked.aim.max_moves,
             is_eager: false,
@@ -139,18 +167,43 @@ impl<'a> Scorer<'a> {
     /// A recount must follow.
     pub fn pursue(&mut self, pursuit: Pursuit, is_eager: bool) {
         (self.pursuit, self.is_eager) = (pursuit, is_eager);
+        self.terms.scenarios.iter_mut().for_each(|scenarios| scenarios.pursue(pursuit, is_eager));
+    }
+
+    /// The term that keeps nodes empty, which every problem with standbys has.
+    pub fn outage(&mut self) -> Option<&mut Outage<'a>> {
+        self.terms.outage.as_mut()
+    }
+
+    /// The term that prices nodes, if the goal does.
+    pub fn node_cost(&mut self) -> Option<&mut NodeCost<'a>> {
+        self.terms.node_cost.as_mut()
+    }
+
+    /// Counts a whole placement from scratch.
+    pub fn recount(&mut self, evaluator: &Evaluator) {
+        self.clear(evaluator.problem);
+        let placed = evaluator.placement().iter().enumerate();
+        placed.for_each(|(replica, &node)| self.count(evaluator.problem, replica, node, 1));
     }
 
     fn goal(&self) -> Goal {
-        if self.pursuit == Pursuit::Mean { Goal::Mean } else { self.asked.aim.goal }
+        match (self.pursuit, self.asked.aim.goal) {
+            (Pursuit::Mean, _) => Goal::Mean,
+            (Pursuit::Standby, goal) if !goal.pays_for_standbys() => Goal::Mean,
+            (_, goal) => goal,
+        }
     }
 
     /// Says of a term whether it counts at present.
     fn activity(&self) -> impl Fn(&dyn Term) -> bool + use<> {
-        let (is_eager, wants_mean) = (self.is_eager, self.pursuit == Pursuit::Mean);
-        move |term| match term.kind() {
-            Kind::Lazy => is_eager,
-            _ => !(wants_mean && term.is_goal()),
+        let (is_eager, pursuit) = (self.is_eager, self.pursuit);
+        move |term| match (term.kind(), pursuit) {
+            _ if term.is_dormant() => false,
+            (Kind::Lazy, _) => is_eager,
+            (_, Pursuit::Mean) => !term.is_goal(),
+            (_, Pursuit::Standby) => term.concerns_standbys(),
+            _ => true,
         }
     }
 
@@ -175,9 +228,11 @@ impl<'a> Scorer<'a> {
     /// Brings the active terms up to date, and sums them.
     #[inline(always)]
     pub fn update(&mut self, evaluator: &mut Evaluator, depth: Depth) -> Tally {
-        let is_wanted = |kind| depth != Depth::Without || kind != Kind::Lazy;
+        let is_wanted =
+            |kind| depth != Depth::Without || !matches!(kind, Kind::Deferred | Kind::Lazy);
         let is_derived = self.has_active(Kind::Derived);
-        if is_derived || depth != Depth::Without && self.has_active(Kind::Lazy) {
+        let has_dear = || self.has_active(Kind::Lazy) || self.has_active(Kind::Deferred);
+        if is_derived || depth != Depth::Without && has_dear() {
             let is_active = self.activity();
             let listens = |term: &dyn Term| term.kind() != Kind::Counted && is_active(term);
             while (is_derived || depth == Depth::Full)
@@ -204,7 +259,7 @@ impl<'a> Scorer<'a> {
     }
 
     fn energy_of(&self, cost: i64, tally: &Tally) -> Energy {
-        let mean = cost + tally.window_wait + tally.pause;
+        let mean = tally.mean(cost) + tally.pause;
         let guide = (MEAN_AS_GUIDE * mean as f64) as i64;
         let goal = match self.goal() {
             Goal::Mean => mean,
@@ -213,7 +268,9 @@ impl<'a> Scorer<'a> {
             }
             Goal::SlowestPath | Goal::P95 | Goal::P99 => tally.value + tally.pause + guide,
         };
-        let broken = tally.shortfall as f32 + LATENESS_PENALTY * tally.lateness as f32 / 1e9;
+        let broken = tally.shortfall as f32
+            + tally.overload
+            + LATENESS_PENALTY * tally.lateness as f32 / 1e9;
         Energy {
             goal,
             migration: self.move_price * self.scale * tally.moves as f32,
@@ -238,8 +295,24 @@ impl<'a> Scorer<'a> {
 
     /// The rules and the limits on time that are broken, as of the last update.
     pub fn violations<'s>(&'s self, evaluator: &'s Evaluator) -> impl Iterator<Item = Usage> + 's {
-        self.terms.iter().flat_map(move |term| {
+        let is_active = self.activity();
+        let broken = self.terms.iter().flat_map(move |term| {
             (0..term.places()).filter_map(move |place| term.violation(evaluator, place))
+        });
+        let mean_limit = self.terms.mean_limit.as_ref().filter(|&term| is_active(term));
+        broken.chain(mean_limit.and_then(|limit| limit.breach(&self.tally(|_| true))))
+    }
+
+    /// Brings every term up to date, so that [`Self::violations`] has the first of each scenario too.
+    pub fn review(&mut self, evaluator: &mut Evaluator) {
+        self.update(evaluator, Depth::Full);
+        self.terms.scenarios.iter_mut().for_each(|scenarios| scenarios.look_for_violations());
+    }
+
+    /// The amounts in use that terms limit, as of the last update.
+    pub fn usage<'s>(&'s self, evaluator: &'s Evaluator) -> impl Iterator<Item = Usage> + 's {
+        self.terms.iter().flat_map(move |term| {
+            (0..term.places()).filter_map(move |place| term.usage(evaluator, place))
         })
     }
 }
@@ -268,7 +341,7 @@ impl Objective for Scorer<'_> {
         if tally.moves > self.max_moves {
             return Score::WORST;
         }
-        let mean = self.with_toll(own.goal + tally.window_wait + tally.pause, &tally);
+        let mean = self.with_toll(tally.mean(own.goal) + tally.pause, &tally);
         let (goal, latency) = match self.goal() {
             Goal::Mean => (mean, own.latency),
             Goal::Money | Goal::Nodes | Goal::Energy => (tally.value, mean),
@@ -281,15 +354,17 @@ impl Objective for Scorer<'_> {
         } else {
             (goal, latency)
         };
-        let is_broken = !evaluator.is_feasible() || tally.shortfall > 0;
-        let overload = is_broken.then(|| evaluator.overload() + tally.shortfall as f32);
+        let is_broken = !evaluator.is_feasible() || tally.shortfall > 0 || tally.breaches > 0;
+        let overload =
+            is_broken.then(|| evaluator.overload() + tally.shortfall as f32 + tally.overload);
         Score::new(overload, (tally.late > 0).then_some(tally.lateness as f32), goal, latency)
     }
 
     fn figures(&mut self, evaluator: &mut Evaluator) -> Figures {
         let (tally, goal) = (self.update(evaluator, Depth::Without), self.goal());
-        let mean = evaluator.loads.cost() + tally.window_wait;
+        let mean = tally.mean(evaluator.loads.cost());
         Figures {
+            mean_ms: mean as f64 / PS_PER_MS,
             value: if goal == Goal::Mean { mean } else { tally.value } as f64 / self.unit,
             pause: if goal.is_latency() { tally.pause as f64 / PS_PER_MS } else { 0.0 },
         }
@@ -300,6 +375,8 @@ impl Objective for Scorer<'_> {
         if self.is_eager || !evaluator.is_feasible() {
             return false;
         }
+        let is_late = self.terms.scenarios.as_mut().map(|scenarios| scenarios.is_late(evaluator));
+        let Some(is_late) = is_late.unwrap_or(Some(false)) else { return false };
         let (problem, mut tally) = (evaluator.problem, Tally::default());
         self.terms.each_mut(|term| {
             if term.kind() == Kind::Lazy {
@@ -311,20 +388,26 @@ impl Objective for Scorer<'_> {
                 term.add_to(&mut tally);
             }
         });
-        self.is_eager = tally.late > 0;
+        if is_late || tally.late > 0 {
+            self.pursue(self.pursuit, true);
+        }
         self.is_eager
     }
 
     fn relax(&mut self) {
-        self.is_eager = false;
+        self.pursue(self.pursuit, false);
     }
 
     fn is_idle(&self) -> bool {
-        ![Kind::Counted, Kind::Derived, Kind::Lazy].into_iter().any(|kind| self.has_active(kind))
+        ![Kind::Counted, Kind::Derived, Kind::Deferred, Kind::Lazy]
+            .into_iter()
+            .any(|kind| self.has_active(kind))
     }
 
     fn is_above_cost(&self) -> bool {
-        self.goal() == Goal::Mean && self.pursuit != Pursuit::Repair
+        self.goal() == Goal::Mean
+            && self.pursuit != Pursuit::Repair
+            && !self.asked.scenarios.are_weighted()
     }
 
     fn is_cost(&self) -> bool {

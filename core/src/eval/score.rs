@@ -38,6 +38,11 @@ impl Score {
         self.overload == 0 && self.lateness == 0
     }
 
+    /// The same, with so many losses that have no standby. They rank as limits on time do.
+    pub fn with_unmended(self, losses: u32) -> Self {
+        Self { lateness: self.lateness.max((losses as f32).to_bits()), ..self }
+    }
+
     /// Whether a limit on time is passed.
     pub fn is_late(&self) -> bool {
         self.lateness != 0

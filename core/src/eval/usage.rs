@@ -21,6 +21,8 @@ pub struct Usage {
     pub available: f64,
     /// Whether the limit is broken.
     pub broken: bool,
+    /// The number of the scenario in which this is so, unless it is the problem as it is stated.
+    pub scenario: Option<u32>,
 }
 
 impl Usage {
@@ -28,7 +30,7 @@ impl Usage {
         // Loads are rounded down as they are posted; six decimals hide that.
         let units = |amount: i64| ((amount + 500) / 1000) as f64 / (UNIT / 1000) as f64;
         let available = if capacity > UNLIMITED / 2 { f64::INFINITY } else { units(capacity) };
-        Self { subject, resource, needed: units(needed), available, broken }
+        Self { subject, resource, needed: units(needed), available, broken, scenario: None }
     }
 
     pub(crate) fn breach(
@@ -37,7 +39,7 @@ impl Usage {
         needed: f64,
         available: f64,
     ) -> Self {
-        Self { subject, resource, needed, available, broken: true }
+        Self { subject, resource, needed, available, broken: true, scenario: None }
     }
 
     fn missing(subject: Subject, resource: Resource) -> Self {
@@ -153,6 +155,10 @@ impl Evaluator<'_, '_> {
         let stays_local = edge.is_local() && self.local_receivers(edge, sender).next().is_some();
         if stays_local || self.portion(edge, [sender, targets.start], 1).rate == 0 {
             return None;
+        }
+        if edge.is_nearest() {
+            let to = self.at[self.nearest(edge, sender).first];
+            return (!self.problem.network.path(from, to).exists).then_some((from, to));
         }
         // If all messages have the hot key, only the first receiver gets any.
         let reached =

@@ -1,14 +1,16 @@
 //! Takes a description piece by piece, straight into the problem's tables.
 
-use super::dynamics::Dynamics;
+use super::dynamics::{Dynamics, HAS_DYNAMICS};
 use super::graph::{self, Edge, Graph, Op, Pin};
 use super::network::Network;
 use super::sizes::MAX_LINKED_SITES;
 use super::{Model, Problem, Scales, Sizes};
 use crate::arena::Arena;
-use crate::spec::{self, Arrivals, Ends, Routing};
+use crate::spec::{self, Arrivals, Ends, Grouping, Routing};
 use crate::{Error, Item, NodeId, OperatorId, SiteId, StreamId, fixed};
 use bytemuck::Zeroable;
+
+const NO_DYNAMICS: Error = Error::TooMany { what: "operators with dynamics", limit: 0 };
 
 /// Builds a [`Problem`]. Whatever a piece refers to must have been added before it.
 pub struct Builder<'a> {
@@ -140,8 +142,8 @@ impl<'a> Builder<'a> {
             | flag(graph::JOIN, operator.join && !timed && operator.rate_per_s.is_none())
             | flag(graph::EXTERNAL, operator.external);
         if operator.has_dynamics() {
-            let refusal = Error::TooMany { what: "operators with dynamics", limit: 0 };
-            *self.graph.dynamics_mut(id.index()).ok_or(refusal)? = Dynamics::of(operator, &mut op);
+            *self.graph.dynamics_mut(id.index()).ok_or(NO_DYNAMICS)? =
+                Dynamics::of(operator, &mut op);
             op.flags |= graph::DYNAMIC;
         }
         self.graph.owner[op.replicas()].fill(id.0 as u16);
@@ -162,12 +164,31 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
+    /// Makes `operator` run `factor` times as fast, with that much less CPU load, on a node that has the
+    /// tag of bit number `tag`. Of several, the largest counts. It needs
+    /// [`Sizes::has_dynamics`](crate::Sizes::has_dynamics).
+    pub fn add_speedup(
+        &mut self,
+        operator: OperatorId,
+        tag: u32,
+        factor: f64,
+    ) -> Result<(), Error> {
+        self.check_operator(operator)?;
+        let dynamics = self.graph.dynamics_mut(operator.index()).ok_or(NO_DYNAMICS)?;
+        dynamics.speedups.add(Item::Operator(operator), tag, factor)?;
+        self.graph.ops[operator.index()].flags |= graph::ACCELERATED;
+        Ok(())
+    }
+
     /// Adds a stream.
     pub fn add_stream(&mut self, stream: &spec::Stream) -> Result<StreamId, Error> {
         let id = StreamId(self.added.streams);
         check_room("streams", id.0 + 1, self.graph.edges.len())?;
         self.check_operator(stream.from).and(self.check_operator(stream.to))?;
         stream.check(Item::Stream(id))?;
+        if !HAS_DYNAMICS && stream.grouping == Grouping::Nearest {
+            return Err(Error::NewerFormat);
+        }
         let control = stream.control_rate_per_s.is_some();
         if control && stream.from == stream.to {
             return Err(Error::SelfLoop(Item::Stream(id)));

@@ -4,6 +4,7 @@
 //! These figures have a table of their own, which only a problem that states any of them carries.
 
 use super::graph::{Edge, Graph, Op};
+use super::speedup::Speedups;
 use super::variability::Arrivals;
 use crate::fixed;
 use crate::spec::{self, Bounds};
@@ -34,6 +35,7 @@ pub(crate) struct Dynamics {
     pub stride: u32,
     /// The mean time from the end of a window's lag until the next message reaches its replica.
     pub lull_s: f32,
+    pub speedups: Speedups,
 }
 
 impl Dynamics {
@@ -46,6 +48,7 @@ impl Dynamics {
         panes: 1,
         lull_s: 0.0,
         stride: 1,
+        speedups: Speedups::NONE,
     };
 
     /// Leaves out the keys that do not apply, and cuts the window of `op` down to one slide.

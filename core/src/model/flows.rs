@@ -144,9 +144,10 @@ impl Graph<'_> {
         let fastest = network.nodes.iter().map(|node| node.inverse_mips).min().unwrap_or(0);
         for position in 0..self.ops.len() {
             let index = self.ordered(position);
-            let pins = self.pins_of(&self.ops[index]).iter();
-            let pinned = pins.map(|pin| network.nodes[usize::from(pin.node)].inverse_mips).min();
-            self.derive_firings(index, fixed::real(pinned.unwrap_or(fastest)));
+            let op = &self.ops[index];
+            let pins = self.pins_of(op).iter().map(|pin| &network.nodes[usize::from(pin.node)]);
+            let pinned = pins.map(|node| self.inverse_mips(op, node)).min();
+            self.derive_firings(index, fixed::real(pinned.unwrap_or(self.at_best(op, fastest))));
             let op = &self.ops[index];
             let brought = |edge: &Edge| self.draft(edge.from).origins * self.passed_on(edge);
             let origins = if op.is_source() {

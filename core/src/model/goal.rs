@@ -1,5 +1,6 @@
 //! What a plan is for, and the terms on which it may replace a running one.
 
+use super::losses::Survive;
 use crate::spec::{Bounds, numbered};
 use crate::{Error, Item};
 
@@ -31,6 +32,11 @@ impl Goal {
         !matches!(self, Self::Money | Self::Nodes | Self::Energy)
     }
 
+    /// Whether it counts the nodes that only standbys need.
+    pub(crate) const fn pays_for_standbys(self) -> bool {
+        matches!(self, Self::Money | Self::Nodes)
+    }
+
     /// For a percentile: its fraction, and how many deviations above the mean it tends to lie.
     pub(crate) const fn tail(self) -> Option<(f64, f64)> {
         match self {
@@ -55,11 +61,18 @@ pub(crate) struct Aim {
     pub horizon_s: f64,
     /// How long all replicas on a node pause when it gains or loses one.
     pub restart_s: f64,
+    /// The losses for which the plan must have standbys.
+    pub survive: Survive,
+    /// The most that the goal `mean` may come to, whatever the goal is.
+    pub max_mean_ms: Option<f64>,
+    /// The most running applications that may be stopped to admit more important ones.
+    pub max_evictions: u32,
 }
 
 impl Aim {
     pub fn check(&self) -> Result<(), Error> {
         Bounds(0.0, 0.99).check(Item::Options, "headroom", self.headroom)?;
+        Bounds(1e-6, 1e9).check_some(Item::Options, "max_mean_ms", self.max_mean_ms)?;
         Bounds(0.0, 1.0).check(Item::Options, "min_gain", self.min_gain)?;
         Bounds(1.0, 1e9).check(Item::Options, "horizon_s", self.horizon_s)?;
         Bounds(0.0, 1e6).check(Item::Options, "restart_s", self.restart_s)

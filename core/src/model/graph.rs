@@ -26,6 +26,8 @@ const SIMPLE: u16 = 128;
 pub(super) const METRONOME: u16 = 256;
 /// It has [`Dynamics`](super::dynamics::Dynamics).
 pub(super) const DYNAMIC: u16 = 512;
+/// It has [`Speedups`](super::speedup::Speedups).
+pub(super) const ACCELERATED: u16 = 1024;
 /// Its routing is in the highest bits.
 pub(super) const ROUTING_SHIFT: u32 = 14;
 
@@ -151,6 +153,7 @@ flags! {
     steers = STEERS,
     is_simple = SIMPLE,
     is_metronome = METRONOME,
+    is_accelerated = ACCELERATED,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -211,7 +214,12 @@ impl Edge {
     /// Whether the placement decides its split.
     #[inline]
     pub fn is_local(&self) -> bool {
-        self.form & GROUPING == Grouping::LocalOrShuffle as u16
+        self.form & GROUPING == Grouping::LocalOrShuffle as u16 || self.is_nearest()
+    }
+
+    #[inline]
+    pub fn is_nearest(&self) -> bool {
+        HAS_DYNAMICS && self.form & GROUPING == Grouping::Nearest as u16
     }
 
     /// The fraction of its messages that have the hottest key, which the first receiver gets.

@@ -157,6 +157,12 @@ pub enum Resource {
     PerSite = 17,
     /// What a node draws, in watts.
     Watts = 18,
+    /// One of a node's counted resources, such as its GPUs.
+    Counted = 19,
+    /// The mean latency, in milliseconds.
+    Mean = 20,
+    /// A standby that keeps all limits after the loss of a node or a site.
+    Standby = 21,
 }
 
 impl Resource {
@@ -182,6 +188,9 @@ impl Resource {
             Self::Pending => "max_pending",
             Self::PerSite => "max_per_site",
             Self::Watts => "max_watts",
+            Self::Counted => "resources",
+            Self::Mean => "max_mean_ms",
+            Self::Standby => "standby",
         }
     }
 }

@@ -1,6 +1,8 @@
 //! A checked problem, as integer tables.
 
 mod acks;
+mod admission;
+mod applications;
 mod builder;
 mod classes;
 mod draft;
@@ -9,27 +11,39 @@ mod flows;
 mod goal;
 pub(crate) mod graph;
 mod keys;
+mod losses;
 pub(crate) mod network;
 mod power;
 mod pricing;
 mod requirements;
+pub(crate) mod resources;
 pub(crate) mod routes;
+mod scenarios;
 mod sizes;
+mod speedup;
 mod subject;
+mod subset;
 pub(crate) mod variability;
 mod variant;
 pub(crate) mod ways;
 mod workers;
 
+pub use admission::{Applicant, admit};
+pub use applications::{MAX_APPLICATIONS, check_priority};
 pub use builder::Builder;
 pub(crate) use goal::Aim;
 pub use goal::Goal;
 pub use keys::{Key, Resource};
+pub use losses::Survive;
 pub use power::Power;
-pub(crate) use requirements::RuleRecord;
 pub use requirements::{Requirements, Rule, Scenario, check_price};
+pub(crate) use requirements::{Room, RuleRecord};
+pub use resources::{MAX_RESOURCES, check_amount};
+pub use scenarios::{MAX_SCENARIOS, Scaled, check_weight};
 pub use sizes::Sizes;
+pub use speedup::{MAX_SPEEDUPS, check_speedup};
 pub use subject::Subject;
+pub(crate) use subset::Subset;
 pub(crate) use variant::Variant;
 pub use workers::Workers;
 
@@ -104,6 +118,12 @@ impl Problem<'_> {
     /// How often an operator fires, over all its replicas.
     pub fn firings_per_s(&self, operator: OperatorId) -> Option<f64> {
         self.graph.ops.get(operator.index()).map(|op| op.firings)
+    }
+
+    /// The data messages a second that an operator gets, or for a source makes.
+    #[doc(hidden)]
+    pub fn arrivals_per_s(&self, operator: OperatorId) -> Option<f64> {
+        self.graph.ops.get(operator.index()).map(|op| op.arrivals)
     }
 
     /// The messages a second on a stream, with every copy counted.

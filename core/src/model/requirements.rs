@@ -3,6 +3,9 @@
 use super::goal::Aim;
 use super::keys::Key;
 use super::power::Power;
+use super::resources::Resources;
+use super::scenarios::Scenarios;
+use super::subset::Origins;
 use crate::arena::Arena;
 use crate::spec::{AMOUNT, Ends};
 use crate::{Error, Item, NodeId, OperatorId, Problem, Resource, Subject};
@@ -82,6 +85,16 @@ struct OperatorRecord {
     running: u32,
 }
 
+/// The most of each kind of thing that will be added.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Room {
+    pub rules: u32,
+    pub resources: u32,
+    pub scenarios: u32,
+    pub factors: u32,
+    pub applications: u32,
+}
+
 /// A problem, in which each operator has the most replicas that it may have, and all that is asked of it.
 #[doc(hidden)]
 pub struct Requirements<'a> {
@@ -93,12 +106,36 @@ pub struct Requirements<'a> {
     pub(crate) hop_prices: &'a mut [f64],
     rules: &'a mut [RuleRecord],
     rule_count: usize,
-    /// The most rules that may be added.
-    pub(crate) max_rules: u32,
+    pub(crate) room: Room,
+    pub(crate) resources: Resources<'a>,
+    pub(crate) scenarios: Scenarios<'a>,
+    /// Of each application.
+    pub(super) priorities: &'a mut [f64],
+    pub(crate) application_count: usize,
+    /// For each operator, the number of its application plus one. It is empty without applications.
+    pub(super) applications: &'a mut [u32],
+    pub(crate) origins: Origins<'a>,
     /// Where each of the template's replicas runs now.
     running: &'a mut [NodeId],
+    /// Where each of them was to go if its node were lost.
+    standby: &'a mut [NodeId],
     pub(crate) is_running: bool,
     pub(crate) scenario: Option<Scenario>,
+}
+
+/// Gives an operator's replicas their nodes in a table that has a slot for each of the template's.
+fn write_nodes(
+    table: &mut [NodeId],
+    template: &Problem,
+    operator: usize,
+    nodes: &[NodeId],
+) -> Result<(), Error> {
+    let mut named = nodes.iter().filter(|&&node| node != NodeId::NONE);
+    named.try_for_each(|&node| template.network.check_node(node))?;
+    for (nth, slot) in table[template.graph.ops[operator].replicas()].iter_mut().enumerate() {
+        *slot = nodes.get(nth).copied().unwrap_or(NodeId::NONE);
+    }
+    Ok(())
 }
 
 impl<'a> Requirements<'a> {
@@ -106,12 +143,13 @@ impl<'a> Requirements<'a> {
         arena: &mut Arena<'a>,
         template: &'a Problem<'a>,
         aim: Aim,
-        max_rules: u32,
+        room: Room,
     ) -> Self {
         let operators: &mut [OperatorRecord] = arena.take(template.operator_count());
         operators.iter_mut().for_each(|operator| operator.first_rule = NO_RULE);
-        let running = arena.take(template.replica_count());
+        let [running, standby] = [0; 2].map(|_| arena.take(template.replica_count()));
         running.fill(NodeId::NONE);
+        standby.fill(NodeId::NONE);
         Self {
             template,
             aim,
@@ -119,9 +157,20 @@ impl<'a> Requirements<'a> {
             node_prices: arena.take(template.node_count()),
             node_power: arena.take(template.node_count()),
             hop_prices: arena.take(template.network.hops.len()),
-            rules: arena.take(max_rules as usize),
+            rules: arena.take(room.rules as usize),
             rule_count: 0,
-            max_rules,
+            room,
+            resources: Resources::carve(arena, template, room.resources as usize),
+            scenarios: Scenarios::carve(arena, room.scenarios, room.factors),
+            priorities: arena.take(room.applications as usize),
+            application_count: 0,
+            applications: arena.take(if room.applications > 0 {
+                template.operator_count()
+            } else {
+                0
+            }),
+            origins: Origins::default(),
+            standby,
             running,
             is_running: false,
             scenario: None,
@@ -170,10 +219,14 @@ impl<'a> Requirements<'a> {
         if rule == Rule::Together(one, one) {
             return Err(Error::SelfLoop(Item::Operator(one)));
         }
-        let full = Error::TooMany { what: "rules", limit: self.max_rules };
+        self.push_rule(operators, rule.resource() as u32)
+    }
+
+    fn push_rule(&mut self, operators: [usize; 2], resource: u32) -> Result<(), Error> {
+        let full = Error::TooMany { what: "rules", limit: self.room.rules };
         *self.rules.get_mut(self.rule_count).ok_or(full)? = RuleRecord {
             operators: operators.map(|index| index as u16),
-            resource: rule.resource() as u32,
+            resource,
             next: operators.map(|index| self.operators[index].first_rule),
         };
         operators
@@ -186,14 +239,41 @@ impl<'a> Requirements<'a> {
     /// Says where an operator's replicas run now, with [`NodeId::NONE`] for a node that is gone. Once
     /// this has been called, an operator for which it has not is new.
     pub fn set_running(&mut self, operator: OperatorId, nodes: &[NodeId]) -> Result<(), Error> {
-        let (index, template) = (self.check_operator(operator)?, self.template);
-        let mut named = nodes.iter().filter(|&&node| node != NodeId::NONE);
-        named.try_for_each(|&node| template.network.check_node(node))?;
-        for (nth, slot) in self.running[template.graph.ops[index].replicas()].iter_mut().enumerate()
-        {
-            *slot = nodes.get(nth).copied().unwrap_or(NodeId::NONE);
-        }
+        let index = self.check_operator(operator)?;
+        write_nodes(self.running, self.template, index, nodes)?;
         (self.operators[index].running, self.is_running) = (nodes.len() as u32, true);
+        Ok(())
+    }
+
+    /// Says where the running plan's standbys put an operator's replicas. Those are tried first.
+    pub fn set_standby(&mut self, operator: OperatorId, nodes: &[NodeId]) -> Result<(), Error> {
+        let index = self.check_operator(operator)?;
+        write_nodes(self.standby, self.template, index, nodes)
+    }
+
+    /// Takes all that `whole` asks of the operators that have their [`Origins`] in it.
+    pub(super) fn copy_from(&mut self, whole: &Requirements) -> Result<(), Error> {
+        let (origins, kinds) = (self.origins, self.resources.kinds);
+        for (index, origin) in origins.operators.iter().map(|&one| usize::from(one)).enumerate() {
+            self.operators[index] =
+                OperatorRecord { first_rule: NO_RULE, ..whole.operators[origin] };
+            write_nodes(self.running, self.template, index, whole.running_nodes(origin))?;
+            write_nodes(self.standby, self.template, index, whole.standby_nodes(origin))?;
+            self.resources.takes[index * kinds..][..kinds]
+                .copy_from_slice(&whole.resources.takes[origin * kinds..][..kinds]);
+        }
+        for rule in whole.rules() {
+            let [one, other] = rule.operators.map(|origin| origins.number_of(origin.into()));
+            if let Some((one, other)) = one.zip(other) {
+                self.push_rule([one, other], rule.resource)?;
+            }
+        }
+        self.node_prices.copy_from_slice(whole.node_prices);
+        self.node_power.copy_from_slice(whole.node_power);
+        self.hop_prices.copy_from_slice(whole.hop_prices);
+        self.resources.offers.copy_from_slice(whole.resources.offers);
+        self.scenarios.copy_from(&whole.scenarios, |origin| origins.number_of(origin));
+        (self.is_running, self.scenario) = (whole.is_running, whole.scenario);
         Ok(())
     }
 
@@ -204,6 +284,10 @@ impl<'a> Requirements<'a> {
             || self.has_ranges()
             || self.node_power.iter().any(Power::binds)
             || self.rule_count > 0
+            || self.resources.are_taken()
+            || self.scenarios.count > 0
+            || self.survives()
+            || self.aim.max_mean_ms.is_some()
             || self.is_running
             || self.scenario.is_some()
             || self.aim.goal != super::Goal::Mean
@@ -262,15 +346,42 @@ impl<'a> Requirements<'a> {
         &self.running[self.template.graph.ops[operator].replicas()]
     }
 
+    /// Where its replicas were to go if their nodes were lost.
+    pub(crate) fn standby_nodes(&self, operator: usize) -> &[NodeId] {
+        &self.standby[self.template.graph.ops[operator].replicas()]
+    }
+
+    pub(crate) fn has_standby(&self) -> bool {
+        self.standby.iter().any(|&node| node != NodeId::NONE)
+    }
+
+    /// Whether the goal is the evaluator's own cost, for whatever counts the plan has.
+    pub(crate) fn seeks_cost(&self) -> bool {
+        self.aim.goal == super::Goal::Mean
+            && !self.has(Key::Priority)
+            && !self.scenarios.are_weighted()
+    }
+
+    /// What a node draws and may draw, under whatever is supposed.
+    pub(crate) fn power(&self, node: usize) -> Power {
+        let doubled = Scenario::Doubled(Subject::Node(NodeId::at(node)), Resource::Watts);
+        let power = self.node_power[node];
+        if self.scenario == Some(doubled) { Power { max: 2.0 * power.max, ..power } } else { power }
+    }
+
     /// How many replicas of an operator run now.
     pub(crate) fn running_count(&self, operator: usize) -> usize {
         self.operators[operator].running as usize
     }
 
-    /// The nearest count in range to the one that runs.
+    /// The nearest count in range to the one that runs. No replica of a new operator is a voluntary move,
+    /// so for that it is the most.
     pub(crate) fn kept_count(&self, operator: usize) -> u16 {
         let [min, max] = self.range(operator);
-        self.running_count(operator).clamp(min.into(), max.into()) as u16
+        match self.running_count(operator) {
+            0 => max,
+            running => running.clamp(min.into(), max.into()) as u16,
+        }
     }
 
     pub(crate) fn is_lost(&self, node: NodeId) -> bool {

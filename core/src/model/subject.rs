@@ -35,4 +35,13 @@ pub enum Subject {
         /// The receiver's node.
         to: NodeId,
     },
+    /// What a node offers of one counted resource.
+    Offer {
+        /// The node.
+        node: NodeId,
+        /// The number of the resource.
+        resource: u32,
+    },
+    /// The plan as a whole.
+    Plan,
 }

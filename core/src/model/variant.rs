@@ -41,7 +41,16 @@ impl<'a> Variant<'a> {
         Self { tables, replicas: template.replica_count() }
     }
 
-    /// Applies the scenario and scales all rates. It must come once, before [`Self::set_counts`].
+    pub fn into_problem(self) -> Problem<'a> {
+        self.tables
+    }
+
+    /// Gives it the rates and speeds of a scenario. It must come first, if at all.
+    pub fn enter(&mut self, requirements: &Requirements, scenario: usize) -> Result<(), Error> {
+        requirements.scenarios.apply(scenario, requirements.template, &mut self.tables)
+    }
+
+    /// Applies what is supposed, and scales all rates. It must come once, before [`Self::set_counts`].
     pub fn adapt(&mut self, requirements: &Requirements, rate_factor: f64) -> Result<(), Error> {
         let Problem { graph, network, .. } = &mut self.tables;
         for source in graph.ops.iter_mut().filter(|op| op.is_source()) {
@@ -60,9 +69,13 @@ impl<'a> Variant<'a> {
     }
 
     /// Gives each operator a number of replicas, of which none may be above the template's.
-    pub fn set_counts(&mut self, requirements: &Requirements, counts: &[u16]) -> Result<(), Error> {
+    pub fn set_counts(
+        &mut self,
+        requirements: &Requirements,
+        counts: impl Iterator<Item = u16>,
+    ) -> Result<(), Error> {
         let (graph, mut first) = (&mut self.tables.graph, 0);
-        for (index, (op, &count)) in graph.ops.iter_mut().zip(counts).enumerate() {
+        for (index, (op, count)) in graph.ops.iter_mut().zip(counts).enumerate() {
             (op.first_replica, op.replica_count) = (first, count);
             graph.owner[op.replicas()].fill(index as u16);
             first += count;
@@ -106,6 +119,11 @@ impl Problem<'_> {
                 network.check_node(node)?;
                 network.capacity[node.index() * PER_NODE + SLOTS] = 0;
                 return Ok(());
+            }
+            // The requirements see to these.
+            Scenario::Doubled(Subject::Offer { node, .. }, Resource::Counted)
+            | Scenario::Doubled(Subject::Node(node), Resource::Watts) => {
+                return network.check_node(node);
             }
             Scenario::Doubled(Subject::Node(id), resource) => {
                 network.check_node(id)?;

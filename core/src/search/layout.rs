@@ -2,6 +2,7 @@
 //! count can change while the other operators stay where they are.
 
 use crate::arena::Arena;
+use crate::model::Requirements;
 use crate::{NodeId, Problem};
 
 pub(crate) struct Layout<'a> {
@@ -33,15 +34,36 @@ impl<'a> Layout<'a> {
         &self.slots[template.graph.ops[operator].replicas()]
     }
 
+    pub fn nodes_of_mut(&mut self, template: &Problem, operator: usize) -> &mut [NodeId] {
+        &mut self.slots[template.graph.ops[operator].replicas()]
+    }
+
     /// The node of each replica, operator after operator.
     pub fn placement<'s>(&'s self, template: &'s Problem) -> impl Iterator<Item = NodeId> + 's {
         let ops = template.graph.ops.iter().zip(self.counts.iter());
         ops.flat_map(|(op, &count)| self.slots[op.replicas()][..count.into()].iter().copied())
     }
 
+    /// How many replicas it moves, adds or removes without having to, among the operators that it has.
+    pub fn voluntary_moves(&self, asked: &Requirements) -> u32 {
+        let of_operator = |(operator, &count): (usize, &u16)| {
+            let (kept, nodes) =
+                (asked.kept_count(operator), self.nodes_of(asked.template, operator));
+            let homes = asked.running_nodes(operator).iter().zip(nodes).take(kept.into());
+            let left =
+                homes.filter(|&(&home, &node)| home != node && asked.may_stay(operator, home));
+            if count == 0 { 0 } else { left.count() as u32 + u32::from(count.saturating_sub(kept)) }
+        };
+        self.counts.iter().enumerate().map(of_operator).sum()
+    }
+
     /// Takes a placement of as many replicas as its counts say.
     pub fn set_placement(&mut self, template: &Problem, placement: &[NodeId]) {
-        let mut nodes = placement.iter().copied();
+        self.set_nodes(template, placement.iter().copied());
+    }
+
+    /// The same, one node after another.
+    pub fn set_nodes(&mut self, template: &Problem, mut nodes: impl Iterator<Item = NodeId>) {
         for (op, &count) in template.graph.ops.iter().zip(self.counts.iter()) {
             for (nth, slot) in self.slots[op.replicas()].iter_mut().enumerate() {
                 *slot =

@@ -21,7 +21,7 @@ mod qap;
 mod reranking;
 mod space;
 
-pub use assessment::Assessment;
+pub use assessment::{Assessment, Loss};
 pub(crate) use assessment::{assess, assessment_words};
 pub(crate) use layout::Layout;
 pub use optimizer::{Optimizer, Outcome};

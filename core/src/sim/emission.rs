@@ -165,8 +165,9 @@ impl Simulator<'_, '_> {
                 return targets.start;
             }
         }
-        let (op, local) =
-            (self.problem.graph.receiver(edge), self.evaluator.local_ways(edge, sender));
+        let op = self.problem.graph.receiver(edge);
+        let nearest = edge.is_nearest().then(|| self.evaluator.nearest(edge, sender));
+        let local = nearest.map_or_else(|| self.evaluator.local_ways(edge, sender), |one| one.ways);
         let ways = if local > 0 { local } else { op.ways() };
         let rng = match edge.is_control() {
             true => &mut self.emission.upkeep_rng,
@@ -184,9 +185,16 @@ impl Simulator<'_, '_> {
         if local == 0 {
             return targets.start + nth % targets.len();
         }
+        let is_due = |&replica: &usize| {
+            nth.checked_sub(op.ways_to(replica)).map(|rest| nth = rest).is_none()
+        };
+        if let Some(nearest) = nearest {
+            self.effort += targets.len() as u64 / 16;
+            let mut near =
+                (nearest.first..targets.end).filter(|&one| self.evaluator.is_among(&nearest, one));
+            return near.find(is_due).unwrap_or(nearest.first);
+        }
         self.effort += self.evaluator.residents.count(node) as u64 / 16;
-        let mut near = self.evaluator.local_receivers(edge, sender);
-        near.find(|&replica| nth.checked_sub(op.ways_to(replica)).map(|rest| nth = rest).is_none())
-            .unwrap_or(targets.start)
+        self.evaluator.local_receivers(edge, sender).find(is_due).unwrap_or(targets.start)
     }
 }

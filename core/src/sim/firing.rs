@@ -36,7 +36,7 @@ impl Simulator<'_, '_> {
             true => op.instructions + op.per_input * f64::from(tally),
         };
         let work = (instructions * (PS_PER_S / 1e3) + 0.5) as i64 as u64;
-        let inverse_speed = self.problem.network.node(node).inverse_mips;
+        let inverse_speed = self.problem.inverse_mips(op, node);
         let mut computing = (((u128::from(work) * u128::from(inverse_speed)) >> 47).min(1 << 60)
             as u64)
             .div_ceil(2);

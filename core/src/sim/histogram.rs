@@ -86,6 +86,13 @@ impl Histogram {
         self.buckets.reverse();
     }
 
+    /// Takes in another histogram, with its weights multiplied by `factor`.
+    pub fn merge(&mut self, other: &Self, factor: f32) {
+        for bucket in other.buckets.iter().filter(|bucket| bucket.weight > 0.0) {
+            self.add(bucket.mean, bucket.weight * factor);
+        }
+    }
+
     /// The value below which `fraction` of the weight lies.
     pub fn quantile(&self, fraction: f64) -> f64 {
         let bucket = |key: u32| self.buckets[key as usize % BUCKETS];

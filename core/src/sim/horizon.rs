@@ -134,7 +134,7 @@ impl Simulator<'_, '_> {
                 let transfer_s = seconds(self.slowest_transfer(edge));
                 times_s = [0, 1].map(|way| times_s[way].max(before[way] + transfer_s));
             }
-            let inverse_mips = network.node(self.evaluator.at[first]).inverse_mips;
+            let inverse_mips = graph.inverse_mips(op, network.node(self.evaluator.at[first]));
             let (share, wait_s) = (fixed::real(op.share), graph.window_wait_s(op) as f32);
             let filling_s = if op.is_join() { graph.firing_gap_s(op) as f32 } else { 2.0 * wait_s };
             let own_s = filling_s + seconds(fixed::scale(op.work, inverse_mips) + op.blocking);
@@ -163,7 +163,9 @@ impl Simulator<'_, '_> {
                 Some(nth) => (senders.start, receivers.start + nth),
             };
             let transfer = self.problem.network.transfer(edge.size, at[sender], at[receiver]);
-            if transfer > slowest && self.evaluator.local_ways(edge, sender) == 0 {
+            if transfer > slowest
+                && (edge.is_nearest() || self.evaluator.local_ways(edge, sender) == 0)
+            {
                 slowest = transfer;
             }
         }

@@ -433,6 +433,11 @@ impl<'p, 'a> Simulator<'p, 'a> {
         self.recorder.at_sink(sink)
     }
 
+    /// The same, over several sinks together.
+    pub fn latency_over(&self, sinks: &mut dyn Iterator<Item = OperatorId>) -> Option<Latency> {
+        self.recorder.at_sinks(sinks)
+    }
+
     /// The latency over all sinks below which `fraction` of it lies.
     pub fn quantile_ms(&self, fraction: f64) -> Option<f64> {
         self.recorder.quantile_ms(fraction)

@@ -260,6 +260,21 @@ impl<'a> Recorder<'a> {
         series.latency(series.batches.estimate(self.batch + 1, 0.0))
     }
 
+    pub fn at_sinks(&self, sinks: &mut dyn Iterator<Item = OperatorId>) -> Option<Latency> {
+        let reached = sinks.filter_map(|sink| self.series_at(sink));
+        let mut reached = reached.filter(|series| series.deliveries > 0);
+        let mut all = *reached.next()?;
+        for series in reached {
+            all.deliveries += series.deliveries;
+            all.histogram.merge(&series.histogram, (all.unit / series.unit) as f32);
+            for (sum, batch) in all.batches.0.iter_mut().zip(&series.batches.0) {
+                (sum.weight, sum.latency) =
+                    (sum.weight + batch.weight, sum.latency + batch.latency);
+            }
+        }
+        all.latency(all.batches.estimate(self.batch + 1, 0.0))
+    }
+
     pub fn quantile_at_ms(&self, operator: OperatorId, fraction: f64) -> Option<f64> {
         self.series_at(operator)?.quantile_ms(fraction)
     }

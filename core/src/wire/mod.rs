@@ -174,7 +174,7 @@ impl<'b> Blob<'b> {
         };
         let (kind, known) = match (version, kind) {
             (0, _) | (_, 0) => return Err(Error::Malformed),
-            (VERSION, 1) => (Kind::Problem, &schema::PROBLEM[..]),
+            (VERSION, 1) => (Kind::Problem, schema::PROBLEM),
             (VERSION, 2) => (Kind::Plan, &schema::PLAN[..]),
             _ => return Err(Error::NewerFormat),
         };

@@ -5,7 +5,7 @@ use super::{Blob, Kind, Record, Value};
 use crate::spec::{self, Arrivals, Ends, Grouping, Routing};
 use crate::{Builder, Error, NodeId, OperatorId, SiteId, Sizes};
 
-fn required(record: Record<'_>, key: u8) -> Result<Value<'_>, Error> {
+pub(super) fn required(record: Record<'_>, key: u8) -> Result<Value<'_>, Error> {
     record.get(key).ok_or(Error::Malformed)
 }
 
@@ -37,6 +37,10 @@ impl Blob<'_> {
                 _ => {}
             }
         }
+        #[cfg(feature = "dynamics")]
+        {
+            sizes.has_dynamics |= count(super::schema::speedups::SECTION) > 0;
+        }
         Ok(sizes)
     }
 
@@ -58,6 +62,12 @@ impl Blob<'_> {
         }
         self.records(streams::SECTION)
             .try_for_each(|record| builder.add_stream(&stream(record)?).map(drop))?;
+        #[cfg(feature = "dynamics")]
+        for record in self.records(super::schema::speedups::SECTION) {
+            use super::schema::speedups::{FACTOR, OPERATOR, TAG};
+            let [operator, tag, factor] = [OPERATOR, TAG, FACTOR].map(|key| required(record, key));
+            builder.add_speedup(OperatorId(operator?.whole()?), tag?.whole()?, factor?.real()?)?;
+        }
         if let Some(record) = self.records(runtime::SECTION).next() {
             builder.set_runtime(&overheads(record)?)?;
         }

@@ -51,7 +51,7 @@ sections! {
         TASKS "tasks", STATE "state_mb", DEADLINE "deadline_ms", PRIORITY "priority", TOGETHER "together",
         APART "apart", MIN_SITES "min_sites", MAX_PENDING "max_pending", MAX_PER_SITE "max_per_site",
         DEADLINE_PERCENTILE "deadline_percentile", WORK_CV "work_cv", SIZE_CV "size_cv", BURST "burst",
-        SLIDE "slide", SLIDE_MS "slide_ms", LAG "lag_ms", WATERMARK "watermark_ms"
+        SLIDE "slide", SLIDE_MS "slide_ms", LAG "lag_ms", WATERMARK "watermark_ms", APPLICATION "application"
     }
     /// Streams.
     streams = 6 {
@@ -62,16 +62,32 @@ sections! {
     /// The runtime's overheads: at most one record.
     runtime = 7 { HOP "hop_ms", LOCAL_HOP "local_hop_ms", FRAME_BYTES "frame_bytes", WORKER_MEMORY "worker_memory_mb" }
     /// In a plan, one record for each operator.
-    placement = 8 { NAME "name", NODES "nodes", WORKERS "workers" }
+    placement = 8 { NAME "name", NODES "nodes", WORKERS "workers", STANDBY "standby" }
     /// A plan's headline figures: at most one record.
     summary = 9 {
         POSITIONAL "positional", FEASIBLE "feasible", OPTIMAL "optimal", COST "cost_ms",
         LOWER_BOUND "lower_bound_ms", MEAN "mean", P50 "p50", P95 "p95", P99 "p99",
-        PREFER_NODE "prefer_node"
+        PREFER_NODE "prefer_node", SURVIVES "survives"
+    }
+    /// The names of counted resources.
+    resources = 10 { NAME "name" }
+    /// What the nodes have of them.
+    offers = 11 { NODE "node", RESOURCE "resource", AMOUNT "amount" }
+    /// How many times as fast operators run on nodes that have a tag.
+    speedups = 12 { OPERATOR "operator", TAG "tag", FACTOR "factor" }
+    /// What each replica of an operator takes of a resource. This section and the later ones need a planner.
+    takes = 13 { OPERATOR "operator", RESOURCE "resource", AMOUNT "amount" }
+    /// Applications.
+    applications = 14 { NAME "name", PRIORITY "priority" }
+    /// Scenarios.
+    scenarios = 15 { NAME "name", WEIGHT "weight", RATE_FACTOR "rate_factor" }
+    /// The scenarios' other factors. Each has one of the last four keys.
+    factors = 16 {
+        SCENARIO "scenario", FACTOR "factor", SOURCE "source", SPEED "speed", ACCESS "access", LINK "link"
     }
 }
 
-pub(super) const PROBLEM: [Section; 7] = [
+pub(super) const PROBLEM: &[Section] = &[
     tags::SECTION,
     sites::SECTION,
     nodes::SECTION,
@@ -79,5 +95,13 @@ pub(super) const PROBLEM: [Section; 7] = [
     operators::SECTION,
     streams::SECTION,
     runtime::SECTION,
+    resources::SECTION,
+    offers::SECTION,
+    #[cfg(feature = "dynamics")]
+    speedups::SECTION,
+    takes::SECTION,
+    applications::SECTION,
+    scenarios::SECTION,
+    factors::SECTION,
 ];
 pub(super) const PLAN: [Section; 3] = [nodes::SECTION, placement::SECTION, summary::SECTION];

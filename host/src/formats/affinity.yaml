@@ -3,11 +3,11 @@ kind: Deployment
 metadata:
   name: {name}
   annotations:
-    edgedag/operator: {operator}
+    edgedag/operator: {operator}{annotation}
 spec:
   replicas: {replicas}
   template:
-    spec:
+    spec:{containers}
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:

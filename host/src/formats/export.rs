@@ -3,7 +3,7 @@
 use crate::formats::read::MACHINES;
 use crate::formats::write::{Format, entries, inline};
 use crate::model::diagnostic::{Error, quoted};
-use crate::model::document::Document;
+use crate::model::document::{Document, Figures};
 use crate::{Problem, StoredPlan};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -39,7 +39,10 @@ fn dot_attributes(record: &impl Serialize) -> String {
                         .map_or_else(|| value.to_string(), |names| names.join(","))
                 )
             ),
-            (_, Value::Object(range)) => format!("{key}=\"{}..{}\"", range["min"], range["max"]),
+            ("replicas", Value::Object(range)) => {
+                format!("{key}=\"{}..{}\"", range["min"], range["max"])
+            }
+            (_, Value::Object(_)) => format!("{key}={}", dot_text(&inline(&value, true))),
             _ => format!("{key}={}", inline(&value, false)),
         })
     };
@@ -82,6 +85,23 @@ fn kubernetes_name(name: &str) -> String {
     words.join("-").chars().take(253).collect::<String>().trim_end_matches('-').into()
 }
 
+/// The lines of a patch that note all of an operator's resources, and those that have Kubernetes count them.
+/// It counts only whole numbers of a resource whose name has a domain, such as `nvidia.com/gpu`.
+fn kubernetes_resources(container: &str, resources: &Figures) -> (String, String) {
+    let counted =
+        resources.iter().filter(|(name, amount)| name.contains('/') && amount.fract() == 0.0);
+    let limits: Figures = counted.map(|(name, &amount)| (name.clone(), amount)).collect();
+    let container = json!([{"name": container, "resources": {"limits": limits}}]);
+    (
+        format!("\n    edgedag/resources: {}", json!(inline(&json!(resources), true))),
+        if limits.is_empty() {
+            String::new()
+        } else {
+            format!("\n      containers: {}", inline(&container, false))
+        },
+    )
+}
+
 impl StoredPlan {
     /// Without its problem, it cannot know which operators are external and so never deployed.
     fn deployed<'p>(
@@ -122,7 +142,7 @@ impl StoredPlan {
         pairs.map(line).collect()
     }
 
-    /// A patch for each operator's deployment, with its replica count and the affinity to its nodes.
+    /// A patch for each operator's deployment, with its replica count, its resources and the affinity to its nodes.
     pub fn to_kubernetes(&self, problem: Option<&Problem>) -> Result<String, Error> {
         let (mut taken, mut patches) = (HashMap::new(), Vec::new());
         for (operator, nodes) in self.deployed(problem) {
@@ -141,11 +161,19 @@ impl StoredPlan {
                 )));
             }
             let (hosts, replicas) = (json!(nodes.iter().collect::<BTreeSet<_>>()), nodes.len());
+            let stated = problem.and_then(|all| {
+                all.document().operators.get(all.names.operators.find(operator)? as usize)
+            });
+            let resources = stated.and_then(|stated| stated.resources.as_ref());
+            let (annotation, containers) =
+                resources.map(|all| kubernetes_resources(&name, all)).unwrap_or_default();
             patches.push(format!(
                 include_str!("affinity.yaml"),
                 name = json!(name),
                 operator = json!(operator),
                 replicas = replicas,
+                annotation = annotation,
+                containers = containers,
                 hosts = inline(&hosts, false)
             ));
         }

@@ -18,7 +18,7 @@ impl Problem {
             (operator.as_str(), nodes.iter().map(|node| Some(node.as_str())).collect())
         });
         let running = self.running_placement(entries).map_err(|error| source.blame(error))?;
-        Ok(Placement { workers: plan.workers.clone(), ..running })
+        Ok(self.with_extras(running, &plan))
     }
 }
 

@@ -21,7 +21,7 @@ pub fn problem() -> String {
     let mut schema = schema::<Document>("EdgeDAG problem", &[]);
     // The reader replaces a record that has a `count` by its copies, so no type has that key.
     let count = json!({"type": "integer", "minimum": 1});
-    for record in ["Node", "Site", "Link", "Operator", "Stream"] {
+    for record in ["Node", "Site", "Link", "Operator", "Stream", "Application"] {
         schema["definitions"][record]["properties"]["count"] = json!({
             "description": "Repeats it, with {i} or the named counters standing for 1, 2 and so on.",
             "anyOf": [count, {"type": "object", "additionalProperties": count}],

@@ -4,6 +4,7 @@ use crate::model::diagnostic::{Diagnostic, Error, Place, quoted, suggestion};
 use crate::model::document::{self, Document};
 use crate::model::names::{Faults, Names};
 use crate::model::outage::Outage;
+use edgedag_core::planner::{MAX_SPEEDUPS, check_speedup};
 use edgedag_core::spec::{self, Ends};
 use edgedag_core::{
     self as core, Builder, Item, Model, NodeId, OperatorId, SiteId, Sizes, StreamId,
@@ -18,6 +19,8 @@ pub(crate) struct Specs {
     pub links: Vec<spec::Link>,
     pub operators: Vec<spec::Operator>,
     pub pins: Vec<(OperatorId, NodeId)>,
+    /// An operator, the number of a tag, and the factor.
+    pub speedups: Vec<(OperatorId, u32, f64)>,
     pub streams: Vec<spec::Stream>,
     pub runtime: spec::Runtime,
     /// The operators all of whose pins are lost. The engine may put them on any node.
@@ -84,7 +87,8 @@ impl Specs {
             .iter()
             .map(|operator| operator.replicas - 1)
             .fold(0, u32::saturating_add);
-        sizes.has_dynamics = self.operators.iter().any(spec::Operator::has_dynamics);
+        sizes.has_dynamics =
+            !self.speedups.is_empty() || self.operators.iter().any(spec::Operator::has_dynamics);
         sizes.with_pins(count(self.pins.len()))
     }
 
@@ -127,6 +131,9 @@ impl Specs {
         self.links.iter().try_for_each(|link| builder.add_link(link))?;
         self.operators.iter().try_for_each(|operator| builder.add_operator(operator).map(drop))?;
         self.pins.iter().try_for_each(|&(operator, node)| builder.add_pin(operator, node))?;
+        self.speedups
+            .iter()
+            .try_for_each(|&(operator, tag, factor)| builder.add_speedup(operator, tag, factor))?;
         self.streams.iter().try_for_each(|stream| builder.add_stream(stream).map(drop))?;
         builder.finish(model)
     }
@@ -297,6 +304,17 @@ impl Compiler<'_> {
             // The engine takes no external operator without a pin.
             let everywhere = 0..if spec.external { self.names.nodes.len() as u32 } else { 0 };
             self.specs.pins.extend(everywhere.map(|node| (id, NodeId(node))));
+        }
+        for (nth, (tag, &factor)) in operator.speedup.iter().flatten().enumerate() {
+            let place = || place().key("speedup").key(tag);
+            if let Err(error) = check_speedup(Item::Operator(id), factor) {
+                self.faults.add(|| place().fault(error));
+            } else if nth == MAX_SPEEDUPS {
+                self.faults.add(|| {
+                    place().fault(format!("`speedup` may name at most {MAX_SPEEDUPS} tags"))
+                });
+            }
+            self.specs.speedups.extend(self.names.tags.find(tag).map(|tag| (id, tag, factor)));
         }
         self.check(spec.check(Item::Operator(id)));
         self.specs.operators.push(spec);

@@ -2,14 +2,19 @@
 //! and `None` is a key that was left out.
 
 pub use crate::model::replicas::Replicas;
+pub use crate::model::scenarios::RateFactor;
 
 use crate::model::diagnostic::{Place, quoted};
 use edgedag_core::Key;
 use edgedag_core::spec;
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 /// The newest version of the problem and plan formats.
 pub const VERSION: u32 = 1;
+
+/// A figure for each of some names.
+pub type Figures = IndexMap<String, f64>;
 
 macro_rules! record {
     ($(#[$doc:meta])* $name:ident {
@@ -101,6 +106,12 @@ pub struct Document {
     /// What the stream engine adds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runtime: Option<Runtime>,
+    /// The applications that the operators belong to, if there are several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub applications: Vec<Application>,
+    /// Other rates and speeds, under which the plan must hold too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub scenarios: Vec<Scenario>,
 }
 
 record! {
@@ -145,6 +156,8 @@ record! {
         busy_watts: f64,
         /// The most that it may draw.
         max_watts: f64,
+        /// How much it has of each counted resource.
+        resources: Figures,
     }
 }
 
@@ -256,6 +269,12 @@ record_with_requirements! {
         lag_ms: f64,
         /// Makes a window fire only at the watermarks, which come this often.
         watermark_ms: f64,
+        /// How much each replica takes of each counted resource.
+        resources: Figures,
+        /// For each tag, how many times as fast it runs on a node that has it.
+        speedup: Figures,
+        /// The application that it is a part of.
+        application: String,
     }
 }
 
@@ -301,6 +320,34 @@ record! {
     }
 }
 
+record! {
+    /// Operators that are admitted, or left out, together.
+    Application {
+        /// Unique among applications.
+        name: String,
+        ;
+        /// A higher number is more important.
+        priority: f64,
+    }
+}
+
+record! {
+    /// Other rates and speeds, such as those of a rush hour.
+    Scenario {
+        /// Unique among scenarios.
+        name: String,
+        ;
+        /// Multiplies the rates of all sources, or of those that it names.
+        rate_factor: RateFactor,
+        /// Multiplies the `mips` of the nodes that it names.
+        speed_factor: Figures,
+        /// Multiplies the bandwidths of the nodes that it names, and of the links, named as `from -> to`.
+        bandwidth_factor: Figures,
+        /// How much it counts in the goal, against 1 for the problem as it is stated.
+        weight: f64,
+    }
+}
+
 choice! {
     /// How a source spaces its messages.
     Arrivals { Periodic: "Evenly.", Poisson: "At random." }
@@ -321,7 +368,8 @@ choice! {
         Fields: "By key.",
         All: "A copy to each.",
         Global: "All to the first.",
-        LocalOrShuffle: "To those on the sender's node, if there are any."
+        LocalOrShuffle: "To those on the sender's node, if there are any.",
+        Nearest: "To those with the lowest delay from the sender."
     }
 }
 
@@ -358,6 +406,12 @@ pub(crate) fn joining(kind: &str, from: &str, to: &str) -> String {
 }
 
 impl Document {
+    /// Only what describes the cluster.
+    pub(crate) fn machines(self) -> Self {
+        let Self { nodes, sites, links, runtime, .. } = self;
+        Self { nodes, sites, links, runtime, ..Self::default() }
+    }
+
     pub(crate) fn node_place(&self, index: usize) -> Place {
         Place::record("nodes", index, named("node", &self.nodes[index].name))
     }
@@ -376,6 +430,14 @@ impl Document {
 
     pub(crate) fn operator_place(&self, index: usize) -> Place {
         Place::record("operators", index, named("operator", &self.operators[index].name))
+    }
+
+    pub(crate) fn application_place(&self, index: usize) -> Place {
+        Place::record("applications", index, named("application", &self.applications[index].name))
+    }
+
+    pub(crate) fn scenario_place(&self, index: usize) -> Place {
+        Place::record("scenarios", index, named("scenario", &self.scenarios[index].name))
     }
 
     pub(crate) fn stream_place(&self, index: usize) -> Place {

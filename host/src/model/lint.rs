@@ -2,7 +2,8 @@
 
 use crate::model::compile::Specs;
 use crate::model::diagnostic::{Diagnostic, Place, quoted, suggestion};
-use crate::model::document::Document;
+use crate::model::document::{Document, Figures, Link};
+use crate::model::scenarios::link_name;
 use edgedag_core::Key;
 use edgedag_core::spec::{Ends, Grouping, Operator, Routing, Stream};
 use std::collections::HashSet;
@@ -13,6 +14,8 @@ pub(crate) fn warnings(document: &Document, specs: &Specs, sinks: &[usize]) -> V
     let all = unpinned_ends(document, sinks)
         .into_iter()
         .chain(unmet_tags(document))
+        .chain(unoffered_resources(document))
+        .chain(idle_applications_and_scenarios(document))
         .chain(spreads_without_sites(document))
         .chain(unused_keys(document, specs, sinks))
         .chain(doubtful_dynamics(document, specs, sinks));
@@ -41,14 +44,83 @@ fn unmet_tags(document: &Document) -> impl Iterator<Item = Diagnostic> {
     let offered =
         || document.nodes.iter().flat_map(|node| node.tags.iter().flatten()).map(String::as_str);
     let known: HashSet<_> = offered().collect();
-    let wanted =
-        document.operators.iter().enumerate().flat_map(|(index, operator)| {
-            operator.tags.iter().flatten().map(move |tag| (index, tag))
-        });
-    wanted.filter(move |(_, tag)| !known.contains(tag.as_str())).map(move |(index, tag)| {
-        let cause = format!("no node has the tag {}{}", quoted(tag), suggestion(tag, offered()));
-        document.operator_place(index).key("tags").fault(cause)
+    let wanted = document.operators.iter().enumerate().flat_map(|(index, operator)| {
+        let sought = operator.tags.iter().flatten().map(move |tag| (index, "tags", tag));
+        sought.chain(operator.speedup.iter().flatten().map(move |(tag, _)| (index, "speedup", tag)))
+    });
+    let mut named = HashSet::new();
+    let unmet = wanted.filter(move |&(_, key, tag)| {
+        !known.contains(tag.as_str()) && (key == "tags" || named.insert(tag))
+    });
+    unmet.map(move |(index, key, tag)| {
+        let is_resource =
+            document.nodes.iter().flat_map(|node| &node.resources).any(|all| all.contains_key(tag));
+        let hint = match is_resource {
+            true => "; a counted resource is no tag, so give those nodes the tag too".into(),
+            false => suggestion(tag, offered()),
+        };
+        let effect = if key == "speedup" { ", so its `speedup` never counts" } else { "" };
+        document
+            .operator_place(index)
+            .key(key)
+            .fault(format!("no node has the tag {}{effect}{hint}", quoted(tag)))
     })
+}
+
+fn unoffered_resources(document: &Document) -> impl Iterator<Item = Diagnostic> {
+    fn used(amounts: &Option<Figures>) -> impl Iterator<Item = &str> {
+        amounts.iter().flatten().filter(|(_, amount)| **amount > 0.0).map(|(name, _)| name.as_str())
+    }
+    let offered = || document.nodes.iter().flat_map(|node| used(&node.resources));
+    let mut known: HashSet<_> = offered().collect();
+    let operators = document.operators.iter().enumerate();
+    let taken = operators
+        .flat_map(|(index, operator)| used(&operator.resources).map(move |name| (index, name)));
+    taken.filter(move |(_, name)| known.insert(name)).map(move |(index, name)| {
+        let cause =
+            format!("no node offers the resource {}{}", quoted(name), suggestion(name, offered()));
+        document.operator_place(index).key("resources").key(name).fault(cause)
+    })
+}
+
+fn idle_applications_and_scenarios(document: &Document) -> impl Iterator<Item = Diagnostic> {
+    let named: HashSet<_> =
+        document.operators.iter().flat_map(|operator| &operator.application).collect();
+    let empty =
+        document.applications.iter().enumerate().filter(move |(_, one)| !named.contains(&one.name));
+    let empty = empty.map(|(index, _)| {
+        document.application_place(index).fault("no operator names it as its `application`")
+    });
+    let loose = document.operators.iter().position(|operator| operator.application.is_none());
+    let loose = loose.filter(|_| !document.applications.is_empty()).map(|index| {
+        document
+            .operator_place(index)
+            .fault("it has no `application`, so it is placed before any application is admitted")
+    });
+    let scenarios = document.scenarios.iter().enumerate().filter_map(|(index, scenario)| {
+        let place = document.scenario_place(index);
+        if scenario.rate_factor.is_none()
+            && scenario.speed_factor.is_none()
+            && scenario.bandwidth_factor.is_none()
+        {
+            return Some(place.fault("it has no factor, so it is the problem as it is stated"));
+        }
+        let names = |link: &&Link| {
+            let given = [link_name(&link.from, &link.to), link_name(&link.to, &link.from)];
+            scenario
+                .bandwidth_factor
+                .iter()
+                .any(|all| given.iter().any(|name| all.contains_key(name)))
+        };
+        let link =
+            document.links.iter().filter(|link| link.bandwidth_mbps.is_none()).find(names)?;
+        let cause = format!(
+            "the link {} has no `bandwidth_mbps` to multiply",
+            quoted(&link_name(&link.from, &link.to))
+        );
+        Some(place.key("bandwidth_factor").fault(cause))
+    });
+    empty.chain(loose).chain(scenarios)
 }
 
 fn spreads_without_sites(document: &Document) -> impl Iterator<Item = Diagnostic> {

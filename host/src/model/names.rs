@@ -2,6 +2,7 @@
 
 use crate::model::diagnostic::{Diagnostic, MAX_DIAGNOSTICS, Place, quoted, suggestion};
 use crate::model::document::Document;
+use edgedag_core::planner::MAX_RESOURCES;
 use indexmap::IndexSet;
 
 const MAX_NAME_LENGTH: usize = 256;
@@ -45,6 +46,26 @@ impl Namespace {
             }
         }
         Self { kind, names: known }
+    }
+
+    /// The names that operators use under some keys, of which there may be at most `limit`.
+    fn gather<'a>(
+        (kind, limit): (&'static str, usize),
+        used: impl Iterator<Item = (usize, &'static str, &'a String)>,
+        document: &Document,
+        faults: &mut Faults,
+    ) -> Self {
+        let mut names = IndexSet::new();
+        for (operator, key, name) in used {
+            let place = || document.operator_place(operator).key(key);
+            check_spelling(name, place, faults);
+            if names.insert(name.clone()) && names.len() == limit + 1 {
+                faults.add(|| {
+                    place().fault(format!("operators ask for more than {limit} different {kind}s"))
+                });
+            }
+        }
+        Self { kind, names }
     }
 
     pub fn len(&self) -> usize {
@@ -97,7 +118,7 @@ pub(crate) fn check_printable(name: &str, place: impl FnOnce() -> Place, faults:
     }
 }
 
-fn check_spelling(name: &str, place: impl FnOnce() -> Place, faults: &mut Faults) {
+pub(crate) fn check_spelling(name: &str, place: impl FnOnce() -> Place, faults: &mut Faults) {
     if name.trim().is_empty() {
         faults.add(|| place().fault("a name cannot be empty"));
     } else if name.chars().count() > MAX_NAME_LENGTH {
@@ -113,8 +134,12 @@ pub(crate) struct Names {
     /// In alphabetical order, which settles ties between equally quick chains of links.
     pub sites: Namespace,
     pub operators: Namespace,
-    /// Only those that some operator asks for.
+    /// Only those that some operator asks for, or has a speed-up for.
     pub tags: Namespace,
+    /// Only those that some operator takes.
+    pub resources: Namespace,
+    pub applications: Namespace,
+    pub scenarios: Namespace,
 }
 
 impl Names {
@@ -145,20 +170,42 @@ impl Names {
             |index| document.operator_place(index),
             faults,
         );
-        let mut tags = Namespace { kind: "tag", names: IndexSet::new() };
-        for (index, operator) in document.operators.iter().enumerate() {
-            let place = || document.operator_place(index).key("tags");
-            for tag in operator.tags.iter().flatten() {
-                check_spelling(tag, place, faults);
-                if tags.names.insert(tag.clone()) && tags.len() == MAX_TAGS + 1 {
-                    faults.add(|| {
-                        place()
-                            .fault(format!("operators ask for more than {MAX_TAGS} different tags"))
-                    });
-                }
-            }
+        let numbered = || document.operators.iter().enumerate();
+        let tags = numbered().flat_map(|(index, operator)| {
+            let sought = operator.tags.iter().flatten().map(move |tag| (index, "tags", tag));
+            sought.chain(
+                operator.speedup.iter().flatten().map(move |(tag, _)| (index, "speedup", tag)),
+            )
+        });
+        let resources = numbered().flat_map(|(index, operator)| {
+            operator.resources.iter().flatten().map(move |(name, _)| (index, "resources", name))
+        });
+        let applications = document.applications.iter().map(|one| &one.name);
+        let scenarios = document.scenarios.iter().map(|one| &one.name);
+        Self {
+            nodes,
+            sites,
+            operators,
+            tags: Namespace::gather(("tag", MAX_TAGS), tags, document, faults),
+            resources: Namespace::gather(
+                ("resource", MAX_RESOURCES as usize),
+                resources,
+                document,
+                faults,
+            ),
+            applications: Namespace::declare(
+                "application",
+                applications,
+                |at| document.application_place(at),
+                faults,
+            ),
+            scenarios: Namespace::declare(
+                "scenario",
+                scenarios,
+                |at| document.scenario_place(at),
+                faults,
+            ),
         }
-        Self { nodes, sites, operators, tags }
     }
 
     pub fn tag_bits(&self, tags: Option<&[String]>) -> u64 {

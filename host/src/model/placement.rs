@@ -3,19 +3,24 @@
 use crate::model::diagnostic::{Error, Place};
 use crate::model::document::named;
 use crate::model::names::Faults;
-use crate::model::plan::Workers;
+use crate::model::plan::{Standby, Workers};
+use crate::model::stored::Lost;
 use crate::{Problem, StoredPlan};
+use edgedag_core::planner::Survive;
 use edgedag_core::{self as core, NodeId};
 use std::collections::HashMap;
 
 /// The node of each replica of one [`Problem`]. In one that runs already, some may have none.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Placement {
     /// For each operator.
     pub(crate) nodes: Vec<Vec<NodeId>>,
     /// By operator and replica, the names of nodes that the problem no longer has.
     pub(crate) gone: HashMap<(usize, usize), String>,
     pub(crate) workers: Option<Workers>,
+    pub(crate) survive: Survive,
+    /// For each operator, where each replica goes if it is lost. It may be empty.
+    pub(crate) standby: Vec<Vec<NodeId>>,
 }
 
 impl Placement {
@@ -37,9 +42,41 @@ impl Placement {
         work(Some(&core::Workers { numbers: &numbers, prefer_node: workers.prefer_node }))
     }
 
+    /// Whether its plan has standbys.
+    #[doc(hidden)]
+    pub fn has_standbys(&self) -> bool {
+        self.survive != Survive::Nothing
+    }
+
+    /// One from the engine, which has a count for each operator and then the nodes of all replicas.
+    pub(crate) fn of(counts: &[u32], nodes: &[NodeId]) -> Self {
+        Self { nodes: by_operator(counts, nodes), ..Self::default() }
+    }
+
+    /// The part of it that concerns these operators.
+    pub(crate) fn with_only(&self, is_kept: &[bool]) -> Self {
+        let kept: Vec<_> = (0..is_kept.len()).filter(|&operator| is_kept[operator]).collect();
+        let of_kept =
+            |all: &[Vec<NodeId>]| kept.iter().filter_map(|&at| all.get(at).cloned()).collect();
+        let gone = self.gone.iter().filter_map(|(&(operator, replica), name)| {
+            Some(((kept.binary_search(&operator).ok()?, replica), name.clone()))
+        });
+        Self {
+            nodes: of_kept(&self.nodes),
+            standby: of_kept(&self.standby),
+            gone: gone.collect(),
+            ..self.clone()
+        }
+    }
+
     pub(crate) fn counts(&self) -> Vec<u32> {
         self.nodes.iter().map(|nodes| nodes.len() as u32).collect()
     }
+}
+
+pub(crate) fn by_operator(counts: &[u32], nodes: &[NodeId]) -> Vec<Vec<NodeId>> {
+    let mut nodes = nodes.iter().copied();
+    counts.iter().map(|&count| nodes.by_ref().take(count as usize).collect()).collect()
 }
 
 fn place_of(operator: &str, label: String) -> Place {
@@ -60,8 +97,7 @@ impl Problem {
     ) -> Result<Placement, Error> {
         let mut placement = Placement {
             nodes: vec![Vec::new(); self.specs.operators.len()],
-            gone: HashMap::new(),
-            workers: None,
+            ..Placement::default()
         };
         let (mut faults, mut is_related) = (Faults::default(), false);
         for (name, nodes) in entries {
@@ -125,19 +161,72 @@ impl Problem {
             let place = || Place::default().key("workers").key("numbers").key(name);
             self.names.operators.resolve(name, place, &mut faults);
         }
-        for (name, _) in
-            self.names.operators.iter().zip(&placed).filter(|(_, nodes)| nodes.is_none())
-        {
+        let placement = Placement {
+            nodes: placed.iter().map(|nodes| nodes.clone().unwrap_or_default()).collect(),
+            ..Placement::default()
+        };
+        // A plan may leave whole applications out.
+        let is_due = self.operators_of(&self.applications_in(&placement));
+        let operators = self.names.operators.iter().zip(&placed).zip(is_due);
+        for ((name, _), _) in operators.filter(|((_, nodes), is_due)| nodes.is_none() && *is_due) {
             faults.add(|| {
                 Place::default()
                     .key("placement")
                     .fault(format!("the plan does not place {}", named("operator", name)))
             });
         }
-        Error::check(faults.0).map(|()| Placement {
-            nodes: placed.into_iter().flatten().collect(),
-            gone: HashMap::new(),
+        for (name, nodes) in &plan.standby {
+            let place = || {
+                Place { label: named("operator", name), ..Place::default() }
+                    .key("standby")
+                    .key(name)
+            };
+            let placed = plan.placement.get(name).map_or(0, Vec::len);
+            if nodes.len() != placed {
+                faults.add(|| {
+                    place().fault(format!(
+                        "it has {placed} node(s), but {} under `standby`",
+                        nodes.len()
+                    ))
+                });
+            }
+            for (nth, node) in nodes.iter().enumerate() {
+                node.iter().for_each(|node| {
+                    _ = self.names.nodes.resolve(node, || place().index(nth), &mut faults)
+                });
+            }
+        }
+        Error::check(faults.0).map(|()| self.with_extras(placement, plan))
+    }
+
+    /// Adds a plan's workers and standbys to its placement. A standby's node may be gone.
+    pub(crate) fn with_extras(&self, placement: Placement, plan: &StoredPlan) -> Placement {
+        let standby = self.standby_of(&plan.standby);
+        Placement {
             workers: plan.workers.clone(),
-        })
+            survive: Lost::survive(plan.survives),
+            standby,
+            ..placement
+        }
+    }
+
+    fn standby_of(&self, standby: &Standby) -> Vec<Vec<NodeId>> {
+        let number =
+            |node: &Option<String>| node.as_ref().and_then(|node| self.names.nodes.find(node));
+        let of_operator = |name: &str| {
+            standby
+                .get(name)
+                .into_iter()
+                .flatten()
+                .map(|node| number(node).map_or(NodeId::NONE, NodeId))
+                .collect()
+        };
+        self.names.operators.iter().filter(|_| !standby.is_empty()).map(of_operator).collect()
+    }
+
+    /// Gives what runs now the standbys of its plan, which a re-placement tries first.
+    #[doc(hidden)]
+    pub fn with_standby(&self, running: Placement, standby: &Standby) -> Placement {
+        Placement { standby: self.standby_of(standby), ..running }
     }
 }

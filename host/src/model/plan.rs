@@ -66,6 +66,21 @@ pub struct Plan {
     /// How it differs from the plan that runs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub change: Option<Change>,
+    /// Each application, and whether it runs. The rest of the plan is about those that do.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub applications: Vec<Application>,
+    /// How it fares in each scenario.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub scenarios: Vec<Scenario>,
+    /// `node` or `site`, if it has standbys for the loss of any one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub survives: Option<&'static str>,
+    /// For each operator, where each replica goes if its node or its site is lost.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub standby: Standby,
+    /// How it fares after the loss of each node or site that runs anything.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub losses: Vec<Loss>,
     /// Reasons to doubt its figures.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cautions: Vec<Caution>,
@@ -79,6 +94,72 @@ pub struct Plan {
     pub(crate) evidence: Evidence,
 }
 
+impl Plan {
+    /// Whether it breaks no limit, and leaves no application out.
+    pub fn is_complete(&self) -> bool {
+        self.feasible && self.applications.iter().all(|application| application.admitted)
+    }
+}
+
+/// The standbys for all losses at once, in the shape of a placement. A replica whose loss is excused has
+/// no node, and an operator all of whose replicas are such is left out.
+pub type Standby = IndexMap<String, Vec<Option<String>>>;
+
+/// One of several applications.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Application {
+    /// Its name.
+    pub name: String,
+    /// Whether its operators are in the placement.
+    pub admitted: bool,
+    /// Whether it ran before, and does not now.
+    pub evicted: bool,
+    /// The simulated latency over its sinks.
+    pub latency_ms: Option<Latency>,
+    /// If it is left out: the limits that the least bad plan with it broke.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lacked: Vec<Usage>,
+}
+
+/// The plan in one scenario.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Scenario {
+    /// Its name.
+    pub name: String,
+    /// Whether the plan keeps there every limit that loads decide.
+    pub feasible: bool,
+    /// The simulated latency over all sinks.
+    pub latency_ms: Option<Latency>,
+    /// The fullest core, link or replica.
+    pub fullest: Option<Usage>,
+}
+
+/// The plan after the loss of one node or site.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Loss {
+    /// The name of the node or the site.
+    pub lost: String,
+    /// Whether nothing can mend it, so that it needs no standby.
+    pub excused: bool,
+    /// If so: an operator there that may run nowhere else.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stranded: Option<String>,
+    /// Whether it has a standby that keeps every limit and deadline.
+    pub survived: bool,
+    /// The nodes to which the standby moves replicas, and how many to each.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub moves_to: IndexMap<String, u32>,
+    /// The closed form of the standby, as the goal `mean` counts it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cost_ms: Option<f64>,
+}
+
 /// What is kept to check a plan's claims against.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Evidence {
@@ -86,6 +167,8 @@ pub(crate) struct Evidence {
     pub ack_ms: f64,
     /// The closed form's mean latency, without the waits of joins.
     pub closed_form_ms: f64,
+    /// The figure of the goal `mean`, if a planner has looked at the plan.
+    pub mean_ms: f64,
     /// For each operator that was measured, the age of the messages that it is done with.
     pub ages: Vec<Option<Latency>>,
     pub deadlines: Vec<Deadline>,
@@ -237,7 +320,7 @@ pub struct Move {
 pub struct Limit {
     /// The key of the problem file.
     pub key: &'static str,
-    /// `node`, `site`, `link` or `operator`.
+    /// `node`, `site`, `link`, `operator` or `scenario`.
     pub of: &'static str,
     /// Which of those. A link is named `from -> to`.
     pub names: Vec<String>,
@@ -376,8 +459,17 @@ pub struct Usage {
     /// The stream that has no route.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stream: Option<Between>,
-    /// The key that sets the limit, or `busy` or `route`.
+    /// The key that sets the limit, or `busy`, `route` or `standby`.
     pub resource: &'static str,
+    /// Under `resources`, which one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The scenario in which this is so, unless it is the problem as it is stated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scenario: Option<String>,
+    /// The node or the site after whose loss this is so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub without: Option<String>,
     /// What the plan needs.
     pub needed: f64,
     /// What there is, less what others use. There is none where there is no limit.

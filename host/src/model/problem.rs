@@ -19,6 +19,7 @@ pub struct Problem {
     /// Whether an outage has left too few nodes for its pins or its rules.
     pub(crate) is_unsatisfiable: bool,
     pub(crate) warnings: Vec<Diagnostic>,
+    outage: Option<Outage>,
 }
 
 impl Problem {
@@ -47,6 +48,9 @@ impl Problem {
                 .sinks()
                 .map(|sink| sink.index())
                 .collect();
+            for scenario in 0..problem.requirements.scenarios.len() {
+                problem.in_scenario(scenario)?;
+            }
             problem.warnings.extend(lint::warnings(&problem.document, &problem.specs, &sinks));
             Ok(problem)
         })
@@ -79,7 +83,7 @@ impl Problem {
         let mut faults = Faults::default();
         let names = Names::of(&document, &mut faults);
         let specs = Specs::of(&document, &names, outage, &mut faults);
-        let requirements = Requirements::of(&document, &names, &specs, &mut faults);
+        let requirements = Requirements::of(&document, &names, &specs, outage, &mut faults);
         Error::check(faults.0)?;
         let (mut faults, mut warnings) = (Faults::default(), Faults::default());
         requirements.find_contradictions(&document, &specs, |cause, fault| {
@@ -89,7 +93,13 @@ impl Problem {
         Error::check(faults.0)?;
         let is_unsatisfiable = !warnings.0.is_empty() || !specs.stranded.is_empty();
         warnings.0.truncate(MAX_WARNINGS);
-        Ok(Self { document, names, specs, requirements, is_unsatisfiable, warnings: warnings.0 })
+        let (warnings, outage) = (warnings.0, outage.cloned());
+        Ok(Self { document, names, specs, requirements, is_unsatisfiable, warnings, outage })
+    }
+
+    /// Another application on the same cluster, after the same outage. It has no warnings of its own.
+    pub(crate) fn with_document(&self, document: Document) -> Result<Self, Error> {
+        Self::compiled(document, self.outage.as_ref())
     }
 
     /// The problem as it was stated, without the links of any lost nodes.

@@ -5,7 +5,10 @@ use crate::model::compile::{Specs, explain};
 use crate::model::diagnostic::{Diagnostic, quoted};
 use crate::model::document::{Document, Replicas};
 use crate::model::names::{Faults, Names};
-use edgedag_core::planner::{Power, Rule, check_price};
+use crate::model::outage::Outage;
+use crate::model::resources::Resources;
+use crate::model::scenarios::Scenario;
+use edgedag_core::planner::{Policy, Power, Rule, check_price};
 use edgedag_core::{self as core, Item, Key, NodeId, OperatorId};
 use petgraph::unionfind::UnionFind;
 use std::collections::{BTreeMap, BTreeSet};
@@ -17,6 +20,10 @@ pub(crate) struct Requirements {
     pub rules: Vec<Rule>,
     /// For each node.
     pub power: Vec<Power>,
+    pub resources: Resources,
+    pub scenarios: Vec<Scenario>,
+    /// For each operator.
+    pub applications: Vec<Option<usize>>,
 }
 
 /// Why rules cannot all hold.
@@ -29,7 +36,13 @@ pub(crate) enum Cause {
 }
 
 impl Requirements {
-    pub fn of(document: &Document, names: &Names, specs: &Specs, faults: &mut Faults) -> Self {
+    pub fn of(
+        document: &Document,
+        names: &Names,
+        specs: &Specs,
+        outage: Option<&Outage>,
+        faults: &mut Faults,
+    ) -> Self {
         let node_prices = document
             .nodes
             .iter()
@@ -43,7 +56,12 @@ impl Requirements {
         {
             faults.add(|| explain(error, document, names));
         }
-        let mut requirements = Self::default();
+        let mut requirements = Self {
+            resources: Resources::of(document, names, faults),
+            scenarios: Scenario::all(document, names, specs, outage, faults),
+            applications: super::applications::of_operators(document, names, specs, faults),
+            ..Self::default()
+        };
         for (node, id) in document.nodes.iter().zip(0..) {
             let (item, idle) = (Item::Node(NodeId(id)), node.idle_watts.unwrap_or(0.0));
             let power = Power::new(item, idle, node.busy_watts, node.max_watts);
@@ -227,9 +245,18 @@ impl Requirements {
         !self.rules.is_empty()
             || self.operators.iter().flatten().any(binds)
             || self.power.iter().any(Power::binds)
+            || self.resources.kinds > 0
+            || !self.scenarios.is_empty()
     }
 
-    /// Gives the engine the operators' figures, the nodes' power and the rules.
+    /// Makes room in a policy for all that [`Self::tell`] adds.
+    pub fn make_room(&self, policy: &mut Policy) {
+        let factors = self.scenarios.iter().map(|scenario| scenario.factors.len()).sum::<usize>();
+        (policy.rules, policy.resources) = (self.rules.len() as u32, self.resources.kinds);
+        (policy.scenarios, policy.factors) = (self.scenarios.len() as u32, factors as u32);
+    }
+
+    /// Gives the engine all of it but the applications, whose admission has its own searches.
     pub fn tell(&self, asked: &mut core::Requirements) -> Result<(), core::Error> {
         for (&power, id) in self.power.iter().zip((0..).map(NodeId)) {
             asked.set_node_power(id, power)?;
@@ -237,6 +264,8 @@ impl Requirements {
         for (figures, id) in self.operators.iter().zip((0..).map(OperatorId)) {
             figures.iter().try_for_each(|&(key, value)| asked.set(id, key, Some(value)))?;
         }
+        self.resources.tell(asked)?;
+        self.scenarios.iter().try_for_each(|scenario| scenario.tell(asked))?;
         self.rules.iter().try_for_each(|&rule| asked.add_rule(rule))
     }
 }

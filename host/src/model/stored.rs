@@ -1,6 +1,7 @@
 //! What every format keeps of a plan.
 
-use crate::model::plan::Plan;
+use crate::model::plan::{Plan, Standby};
+use edgedag_core::planner::Survive;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +21,10 @@ pub struct StoredPlan {
     pub(crate) lower_bound_ms: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) optimal: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) survives: Option<Lost>,
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub(crate) standby: Standby,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,10 +35,32 @@ pub(crate) struct Percentiles {
     pub p99: f64,
 }
 
+/// What a plan has standbys for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Lost {
+    Node,
+    Site,
+}
+
+impl Lost {
+    pub fn survive(lost: Option<Self>) -> Survive {
+        lost.map_or(Survive::Nothing, |lost| {
+            if lost == Self::Node { Survive::Node } else { Survive::Site }
+        })
+    }
+}
+
 impl StoredPlan {
     /// For each operator, the node of each of its replicas.
     pub fn placement(&self) -> &IndexMap<String, Vec<String>> {
         &self.placement
+    }
+
+    /// Whether it has standbys, which a deployment file cannot say.
+    #[doc(hidden)]
+    pub fn has_standbys(&self) -> bool {
+        !self.standby.is_empty()
     }
 
     /// Whether it divides nodes into processes, which a deployment file cannot say.
@@ -58,6 +85,10 @@ impl From<&Plan> for StoredPlan {
             cost_ms: plan.cost_ms,
             lower_bound_ms: plan.lower_bound_ms,
             optimal: Some(plan.optimal),
+            survives: plan
+                .survives
+                .map(|lost| if lost == "node" { Lost::Node } else { Lost::Site }),
+            standby: plan.standby.clone(),
         }
     }
 }

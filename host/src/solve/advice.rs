@@ -76,7 +76,7 @@ impl Problem {
             plan.status = Status::Infeasible;
         }
         // A baseline is only for comparison, and is not worth another search.
-        if !matches!(settings.algorithm, Algorithm::Auto | Algorithm::Exact) {
+        if !settings.searches() {
             return plan
                 .violations
                 .iter_mut()
@@ -102,7 +102,8 @@ impl Problem {
             keep: false,
             ..settings.for_a_check()
         };
-        let again = Problem::new(document)
+        let again = self
+            .with_document(document)
             .and_then(|raised| raised.plan_within_deadlines(&check, &Aside(observer)));
         let obstacle = match &again {
             Ok(again) => again.violations.iter().find_map(|usage| usage.message.clone()),

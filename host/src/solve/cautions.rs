@@ -46,7 +46,9 @@ impl Plan {
     /// The fullest resource that has a queue, and its load.
     pub(super) fn fullest_queue(&self) -> Option<(f64, &Usage)> {
         let has_queue = |usage: &&Usage| {
-            ![Resource::Memory, Resource::Operators].map(Resource::key).contains(&usage.resource)
+            ![Resource::Memory, Resource::Operators, Resource::Counted, Resource::Watts]
+                .map(Resource::key)
+                .contains(&usage.resource)
         };
         let queues = self.utilisation.iter().filter(has_queue);
         let loads = queues.filter_map(|usage| Some((usage.utilisation?, usage)));
@@ -77,6 +79,22 @@ fn near_saturation(plan: &Plan) -> Option<Caution> {
     })
 }
 
+impl Plan {
+    /// Adds the cautions that its own simulation gives cause for.
+    pub(super) fn caution_of_run(&mut self) {
+        // A queue that is nearly full has rare peaks of any height, which no spread of a rough run reveals.
+        if let Some((load, _)) = nearly_full(self) {
+            let widest = if load > BRINK { STEADY } else { ROUGH };
+            let of_applications = self.applications.iter_mut().map(|one| &mut one.latency_ms);
+            let latencies =
+                self.sinks.values_mut().chain([&mut self.latency_ms]).chain(of_applications);
+            latencies.flatten().filter(|one| is_wider(one, widest)).for_each(|one| one.ci95 = None);
+        }
+        let found = [short_run(self), near_saturation(self)];
+        self.cautions.splice(..0, found.into_iter().flatten());
+    }
+}
+
 impl Problem {
     pub(super) fn caution(
         &self,
@@ -84,15 +102,10 @@ impl Problem {
         settings: &Settings,
         observer: &dyn Observer,
     ) -> Result<(), Error> {
-        // A queue that is nearly full has rare peaks of any height, which no spread of a rough run reveals.
-        if let Some((load, _)) = nearly_full(plan) {
-            let widest = if load > BRINK { STEADY } else { ROUGH };
-            let latencies = plan.sinks.values_mut().chain([&mut plan.latency_ms]).flatten();
-            latencies.filter(|one| is_wider(one, widest)).for_each(|one| one.ci95 = None);
-        }
-        let found =
-            [short_run(plan), near_saturation(plan), self.disagreement(plan, settings, observer)?];
-        plan.cautions.splice(..0, found.into_iter().flatten());
+        let later = std::mem::take(&mut plan.cautions);
+        plan.caution_of_run();
+        let disagreement = self.disagreement(plan, settings, observer)?;
+        plan.cautions.extend(disagreement.into_iter().chain(later));
         Ok(())
     }
 

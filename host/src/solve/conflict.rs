@@ -74,13 +74,15 @@ impl Trials<'_> {
             self.work_left.checked_sub(work.max(MIN_WORK)).filter(|_| !(self.is_over)())?;
         let (mut tables, mut policy) = (Vec::new(), Policy::default());
         (policy.search.evaluations, policy.search.judge) = (Some(MOVES), false);
-        (policy.headroom, policy.rules) = (self.settings.headroom, requirements.rules.len() as u32);
+        policy.headroom = self.settings.headroom;
+        requirements.make_room(&mut policy);
         let engine = specs.build(self.settings.model, &mut tables).ok()?;
         let mut figures = vec![0; core::Requirements::words(&engine, &policy)];
         let mut asked = core::Requirements::new(&engine, &policy, &mut figures).ok()?;
         requirements.tell(&mut asked).ok()?;
         let mut memory = vec![0; Optimizer::words(&asked, &policy.search, 0)];
-        let mut optimizer = Optimizer::new(&asked, &policy.search, &mut memory).ok()?;
+        let mut slots = super::run::scenario_slots(&asked);
+        let mut optimizer = Optimizer::new(&asked, &policy.search, &mut memory, &mut slots).ok()?;
         while !optimizer.knows_feasibility() && optimizer.step(STEP).ok()? == Step::Running {
             (!(self.is_over)()).then_some(())?;
         }
@@ -114,6 +116,7 @@ impl Trials<'_> {
             "operator" => problem.names.operators.iter().map(Into::into).collect(),
             "node" => problem.names.nodes.iter().map(Into::into).collect(),
             "site" => problem.names.sites.iter().map(Into::into).collect(),
+            "scenario" => problem.names.scenarios.iter().map(Into::into).collect(),
             _ => links.map(|link| format!("{} -> {}", link.from, link.to)).collect(),
         };
         let needed = self.needed(lift, &(0..all.len()).collect::<Vec<_>>())?;
@@ -121,7 +124,9 @@ impl Trials<'_> {
     }
 
     fn all_limits(&mut self, problem: &Problem) -> Option<Vec<Limit>> {
-        let mut limits = Vec::new();
+        let lift =
+            |relaxed: &mut Relaxed, at: usize| relaxed.requirements.scenarios[at].factors.clear();
+        let mut limits = vec![self.limit(problem, ("scenario", "scenarios"), &lift)?];
         for (of, key, lift) in KEYS {
             limits
                 .push(self.limit(problem, (of, key), &|relaxed, at| lift(&mut relaxed.specs, at))?);
@@ -130,6 +135,9 @@ impl Trials<'_> {
             relaxed.requirements.power[at] = relaxed.requirements.power[at].unlimited()
         };
         limits.push(self.limit(problem, ("node", "max_watts"), &lift)?);
+        let lift =
+            |relaxed: &mut Relaxed, at: usize| relaxed.requirements.resources.takes[at].clear();
+        limits.push(self.limit(problem, ("operator", "resources"), &lift)?);
         for (key, is_kind) in RULES {
             let lift = |relaxed: &mut Relaxed, at| {
                 let rules = &mut relaxed.requirements.rules;

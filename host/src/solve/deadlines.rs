@@ -3,7 +3,7 @@
 use crate::model::plan::{self, Caution, Deadline, Ending, Plan, Status};
 use crate::solve::report::rounded;
 use crate::solve::settings::Aside;
-use crate::{Algorithm, Error, Observer, Problem, Settings};
+use crate::{Error, Observer, Problem, Settings};
 use edgedag_core::planner::Planner;
 use edgedag_core::{self as core, OperatorId, Resource, Subject};
 
@@ -112,12 +112,12 @@ impl Problem {
         observer: &dyn Observer,
     ) -> Result<Plan, Error> {
         // A deadline or a gain may call for further searches, and any plan for a few short simulations.
-        let has_claims = settings.start.is_some() || !self.deadlines().is_empty();
+        let has_claims = settings.start.is_some()
+            || !self.deadlines().is_empty()
+            || !self.requirements.scenarios.is_empty();
         let first =
             self.plan(&settings.with_share(if has_claims { 0.75 } else { 0.95 }), observer, &[])?;
-        let searches =
-            matches!(settings.algorithm, Algorithm::Auto | Algorithm::Exact) && !settings.keep;
-        if !searches || first.status == Status::Infeasible {
+        if !settings.searches() || settings.keep || first.status == Status::Infeasible {
             return Ok(first);
         }
         let (mut plans, mut corrected) = (vec![first], std::collections::BTreeMap::new());
@@ -128,9 +128,13 @@ impl Problem {
             if !deadlines.iter().any(Deadline::is_refuted) || is_known || is_over {
                 break;
             }
-            corrected.extend(
-                deadlines.iter().filter_map(|one| Some((one.operator, one.corrected_ms()?))),
-            );
+            // An operator has a deadline in each scenario and standby, and the tightest counts.
+            let mut wanted: Vec<_> = deadlines
+                .iter()
+                .filter_map(|one| Some((one.operator, one.corrected_ms()?)))
+                .collect();
+            wanted.sort_by(|one, other| other.1.total_cmp(&one.1));
+            corrected.extend(wanted);
             let mut check = settings.for_a_check();
             check.time_limit = check.time_limit.map(|limit| limit / MAX_RETRIES as u32);
             plans.push(self.plan(&check, &Aside(observer), &Vec::from_iter(corrected.clone()))?);

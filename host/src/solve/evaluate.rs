@@ -30,18 +30,29 @@ impl Run {
 }
 
 impl Problem {
-    /// Checks and simulates a given placement.
+    /// Checks and simulates a given placement. Its standbys are checked too, or found if it lacks them and
+    /// the settings ask for them.
     pub fn simulate(
         &self,
         placement: &Placement,
         settings: &Settings,
         observer: &dyn Observer,
     ) -> Result<Plan, Error> {
+        if let Some((part, own)) = self.part_for(placement)? {
+            let mut plan = part.simulate(&own, settings, observer)?;
+            let applications = plan.applications.iter_mut().zip(self.applications_in(placement));
+            applications
+                .zip(self.applications_with_operators())
+                .for_each(|((one, is_placed), has_any)| one.admitted = is_placed || !has_any);
+            return Ok(plan);
+        }
         let events = settings.events.unwrap_or(core::SimulationOptions::default().events);
         let mut plan =
             self.evaluate_given(&self.specs, placement, settings, Run::of(events), observer)?;
         plan.workers = placement.workers.clone();
         self.annotate_given(&mut plan, settings)?;
+        self.check_scenarios(&mut plan, placement, settings, Run::of(events), observer)?;
+        self.check_given_standbys(&mut plan, placement, settings, observer)?;
         self.conclude(plan, settings, observer)
     }
 

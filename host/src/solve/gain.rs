@@ -6,7 +6,6 @@ use crate::solve::evaluate::{Run, usual_events};
 use crate::solve::report::{percent_over, rounded};
 use crate::solve::settings::Aside;
 use crate::{Error, Goal, Observer, Placement, Problem, Settings};
-use edgedag_core::spec::Ends;
 use edgedag_core::{Resource, Subject, Usage};
 
 /// The simulator's figures are rounded to this.
@@ -49,17 +48,10 @@ impl Specs {
                 specs.sites[id.index()].bandwidth_out_mbps *= 2.0
             }
             (Subject::Site(id), _) => specs.sites[id.index()].medium_mbps *= 2.0,
-            (Subject::Link(ends), _) => {
-                let back = match ends {
-                    Ends::Nodes(from, to) => Ends::Nodes(to, from),
-                    Ends::Sites(from, to) => Ends::Sites(to, from),
-                };
-                let given = |ends| specs.links.iter().position(|link| link.ends == ends);
-                given(ends)
-                    .or(given(back))
-                    .into_iter()
-                    .for_each(|at| specs.links[at].bandwidth_mbps *= 2.0);
-            }
+            (Subject::Link(ends), _) => specs
+                .link_for(ends)
+                .into_iter()
+                .for_each(|at| specs.links[at].bandwidth_mbps *= 2.0),
             _ => {}
         }
         specs
@@ -67,18 +59,23 @@ impl Specs {
 }
 
 impl Problem {
+    /// Whether one simulation of the problem as it is stated gives a goal's figure.
+    fn is_measured(&self, goal: Goal) -> bool {
+        let is_weighted = self.requirements.scenarios.iter().any(|scenario| scenario.weight > 0.0);
+        matches!(goal, Goal::P95 | Goal::P99) || goal == Goal::Mean && !is_weighted
+    }
+
     /// A plan's goal by the simulation, give or take the waits that all plans have. There is none for
     /// a goal that no simulation measures, or from a run that has no interval.
     fn measured(&self, plan: &Plan, goal: Goal) -> Option<Measured> {
-        let all = plan.latency_ms?;
+        let all = plan.latency_ms.filter(|_| self.is_measured(goal))?;
         let tail = |value_ms| {
             Some(Measured { value_ms, noise_ms: all.ci95? * value_ms / all.mean.max(1e-9) })
         };
         match goal {
             Goal::P95 => return tail(all.p95),
             Goal::P99 => return tail(all.p99),
-            Goal::Mean => {}
-            _ => return None,
+            _ => {}
         }
         let (mut sum, mut noise, mut weight) = (all.mean, all.ci95?, 1.0);
         for operator in &self.document().operators {
@@ -99,7 +96,7 @@ impl Problem {
         settings: &Settings,
         observer: &dyn Observer,
     ) -> Option<Measured> {
-        matches!(settings.goal, Goal::Mean | Goal::P95 | Goal::P99).then_some(())?;
+        self.is_measured(settings.goal).then_some(())?;
         let specs = upgrade.map_or_else(|| self.specs.clone(), |usage| self.specs.doubled(usage));
         let run = Run::of(usual_events(settings, placement.nodes.concat().len()));
         let plan = self.evaluate_given(&specs, placement, settings, run, &Aside(observer)).ok()?;

@@ -1,12 +1,13 @@
 //! Tells the engine what is asked of a plan, and words how the plan fares against that.
 
 use crate::model::document::Replicas;
+use crate::model::placement::by_operator;
 use crate::model::plan::{self, Plan, Status};
 use crate::solve::conflict;
 use crate::solve::evaluate::{Run, usual_events};
 use crate::solve::report::{goal_name, rounded};
 use crate::solve::run::{self, Found, SEARCH_MESSAGES, workspace};
-use crate::{Error, Goal, Observer, Placement, Problem, Settings};
+use crate::{Error, Goal, Observer, Placement, Problem, Settings, Survive};
 use edgedag_core::planner::{Assessment, Outcome, Planner, Policy};
 use edgedag_core::{self as core, NodeId, OperatorId, Resource, Verdict};
 use std::time::{Duration, Instant};
@@ -23,6 +24,8 @@ impl Problem {
         self.requirements.binds()
             || settings.goal != Goal::Mean
             || settings.headroom != 0.0
+            || settings.survive != Survive::Nothing
+            || settings.max_mean_ms.is_some()
             || settings.start.is_some() && !settings.keep
     }
 
@@ -33,6 +36,7 @@ impl Problem {
             || self.document().has_watts()
     }
 
+    /// It asks for no standbys, which only the search and their own check need.
     pub(super) fn policy(&self, settings: &Settings) -> Result<Policy, Error> {
         if settings.goal == Goal::Money && !self.document().has_prices() {
             return Err(Error::new(
@@ -44,6 +48,11 @@ impl Problem {
                 "the goal `energy` needs a node with `idle_watts` or `busy_watts`",
             ));
         }
+        if settings.survive == Survive::Site && self.names.sites.len() == 0 {
+            return Err(Error::new(
+                "no node has a `site`, so there is no site whose loss to survive",
+            ));
+        }
         let mut policy = Policy::default();
         (policy.search, policy.goal, policy.headroom) =
             (self.options(settings, 0, 1), settings.goal, settings.headroom);
@@ -51,8 +60,8 @@ impl Problem {
             (if settings.keep { Some(0) } else { settings.max_moves }, settings.min_gain);
         (policy.horizon_s, policy.restart_s) =
             (settings.horizon.as_secs_f64(), settings.restart.as_secs_f64());
-        (policy.rules, policy.messages) =
-            (self.requirements.rules.len() as u32, SEARCH_MESSAGES as u32);
+        (policy.max_mean_ms, policy.messages) = (settings.max_mean_ms, SEARCH_MESSAGES as u32);
+        self.requirements.make_room(&mut policy);
         Ok(policy)
     }
 
@@ -64,9 +73,21 @@ impl Problem {
     ) -> Result<(), core::Error> {
         self.requirements.tell(asked)?;
         self.document().tell_prices(&self.specs, asked)?;
-        let running = settings.start.iter().filter(|_| self.has_requirements(settings));
-        let mut operators = running.flat_map(|start| start.nodes.iter().zip(0..));
-        operators.try_for_each(|(nodes, operator)| asked.set_running(OperatorId(operator), nodes))
+        let running = settings.start.as_ref().filter(|_| self.has_requirements(settings));
+        if let Some(start) = running {
+            let ids = || (0..).map(OperatorId);
+            start
+                .nodes
+                .iter()
+                .zip(ids())
+                .try_for_each(|(nodes, id)| asked.set_running(id, nodes))?;
+            start
+                .standby
+                .iter()
+                .zip(ids())
+                .try_for_each(|(nodes, id)| asked.set_standby(id, nodes))?;
+        }
+        Ok(())
     }
 
     /// Hands `work` a planner that has been told all of the problem and the settings.
@@ -84,9 +105,18 @@ impl Problem {
         settings: &Settings,
         work: impl FnOnce(&mut Planner) -> Result<T, core::Error>,
     ) -> Result<T, Error> {
-        let policy = self.policy(settings)?;
-        let mut memory = workspace(Planner::words(engine, &policy))?;
-        let told = Planner::new(engine, &policy, &mut memory).and_then(|mut planner| {
+        self.with_policy(engine, &self.policy(settings)?, settings, work)
+    }
+
+    pub(super) fn with_policy<T>(
+        &self,
+        engine: &core::Problem,
+        policy: &Policy,
+        settings: &Settings,
+        work: impl FnOnce(&mut Planner) -> Result<T, core::Error>,
+    ) -> Result<T, Error> {
+        let mut memory = workspace(Planner::words(engine, policy))?;
+        let told = Planner::new(engine, policy, &mut memory).and_then(|mut planner| {
             self.tell(planner.requirements(), settings)?;
             work(&mut planner)
         });
@@ -106,7 +136,7 @@ impl Problem {
         let time_limit = settings.search_time(usual_events(settings, replicas));
         let settings = &Settings { time_limit, ..settings.clone() };
         let engine = self.build(settings.model, &mut tables)?;
-        let Found { outcome, counts, placement } =
+        let Found { outcome, counts, placement, standby } =
             self.search(&engine, settings, observer, started, deadlines_ms)?;
         // The search has used up any time limit, so this gets a little grace.
         let is_over = || {
@@ -117,7 +147,10 @@ impl Problem {
         // A guess at a percentile proves nothing, and nor does a search for other deadlines.
         let is_exact =
             deadlines_ms.is_empty() && self.deadlines().iter().all(|one| one.percentile.is_none());
-        let conflict = (outcome.verdict == Verdict::Infeasible && !settings.keep && is_exact)
+        let conflict = (outcome.verdict == Verdict::Infeasible
+            && !settings.keep
+            && !settings.is_trial
+            && is_exact)
             .then(|| conflict::find(self, settings, &is_over));
         let run = Run::of(usual_events(settings, placement.len()));
         let mut plan = if placement.len() == engine.replica_count() {
@@ -145,6 +178,14 @@ impl Problem {
                 Ok(())
             })?;
         }
+        let survive = if settings.searches() { settings.survive } else { Survive::Nothing };
+        let found = Placement {
+            survive,
+            standby: by_operator(&counts, &standby),
+            ..Placement::of(&counts, &placement)
+        };
+        self.check_scenarios(&mut plan, &found, settings, run, observer)?;
+        self.check_standbys(&mut plan, &found, settings, observer)?;
         let is_exact = is_exact && (outcome.verdict.is_feasible() || !plan.feasible);
         let conflict = conflict.filter(|_| is_exact);
         (plan.lower_bound_ms, plan.conflict) =
@@ -159,6 +200,7 @@ impl Problem {
         if plan
             .violations
             .iter()
+            .filter(|usage| usage.without.is_none())
             .any(|usage| usage.lower_bound > usage.available && usage.available.is_some())
         {
             plan.status = Status::Infeasible;
@@ -218,7 +260,10 @@ impl Problem {
                     [_, one.closed_form_mean_ms, one.closed_form_ms] = ages_ms[one.operator];
                 }
             }
-            assessment.violations().collect()
+            plan.evidence.mean_ms = assessment.mean_ms();
+            plan.utilisation.extend(assessment.further_usage().map(|usage| self.usage(usage)));
+            // Each scenario is simulated, and so has a list of its own.
+            assessment.violations().filter(|usage| usage.scenario.is_none()).collect()
         })?;
         let (late, others): (Vec<_>, _) =
             broken.into_iter().partition(|usage| usage.resource == Resource::Deadline);

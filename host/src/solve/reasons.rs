@@ -116,8 +116,11 @@ impl Inquiry<'_, '_, '_> {
 }
 
 impl Problem {
-    /// Explains a placement.
+    /// Explains a placement. It has no reasons for the operators of applications that are left out.
     pub fn reasons(&self, placement: &Placement, settings: &Settings) -> Result<Reasons, Error> {
+        if let Some((part, placement)) = self.part_for(placement)? {
+            return part.reasons(&placement, settings);
+        }
         let (counts, nodes, mut tables) =
             (placement.counts(), placement.nodes.concat(), Vec::new());
         let engine = self

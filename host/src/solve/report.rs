@@ -133,6 +133,14 @@ impl Plan {
                 deadline.simulated_ms = found;
             }
         }
+        let mut sinks_of = vec![Vec::new(); self.applications.len()];
+        for sink in self.sinks.keys().filter_map(|name| problem.names.operators.find(name)) {
+            let application = problem.requirements.applications[sink as usize];
+            application.into_iter().for_each(|one| sinks_of[one].push(OperatorId(sink)));
+        }
+        for (application, sinks) in self.applications.iter_mut().zip(sinks_of) {
+            application.latency_ms = simulation.latency_over(sinks.into_iter()).map(latency);
+        }
         for (name, at_sink) in &mut self.sinks {
             *at_sink = problem
                 .names
@@ -153,6 +161,13 @@ impl Problem {
         };
         let measured = |usage: &core::Usage| {
             !matches!(usage.resource, Resource::Pin | Resource::Tags | Resource::Route)
+        };
+        let admitted = |name: &str| plan::Application {
+            name: name.into(),
+            admitted: true,
+            evicted: false,
+            latency_ms: None,
+            lacked: Vec::new(),
         };
         Plan {
             version: VERSION,
@@ -188,12 +203,18 @@ impl Problem {
             watts: None,
             rebalance: Vec::new(),
             change: None,
+            applications: self.names.applications.iter().map(admitted).collect(),
+            scenarios: Vec::new(),
+            survives: None,
+            standby: Default::default(),
+            losses: Vec::new(),
             cautions: Vec::new(),
             sensitivity: None,
             percentiles_ms: Vec::new(),
             evidence: plan::Evidence {
                 ack_ms: ledger.ack_ms(),
                 closed_form_ms: ledger.cost_ms() - ledger.ack_ms() + engine.window_wait_ms(),
+                mean_ms: ledger.cost_ms(),
                 ages: Vec::new(),
                 deadlines: self.deadlines(),
             },
@@ -225,6 +246,10 @@ impl Problem {
                 (named.operator, named.replica, named.node) =
                     (Some(operator(id)), Some(replica), Some(node(at)));
             }
+            Subject::Offer { node: id, resource } => {
+                (named.node, named.name) =
+                    (Some(node(id)), Some(self.names.resources.name(resource as usize).into()))
+            }
             Subject::Operator(id) => named.operator = Some(operator(id)),
             Subject::Operators(id, other) => {
                 (named.operator, named.other) = (Some(operator(id)), Some(operator(other)))
@@ -246,10 +271,10 @@ impl Problem {
             Some(replica) => format!("replica {replica} of {}", named.owner()),
             None => named.owner(),
         };
-        plan::Usage {
-            message: Some(format!("{who}: {}", shortage(&usage, &named, headroom))),
-            ..named
-        }
+        let message = Some(format!("{who}: {}", shortage(&usage, &named, headroom)));
+        let named = plan::Usage { message, ..named };
+        let scenario = usage.scenario.map(|number| self.names.scenarios.name(number as usize));
+        scenario.into_iter().fold(named, plan::Usage::in_scenario)
     }
 }
 
@@ -264,7 +289,8 @@ impl plan::Usage {
             Self { operator: Some(operator), .. } => format!("operator {operator}"),
             Self { link: Some(link), .. } => format!("link {} -> {}", link.from, link.to),
             Self { site: Some(site), .. } => format!("site {site}"),
-            _ => format!("node {}", self.node.as_deref().unwrap_or_default()),
+            Self { node: Some(node), .. } => format!("node {node}"),
+            _ => "the plan".into(),
         }
     }
 }
@@ -295,6 +321,16 @@ fn shortage(usage: &core::Usage, named: &plan::Usage, headroom: f64) -> String {
         Resource::Watts => {
             return format!("it draws {needed} W, and its `max_watts` is {available}");
         }
+        Resource::Counted => {
+            let name = named.name.as_deref().unwrap_or_default();
+            return format!(
+                "its replicas take {needed} of {name}, and its `resources` have {available}"
+            );
+        }
+        Resource::Mean => {
+            return format!("its mean is {needed} ms, and may be at most {available}");
+        }
+        Resource::Standby => return "after its loss, the standby breaks a limit".into(),
         Resource::Sites => return format!("it must be at {needed} sites, and is at {available}"),
         resource if headroom > 0.0 && needed < available => {
             let [used, allowed] =

@@ -23,6 +23,10 @@ pub(crate) fn workspace(words: usize) -> Result<Vec<u64>, Error> {
     Ok(vec![0; words])
 }
 
+pub(crate) fn scenario_slots<'a>(asked: &core::Requirements) -> Vec<core::ScenarioSlot<'a>> {
+    std::iter::repeat_with(Default::default).take(asked.scenario_count()).collect()
+}
+
 /// Steps the lanes of a search against the clock and the observer.
 struct Driver<'a> {
     started: Instant,
@@ -30,6 +34,8 @@ struct Driver<'a> {
     /// The part of the time limit that is for searching. The rest is for simulating finalists.
     search_share: f32,
     observer: &'a dyn Observer,
+    /// Whether the first feasible plan is enough.
+    is_trial: bool,
     /// Set once the first lane has proven its plan.
     solved: AtomicBool,
 }
@@ -44,14 +50,20 @@ impl Driver<'_> {
         time_used(self.started, self.time_limit)
     }
 
+    /// `allowed` is a fraction of the time limit.
+    fn is_over(&self, lane: &Optimizer, allowed: f32) -> bool {
+        self.observer.stops_search()
+            || self.time_used() >= allowed
+            || self.is_trial && lane.has_feasible_plan()
+    }
+
     fn search(&self, lane: &mut Optimizer, reports: bool) -> Result<(), core::Error> {
         // The first steps are short, so that an observer sees a small search improve.
         let (mut step, longest) =
             (STEP / 64, if self.time_limit.is_some() { STEP / 8 } else { STEP });
         while lane.is_searching() {
             // A search that is still building its first plan gets a little grace.
-            if self.observer.stops_search() || self.time_used() > 1.05 || self.solved.load(Relaxed)
-            {
+            if self.is_over(lane, 1.05) || self.solved.load(Relaxed) {
                 return lane.stop();
             }
             lane.hurry(self.time_used() / self.search_share);
@@ -69,7 +81,7 @@ impl Driver<'_> {
 
     /// Does what follows the islands: proving, simulating finalists and trying other counts.
     fn finish(&self, first: &mut Optimizer) -> Result<Outcome, core::Error> {
-        while !self.observer.stops_search() && self.time_used() < 1.0 {
+        while !self.is_over(first, 1.0) {
             first.hurry(self.time_used() / self.search_share);
             if first.step(STEP / 4)? == Step::Done {
                 break;
@@ -96,6 +108,7 @@ impl Driver<'_> {
             outcome,
             counts: first.counts().collect(),
             placement: first.placement().collect(),
+            standby: first.standby().to_vec(),
         })
     }
 }
@@ -105,6 +118,8 @@ pub(super) struct Found {
     pub outcome: Outcome,
     pub counts: Vec<u32>,
     pub placement: Vec<NodeId>,
+    /// It is empty unless standbys were asked for.
+    pub standby: Vec<NodeId>,
 }
 
 impl Problem {
@@ -119,7 +134,8 @@ impl Problem {
         deadlines_ms: &[(usize, f64)],
     ) -> Result<Found, Error> {
         let explain = |error| self.explain(error);
-        let policy = self.policy(settings)?;
+        let mut policy = self.policy(settings)?;
+        policy.survive = settings.survive;
         let mut tables = workspace(core::Requirements::words(engine, &policy))?;
         let mut asked = core::Requirements::new(engine, &policy, &mut tables).map_err(explain)?;
         self.tell(&mut asked, settings).map_err(explain)?;
@@ -138,10 +154,12 @@ impl Problem {
             options.iter().map(|options| Optimizer::words(&asked, options, SEARCH_MESSAGES));
         let mut memories = words.map(workspace).collect::<Result<Vec<_>, _>>()?;
         let kept = self.kept_placement(engine, settings);
-        let lanes = options.iter().zip(&mut memories).map(|(options, memory)| {
-            let mut lane = Optimizer::new(&asked, options, memory)?;
-            kept.iter().try_for_each(|kept| lane.keep(kept)).map(|()| lane)
-        });
+        let mut slots: Vec<_> = options.iter().map(|_| scenario_slots(&asked)).collect();
+        let lanes =
+            options.iter().zip(&mut memories).zip(&mut slots).map(|((options, memory), slots)| {
+                let mut lane = Optimizer::new(&asked, options, memory, slots)?;
+                kept.iter().try_for_each(|kept| lane.keep(kept)).map(|()| lane)
+            });
         let mut lanes = lanes.collect::<Result<Vec<_>, _>>().map_err(explain)?;
         let search_share = match (settings.algorithm, settings.goal, settings.model) {
             (Algorithm::Exact, ..) | (_, Goal::P95 | Goal::P99, _) => 0.5,
@@ -149,7 +167,14 @@ impl Problem {
             _ => 0.97,
         };
         let time_limit = settings.time_limit;
-        let driver = Driver { started, time_limit, search_share, observer, solved: false.into() };
+        let driver = Driver {
+            started,
+            time_limit,
+            search_share,
+            observer,
+            is_trial: settings.is_trial,
+            solved: false.into(),
+        };
         driver.run(&mut lanes).map_err(explain)
     }
 

@@ -1,7 +1,7 @@
 //! What a caller may choose about a job, and how it follows one.
 
 use crate::Placement;
-use edgedag_core::planner::{Goal, Policy};
+use edgedag_core::planner::{Goal, Policy, Survive};
 use edgedag_core::{self as core, Algorithm, Model};
 use std::time::{Duration, Instant};
 
@@ -63,6 +63,14 @@ pub struct Settings {
     pub horizon: Duration,
     /// How long all replicas on a node pause when it gains or loses one.
     pub restart: Duration,
+    /// The losses for which the plan must have standbys. Only `auto` and `exact` find them.
+    pub survive: Survive,
+    /// The most applications in `start` that may be stopped to admit more important ones.
+    pub max_evictions: u32,
+    /// The most that the goal `mean` may come to, whatever the goal is.
+    pub max_mean_ms: Option<f64>,
+    /// Whether the search only asks if there is a plan, and so ends with the first.
+    pub(crate) is_trial: bool,
 }
 
 impl Default for Settings {
@@ -94,11 +102,20 @@ impl Default for Settings {
             min_gain,
             horizon: Duration::from_secs_f64(horizon_s),
             restart: Duration::ZERO,
+            survive: Survive::Nothing,
+            max_evictions: 0,
+            max_mean_ms: None,
+            is_trial: false,
         }
     }
 }
 
 impl Settings {
+    /// Whether the algorithm pursues what is asked, and is no mere baseline.
+    pub(super) fn searches(&self) -> bool {
+        matches!(self.algorithm, Algorithm::Auto | Algorithm::Exact)
+    }
+
     /// The same, for a part of the job that may take this `share` of the time that is left.
     pub(super) fn with_share(&self, share: f32) -> Self {
         let finish_by = self.time_left().map(|left| Instant::now() + left.mul_f32(share));

@@ -79,17 +79,19 @@ fn value_of(outcome: &Outcome) -> Option<f64> {
 /// The plan that a planner holds.
 fn held(planner: &mut Planner) -> Result<Placement, core::Error> {
     let counts: Vec<_> = planner.counts().collect();
-    let mut nodes = planner.assess(|plan| plan.ledger().placement().to_vec())?.into_iter();
-    let nodes = counts.into_iter().map(|count| nodes.by_ref().take(count as usize).collect());
-    Ok(Placement { nodes: nodes.collect(), gone: Default::default(), workers: None })
+    planner.assess(|plan| Placement::of(&counts, plan.ledger().placement()))
 }
 
 /// Needs the planner to hold the running plan.
 fn promising_upgrades(planner: &mut Planner) -> Result<Vec<core::Usage>, core::Error> {
-    let mut usages: Vec<_> = planner.assess(|plan| plan.ledger().usage().collect())?;
+    let mut usages: Vec<_> =
+        planner.assess(|plan| plan.ledger().usage().chain(plan.further_usage()).collect())?;
     usages.retain(|usage| {
         usage.available.is_finite()
-            && matches!(usage.subject, Subject::Node(_) | Subject::Site(_) | Subject::Link(_))
+            && matches!(
+                usage.subject,
+                Subject::Node(_) | Subject::Site(_) | Subject::Link(_) | Subject::Offer { .. }
+            )
     });
     usages.sort_by(|a, b| (b.needed * a.available).total_cmp(&(a.needed * b.available)));
     // A link is upgraded in both directions at once.
@@ -123,6 +125,12 @@ impl Problem {
         settings: &Settings,
         observer: &dyn Observer,
     ) -> Result<WhatIf, Error> {
+        if let Some((part, placement)) = self.part_for(placement)? {
+            return part.what_if(&placement, settings, observer);
+        }
+        // The standbys must hold as the rates grow, too.
+        let placement = &self.with_standbys_found(placement, settings, observer)?;
+        let growth = self.with_standbys(placement, settings, |planner| Ok(planner.growth()))?;
         let (counts, nodes, mut settings) =
             (placement.counts(), placement.nodes.concat(), settings.clone());
         let max_moves = *settings.max_moves.get_or_insert((nodes.len() as u32 / 10).max(3));
@@ -142,20 +150,20 @@ impl Problem {
             settings.simulation_time_limit.or(settings.time_limit).map(|limit| limit / jobs);
         check.events = Some(usual_events(&settings, nodes.len()));
         let mut only_on = vec![Vec::new(); self.specs.nodes.len()];
-        for (index, operator) in self
-            .document()
-            .operators
-            .iter()
-            .enumerate()
-            .filter(|(_, operator)| operator.nodes.is_some() || operator.tags.is_some())
+        for (index, operator) in
+            self.document().operators.iter().enumerate().filter(|(_, operator)| {
+                operator.nodes.is_some() || operator.tags.is_some() || operator.resources.is_some()
+            })
         {
-            if let [node] = self.specs.allowed(index)[..] {
+            let mut allowed = self.specs.allowed(index);
+            allowed.retain(|&node| self.requirements.resources.is_equipped(index, node));
+            if let [node] = allowed[..] {
                 only_on[node].push(operator.name.clone());
             }
         }
         self.with_planner(&settings, |planner| {
             planner.adopt(&counts, &nodes)?;
-            let (growth, candidates) = (planner.growth(), promising_upgrades(planner)?);
+            let candidates = promising_upgrades(planner)?;
             let unchanged = replace(planner, None)?;
             let before = self.measure(&held(planner)?, None, &check, observer);
             let value = unchanged.value_before.map(rounded);

@@ -44,6 +44,9 @@ pub(crate) fn assumptions(
     source.chain(usual).filter(|(key, _)| !has(key)).collect()
 }
 
+/// The custom grouping that the scheduler's jar supplies for `nearest`.
+pub(crate) const NEAREST_GROUPING: &str = "dev.edgedag.storm.NearestGrouping";
+
 /// The problem file's word for a grouping, where it differs from Storm's. A load-aware shuffle
 /// keeps to local receivers until they are far behind.
 pub(crate) fn grouping(storms: &str, load_aware: bool) -> Option<&'static str> {

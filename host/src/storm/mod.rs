@@ -9,7 +9,8 @@ mod topology;
 mod upkeep;
 
 pub(crate) use defaults::{
-    SPOUT_RATE, TICKED_RATE, TRANSFER_WAIT_MS, assumptions, grouping, has_figures, runtime,
+    NEAREST_GROUPING, SPOUT_RATE, TICKED_RATE, TRANSFER_WAIT_MS, assumptions, grouping,
+    has_figures, runtime,
 };
 pub(crate) use hosts::find_host;
 pub use topology::model_topology;

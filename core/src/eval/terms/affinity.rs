@@ -22,7 +22,7 @@ struct RuleCounters {
     astray: u32,
 }
 
-pub(super) struct Affinity<'a> {
+pub(in crate::eval) struct Affinity<'a> {
     asked: &'a Requirements<'a>,
     on_node: Counts<'a>,
     rules: &'a mut [RuleCounters],
@@ -62,7 +62,7 @@ impl<'a> Affinity<'a> {
         Self {
             asked,
             on_node: Counts::carve(arena, asked.template.replica_count()),
-            rules: arena.take(asked.max_rules as usize),
+            rules: arena.take(asked.room.rules as usize),
             breaches: Breaches::default(),
         }
     }

@@ -7,7 +7,7 @@ use crate::eval::{Evaluator, Usage};
 use crate::model::{Key, Requirements};
 use crate::{NodeId, OperatorId, Problem, Resource, Subject};
 
-pub(super) struct Deadlines<'a> {
+pub(in crate::eval) struct Deadlines<'a> {
     asked: &'a Requirements<'a>,
     timing: Timing<'a>,
     /// For each operator, as [`Tally::lateness`].

@@ -8,7 +8,7 @@ use crate::eval::Evaluator;
 use crate::model::{Goal, Requirements};
 use crate::{NodeId, Problem};
 
-pub(super) struct LoadWatts<'a> {
+pub(in crate::eval) struct LoadWatts<'a> {
     asked: &'a Requirements<'a>,
     scale: f64,
     nodes: PerNode<'a>,

@@ -39,7 +39,7 @@ impl Portion {
 impl<'p> Evaluator<'p, '_> {
     #[inline]
     pub(in crate::eval) fn run(&self, op: &Op, parts: &Parts, node: NodeId) -> Run {
-        let inverse_speed = self.problem.network.node(node).inverse_mips;
+        let inverse_speed = self.problem.inverse_mips(op, node);
         let cpu = scale(op.cpu, parts.rate) + scale(op.upkeep, parts.upkeep);
         let busy = (scale(cpu, inverse_speed) + scale(op.blocked(), parts.rate)) as i64;
         let mut cost =
@@ -47,7 +47,7 @@ impl<'p> Evaluator<'p, '_> {
         if self.problem.is_queued() {
             cost += queueing::at_replica(op, cost, busy, self.problem.scales.wait_cap);
         }
-        Run { cost, cpu, busy }
+        Run { cost, cpu: self.problem.cpu_load(op, node, cpu), busy }
     }
 
     /// What goes from `sender` to `receiver`, if the sender spreads its messages over `ways`.
@@ -100,7 +100,7 @@ impl<'p> Evaluator<'p, '_> {
         }
         if self.problem.is_queued() {
             let computing = scale(
-                scale(op.work, self.problem.network.node(node).inverse_mips),
+                scale(op.work, self.problem.inverse_mips(op, node)),
                 scale(op.share, parts.share),
             );
             self.loads.enqueue(resource, &Customer::at_cpu(op, computing, cpu), sign);
@@ -140,7 +140,7 @@ impl<'p> Evaluator<'p, '_> {
         }
     }
 
-    fn post_delivery(
+    pub(in crate::eval) fn post_delivery(
         &mut self,
         stream: u32,
         sender: usize,
@@ -203,6 +203,9 @@ impl<'p> Evaluator<'p, '_> {
             return 0;
         }
         let receiver = self.problem.graph.receiver(edge);
+        if edge.is_nearest() {
+            return self.nearest(edge, sender).ways;
+        }
         self.local_receivers(edge, sender).map(|replica| receiver.ways_to(replica)).sum()
     }
 
@@ -210,6 +213,9 @@ impl<'p> Evaluator<'p, '_> {
     pub(in crate::eval) fn post_sender(&mut self, stream: u32, sender: usize, sign: i64) {
         let graph = &self.problem.graph;
         let (edge, from) = (graph.edge(stream), self.at[sender]);
+        if edge.is_nearest() {
+            return self.post_nearest(stream, sender, sign);
+        }
         let (op, local) = (graph.receiver(edge), self.local_ways(edge, sender));
         let (targets, ways) = (edge.targets(op), if local > 0 { local } else { edge.ways(op) });
         let mut portion = self.portion(edge, [sender, targets.start], ways);
@@ -265,7 +271,7 @@ impl<'p> Evaluator<'p, '_> {
         between: [NodeId; 2],
         sign: i64,
     ) {
-        let graph = &self.problem.graph;
+        let (graph, mut rival) = (&self.problem.graph, 0);
         for &stream in graph.around(op) {
             let edge = graph.edge(stream);
             let sends = edge.from == graph.owner[replica];
@@ -279,6 +285,9 @@ impl<'p> Evaluator<'p, '_> {
                     }
                 }
                 None if sends => self.post_sender(stream, replica, sign),
+                None if edge.is_nearest() => {
+                    self.post_senders_near(stream, replica, between, &mut rival, sign)
+                }
                 None => self.post_senders_to(stream, replica, between, sign),
             }
         }

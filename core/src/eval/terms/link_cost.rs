@@ -10,7 +10,7 @@ use crate::model::{Goal, Requirements};
 /// Gigabytes in an hour, for each Mbit/s.
 const GB_PER_HOUR: f64 = 3600.0 / 8000.0;
 
-pub(super) struct LinkCost<'a> {
+pub(in crate::eval) struct LinkCost<'a> {
     asked: &'a Requirements<'a>,
     scale: f64,
     /// What each direction of a link was last charged.

@@ -52,7 +52,7 @@ struct Restart {
     causes: i64,
 }
 
-pub(super) struct Migration<'a> {
+pub(in crate::eval) struct Migration<'a> {
     asked: &'a Requirements<'a>,
     origins: &'a mut [Origin],
     nodes: &'a mut [Restart],
@@ -113,6 +113,10 @@ impl<'a> Migration<'a> {
 }
 
 impl Term for Migration<'_> {
+    fn concerns_standbys(&self) -> bool {
+        false
+    }
+
     /// Counts the replicas that are added and removed, which no placement changes.
     fn clear(&mut self, problem: &Problem) {
         let asked = self.asked;

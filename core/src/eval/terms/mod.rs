@@ -9,15 +9,18 @@ pub(super) mod latency;
 pub(super) mod queueing;
 
 mod affinity;
+mod counted;
 pub(crate) mod deadline;
 mod energy;
 pub(crate) mod link_cost;
+mod mean_limit;
 pub(crate) mod migration;
 pub(crate) mod node_cost;
-mod outage;
+pub(crate) mod outage;
 mod pending;
 mod power_limit;
 mod replica_counts;
+pub(super) mod scenarios;
 mod spread;
 mod tail;
 pub(crate) mod watts;
@@ -34,6 +37,8 @@ pub(crate) struct Tally {
     /// How many rules are broken, and by how many replicas in all.
     pub breaches: u32,
     pub shortfall: u32,
+    /// By how much limits are broken in scenarios, in typical replicas. They count as breaches too.
+    pub overload: f32,
     /// How many limits on time or power are passed, and by how many billionths of themselves in all.
     pub late: u32,
     pub lateness: u64,
@@ -43,6 +48,8 @@ pub(crate) struct Tally {
     pub optional_replicas: u32,
     /// The picoseconds that further replicas add to the mean, because their windows fill more slowly.
     pub window_wait: i64,
+    /// The picoseconds by which the scenarios that have a weight raise or lower the mean.
+    pub scenarios: i64,
     /// The picoseconds that interruptions add to the mean, when spread over the horizon.
     pub pause: i64,
     /// The goal's figure, unless the goal is the mean: picoseconds, or a scaled price.
@@ -52,6 +59,12 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
+    /// The figure of the goal `mean`, given the evaluator's cost.
+    #[inline]
+    pub fn mean(&self, cost: i64) -> i64 {
+        cost + self.scenarios + self.window_wait
+    }
+
     /// Adds what rules that are broken by so many replicas each contribute.
     fn add_breaches(&mut self, breaches: &Breaches) {
         self.breaches += breaches.rules;
@@ -121,6 +134,8 @@ pub(crate) enum Kind {
     Counted,
     /// The evaluator's loads and delays too.
     Derived,
+    /// The same, but it is a dear limit, which is only asked once a move has passed the other terms.
+    Deferred,
     /// The same, but it is a dear limit that seldom binds, so it is only looked at now and then
     /// until it is found broken. Integer programming calls this a lazy constraint.
     Lazy,
@@ -145,6 +160,16 @@ pub(crate) trait Term {
 
     /// Whether it is a goal's figure, which a search for the mean leaves out.
     fn is_goal(&self) -> bool {
+        false
+    }
+
+    /// Whether it has a say in where a standby puts the replicas that are lost.
+    fn concerns_standbys(&self) -> bool {
+        !self.is_goal()
+    }
+
+    /// Whether it has nothing to object to for the time being.
+    fn is_dormant(&self) -> bool {
         false
     }
 
@@ -189,24 +214,37 @@ pub(crate) trait Term {
         0
     }
 
-    /// How it is broken at one of those places, if it is.
-    fn violation(&self, _evaluator: &Evaluator, _place: usize) -> Option<Usage> {
+    /// What is needed and what there is at one of those places, if the term is about an amount in use.
+    fn usage(&self, _evaluator: &Evaluator, _place: usize) -> Option<Usage> {
         None
+    }
+
+    /// How it is broken at one of those places, if it is.
+    fn violation(&self, evaluator: &Evaluator, place: usize) -> Option<Usage> {
+        self.usage(evaluator, place).filter(|usage| usage.broken)
     }
 }
 
+/// Which of the terms that some requirements call for are wanted.
+#[derive(Clone, Copy)]
+pub(crate) struct Scope {
+    /// Also those that they do not call for, which gives the most memory that terms can need.
+    pub every: bool,
+    /// Only those whose figures differ between scenarios.
+    pub is_scenario: bool,
+}
+
 macro_rules! terms {
-    ($($name:ident: $term:ident,)*) => {
+    ($($name:ident: $term:ident, $varies:literal;)*) => {
         /// The terms that some requirements call for. One that is absent takes no memory and no time.
         pub(crate) struct Terms<'a> {
-            $($name: Option<$name::$term<'a>>,)*
+            $(pub(super) $name: Option<$name::$term<'a>>,)*
         }
 
         impl<'a> Terms<'a> {
-            /// With `every`, all terms are present, which gives the most memory that they can need.
-            pub fn carve(arena: &mut Arena<'a>, asked: &'a Requirements<'a>, every: bool) -> Self {
+            pub fn carve(arena: &mut Arena<'a>, asked: &'a Requirements<'a>, scope: Scope) -> Self {
                 Self {
-                    $($name: (every || $name::$term::applies(asked))
+                    $($name: (($varies || !scope.is_scenario) && (scope.every || $name::$term::applies(asked)))
                         .then(|| $name::$term::carve(arena, asked)),)*
                 }
             }
@@ -228,18 +266,23 @@ macro_rules! terms {
     };
 }
 
-// Violations are listed in this order.
+// The flag says whether each scenario has a copy of the term. Terms add to a tally in this order, which
+// matters twice: `scenarios` weighs the goal's figure of the terms before it, and `mean_limit` bounds the
+// mean that all others have added to.
 terms! {
-    outage: Outage,
-    affinity: Affinity,
-    spread: Spread,
-    deadline: Deadlines,
-    pending: Pending,
-    power_limit: PowerLimit,
-    tail: Tail,
-    node_cost: NodeCost,
-    link_cost: LinkCost,
-    energy: LoadWatts,
-    migration: Migration,
-    replica_counts: ReplicaCounts,
+    outage: Outage, false;
+    affinity: Affinity, false;
+    spread: Spread, false;
+    counted: Counted, false;
+    deadline: Deadlines, true;
+    pending: Pending, true;
+    power_limit: PowerLimit, true;
+    tail: Tail, true;
+    link_cost: LinkCost, true;
+    energy: LoadWatts, true;
+    scenarios: Scenarios, false;
+    node_cost: NodeCost, false;
+    migration: Migration, false;
+    replica_counts: ReplicaCounts, false;
+    mean_limit: MeanLimit, false;
 }

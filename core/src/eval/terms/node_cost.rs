@@ -11,11 +11,13 @@ use crate::{NodeId, Problem};
 /// With this many replicas, a node adds half of its price to the guide.
 const HALF_FULL: i64 = 3;
 
-pub(super) struct NodeCost<'a> {
+pub(crate) struct NodeCost<'a> {
     asked: &'a Requirements<'a>,
     scale: f64,
     /// The replicas on each node.
     replicas: &'a mut [u32],
+    /// Not zero for the nodes that are paid for even while they are empty, since standbys need them.
+    reserved: &'a mut [u8],
     total: i64,
     /// A node counts for less here as it empties, or no single move would show the way to freeing it.
     guide: i64,
@@ -44,11 +46,24 @@ impl<'a> NodeCost<'a> {
 
     pub fn carve(arena: &mut Arena<'a>, asked: &'a Requirements<'a>) -> Self {
         let replicas = arena.take(asked.template.node_count());
-        Self { asked, scale: scale(asked), replicas, total: 0, guide: 0 }
+        let reserved = arena.take(if asked.survives() { asked.template.node_count() } else { 0 });
+        Self { asked, scale: scale(asked), replicas, reserved, total: 0, guide: 0 }
+    }
+
+    /// Reserves just these nodes, if the goal pays for standbys. A recount must follow.
+    pub fn reserve(&mut self, is_reserved: impl Fn(usize) -> bool) {
+        let pays = self.asked.aim.goal.pays_for_standbys();
+        (0..self.reserved.len())
+            .for_each(|node| self.reserved[node] = (pays && is_reserved(node)).into());
     }
 
     #[inline]
-    fn price(&self, node: NodeId) -> i64 {
+    fn is_reserved(&self, node: NodeId) -> bool {
+        self.reserved.get(node.index()).is_some_and(|&flag| flag != 0)
+    }
+
+    #[inline]
+    pub fn price(&self, node: NodeId) -> i64 {
         let price = match self.asked.aim.goal {
             Goal::Money => self.asked.node_prices[node.index()],
             Goal::Energy => self.asked.node_power[node.index()].idle,
@@ -63,13 +78,19 @@ impl Term for NodeCost<'_> {
         true
     }
 
+    fn concerns_standbys(&self) -> bool {
+        self.asked.aim.goal.pays_for_standbys()
+    }
+
     fn clear(&mut self, _: &Problem) {
         self.replicas.fill(0);
-        (self.total, self.guide) = (0, 0);
+        let reserved =
+            (0..self.reserved.len()).map(NodeId::at).filter(|&node| self.is_reserved(node));
+        (self.total, self.guide) = (reserved.map(|node| self.price(node)).sum(), 0);
     }
 
     fn count(&mut self, problem: &Problem, replica: usize, node: NodeId, sign: i32) {
-        if problem.graph.op_of(replica).is_external() {
+        if problem.graph.op_of(replica).is_external() || self.is_reserved(node) {
             return;
         }
         let (price, before) = (self.price(node), self.replicas[node.index()]);
@@ -91,11 +112,12 @@ impl Term for NodeCost<'_> {
     }
 
     fn object(&self, _: &Problem, _: usize, node: NodeId, to: &mut Objections) {
-        to.soft += u32::from(self.replicas[node.index()] == 0 && self.price(node) > 0);
+        let is_new = self.replicas[node.index()] == 0 && !self.is_reserved(node);
+        to.soft += u32::from(is_new && self.price(node) > 0);
     }
 
     fn tells_apart(&self, [one, other]: [NodeId; 2]) -> bool {
-        self.price(one) != self.price(other)
+        self.price(one) != self.price(other) || self.is_reserved(one) != self.is_reserved(other)
     }
 
     /// Empties a whole node, since only that saves its price.

@@ -8,7 +8,7 @@ use crate::eval::{Evaluator, Usage};
 use crate::model::{Key, Requirements};
 use crate::{NodeId, OperatorId, Problem, Resource, Subject};
 
-pub(super) struct Pending<'a> {
+pub(in crate::eval) struct Pending<'a> {
     asked: &'a Requirements<'a>,
     timing: Timing<'a>,
     /// For each source with a limit, the mean number of its messages that await their ack.

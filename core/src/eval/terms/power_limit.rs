@@ -7,7 +7,7 @@ use crate::eval::{Evaluator, Usage};
 use crate::model::{Power, Requirements};
 use crate::{NodeId, Problem, Resource, Subject};
 
-pub(super) struct PowerLimit<'a> {
+pub(in crate::eval) struct PowerLimit<'a> {
     asked: &'a Requirements<'a>,
     /// By how many billionths of its limit each node is over it.
     excess: PerNode<'a>,
@@ -42,7 +42,7 @@ impl Term for PowerLimit<'_> {
 
     fn update(&mut self, evaluator: &Evaluator) -> u64 {
         let asked = self.asked;
-        self.excess.update(|node| match asked.node_power[node] {
+        self.excess.update(|node| match asked.power(node) {
             power if power.binds() => {
                 Tally::excess(watts::of_node(asked, evaluator, node), power.max) as i64
             }
@@ -56,24 +56,24 @@ impl Term for PowerLimit<'_> {
     }
 
     fn object(&self, problem: &Problem, replica: usize, node: NodeId, to: &mut Objections) {
-        let power = self.asked.node_power[node.index()];
+        let power = self.asked.power(node.index());
         let is_too_weak = power.binds() && power.idle > power.max;
         to.hard += u32::from(is_too_weak && !problem.graph.op_of(replica).is_external());
     }
 
     fn tells_apart(&self, [one, other]: [NodeId; 2]) -> bool {
-        self.asked.node_power[one.index()] != self.asked.node_power[other.index()]
+        self.asked.power(one.index()) != self.asked.power(other.index())
     }
 
     fn places(&self) -> usize {
         self.excess.figures.len()
     }
 
-    fn violation(&self, evaluator: &Evaluator, node: usize) -> Option<Usage> {
-        (self.excess.figures[node] > 0).then(|| {
-            let (drawn, limit) =
-                (watts::of_node(self.asked, evaluator, node), self.asked.node_power[node].max);
-            Usage::breach(Subject::Node(NodeId::at(node)), Resource::Watts, drawn, limit)
-        })
+    fn usage(&self, evaluator: &Evaluator, node: usize) -> Option<Usage> {
+        let (drawn, limit) =
+            (watts::of_node(self.asked, evaluator, node), self.asked.power(node).max);
+        let usage = Usage::breach(Subject::Node(NodeId::at(node)), Resource::Watts, drawn, limit);
+        (drawn > 0.0 && limit > 0.0)
+            .then_some(Usage { broken: self.excess.figures[node] > 0, ..usage })
     }
 }

@@ -7,7 +7,7 @@ use crate::model::Requirements;
 use crate::model::graph::Graph;
 use crate::{Problem, fixed};
 
-pub(super) struct ReplicaCounts<'a> {
+pub(in crate::eval) struct ReplicaCounts<'a> {
     asked: &'a Requirements<'a>,
     /// Scratch: the wait for each operator's window.
     waits_ms: &'a mut [f64],

@@ -29,7 +29,7 @@ impl Operator {
     }
 }
 
-pub(super) struct Spread<'a> {
+pub(in crate::eval) struct Spread<'a> {
     asked: &'a Requirements<'a>,
     at_site: Counts<'a>,
     operators: &'a mut [Operator],

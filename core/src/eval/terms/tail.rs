@@ -7,7 +7,7 @@ use crate::eval::timing::Timing;
 use crate::model::{Goal, Requirements};
 use crate::{NodeId, Problem, fixed};
 
-pub(super) struct Tail<'a> {
+pub(in crate::eval) struct Tail<'a> {
     goal: Goal,
     timing: Timing<'a>,
     /// The goal's figure in picoseconds.

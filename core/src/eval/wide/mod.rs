@@ -104,13 +104,15 @@ impl WideStream {
 }
 
 /// How much counting would save on a stream: the logarithm of its pairs, or zero for nothing.
-/// Processes on a node differ from pair to pair, so with workers no stream is wide.
+/// Processes on a node differ from pair to pair, so with workers no stream is wide. Nor is one
+/// that goes to the nearest receivers, as those differ from sender to sender.
 fn rank(problem: &Problem, edge: &Edge) -> u32 {
     let graph = &problem.graph;
     let senders = graph.sender(edge).replicas().len();
     let receivers = edge.targets(graph.receiver(edge)).len();
     let min_width = MIN_WIDTH.max(2 * usize::from(problem.network.class_count));
-    let gains = senders.max(receivers) >= min_width && problem.workers().is_none();
+    let gains =
+        senders.max(receivers) >= min_width && problem.workers().is_none() && !edge.is_nearest();
     if gains { (senders * receivers).ilog2() } else { 0 }
 }
 

@@ -141,8 +141,8 @@ impl Dealing {
         let problem = space.problem();
         let op = problem.graph.op_of(replica);
         let chain = downstream(&problem.graph, op, true).chain([op]);
-        let cpu =
-            (chain.map(|op| op.cpu + op.upkeep).sum::<u64>() / u64::from(op.replica_count)) as i64;
+        let cpu = chain.map(|op| problem.graph.at_best(op, op.cpu + op.upkeep)).sum::<u64>();
+        let cpu = (cpu / u64::from(op.replica_count)) as i64;
         let (pins, pool) = (problem.graph.pins_of(op), problem.pool_size(op));
         if self.is_rushed {
             self.standard = Standard::AdmitsReplica;

@@ -103,7 +103,13 @@ impl Greedy {
             core::iter::successors(next_in_lane(space, replica), |&last| next_in_lane(space, last))
                 .take(16)
         {
-            add_own_demand(space, follower, &mut best.lane);
+            let op = problem.graph.op_of(follower);
+            add_own_demand(
+                space,
+                follower,
+                problem.graph.at_best(op, cpu_each(op)),
+                &mut best.lane,
+            );
         }
         if let Some(hub) = self.hub.filter(|_| op.pin_count == 0) {
             best.try_near_peers(self.cursor, Some(hub));
@@ -181,11 +187,11 @@ fn each_peer(space: &Space, replica: usize, visit: &mut dyn FnMut(Peer)) {
     }
 }
 
-/// Adds what `replica` needs on any node.
-fn add_own_demand(space: &Space, replica: usize, demand: &mut [i64; PER_NODE]) {
+/// Adds what `replica` needs on any node, if it takes so much `cpu` there.
+fn add_own_demand(space: &Space, replica: usize, cpu: u64, demand: &mut [i64; PER_NODE]) {
     let graph = &space.problem().graph;
     let op = graph.op_of(replica);
-    demand[CPU] += cpu_each(op) as i64;
+    demand[CPU] += cpu as i64;
     demand[MEMORY] += op.memory as i64;
     demand[SLOTS] += if op.is_external() { 0 } else { UNIT };
     for edge in graph
@@ -203,7 +209,8 @@ fn add_own_demand(space: &Space, replica: usize, demand: &mut [i64; PER_NODE]) {
 fn demand(space: &Space, replica: usize, node: NodeId) -> [i64; PER_NODE] {
     let problem = space.problem();
     let mut demand = [0; PER_NODE];
-    add_own_demand(space, replica, &mut demand);
+    let op = problem.graph.op_of(replica);
+    add_own_demand(space, replica, problem.cpu_load(op, node, cpu_each(op)), &mut demand);
     if demand[SLOTS] > 0 && space.evaluator.loads.load[node.index() * PER_NODE + SLOTS] == 0 {
         demand[MEMORY] += problem.scales.worker_memory;
     }
@@ -301,7 +308,7 @@ impl Candidate<'_, '_, '_> {
             );
         }
         let (inverse_speed, replicas) =
-            (network.node(node).inverse_mips, u64::from(op.replica_count));
+            (problem.inverse_mips(op, node), u64::from(op.replica_count));
         let busy =
             (scale(cpu_each(op), inverse_speed) + op.blocked() / replicas) as f32 / UNIT as f32;
         overload += (busy - 1.0).max(0.0);

@@ -145,7 +145,7 @@ impl<'a> Domains<'a> {
         }
         let problem = evaluator.problem;
         (self.has_room_for(problem, MEMORY, |op| op.memory)
-            && self.has_room_for(problem, CPU, |op| if op.replica_count == 1 { op.cpu } else { 0 }))
+            && self.has_room_for(problem, CPU, least_cpu))
         .then_some(effort)
     }
 
@@ -201,6 +201,12 @@ impl<'a> Domains<'a> {
     }
 }
 
+/// The CPU load that a replica is sure to have, wherever it and the others are.
+#[inline]
+fn least_cpu(op: &Op) -> u64 {
+    if op.replica_count == 1 && !op.is_accelerated() { op.cpu } else { 0 }
+}
+
 #[inline]
 pub(super) fn may_share(problem: &Problem, replicas: [usize; 2], node: usize) -> bool {
     let (ops, capacity) = (
@@ -210,5 +216,5 @@ pub(super) fn may_share(problem: &Problem, replicas: [usize; 2], node: usize) ->
     let sum = |need: fn(&Op) -> u64| (need(ops[0]) + need(ops[1])) as i64;
     sum(|op| if op.is_external() { 0 } else { UNIT as u64 }) <= capacity[SLOTS]
         && sum(|op| op.memory) <= capacity[MEMORY]
-        && sum(|op| if op.replica_count == 1 { op.cpu } else { 0 }) <= capacity[CPU]
+        && sum(least_cpu) <= capacity[CPU]
 }

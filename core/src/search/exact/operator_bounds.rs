@@ -22,11 +22,7 @@ pub(crate) fn table_words(problem: &Problem) -> usize {
 }
 
 fn least_inverse_mips(problem: &Problem, op: &Op) -> u64 {
-    problem
-        .choices_from(op, 0)
-        .map(|node| problem.network.node(node).inverse_mips)
-        .min()
-        .unwrap_or(0)
+    problem.choices_from(op, 0).map(|node| problem.inverse_mips(op, node)).min().unwrap_or(0)
 }
 
 /// The earliest finish of each operator, if no queue formed and each path could have its own best nodes.
@@ -57,7 +53,7 @@ pub(crate) fn earliest_finishes_ms<'m>(
             let inverse_speed = if width == 1 {
                 least_inverse_mips(problem, op)
             } else {
-                problem.network.node(node).inverse_mips
+                problem.inverse_mips(op, node)
             };
             let own_ms =
                 window_ms + (scale(op.work, inverse_speed) + op.blocking) as f64 / PS_PER_MS;

@@ -1,7 +1,7 @@
 //! Quick proofs: a cost that no plan goes below, and problems that no plan can fit.
 
 use crate::fixed::{UNIT, scale};
-use crate::model::graph::Op;
+use crate::model::graph::{Graph, Op};
 use crate::model::network::{CPU, MEMORY, PER_NODE, SLOTS};
 use crate::search::space::Space;
 use crate::{NodeId, Problem};
@@ -9,7 +9,8 @@ use crate::{NodeId, Problem};
 /// The least inverse speed of the nodes on which a replica of `op` may be.
 fn least_inverse_mips(space: &Space, op: &Op, fastest: u64) -> u64 {
     let problem = space.problem();
-    let inverse_speed = |node: NodeId| problem.network.node(node).inverse_mips;
+    let inverse_speed = |node: NodeId| problem.inverse_mips(op, node);
+    let fastest = problem.graph.at_best(op, fastest);
     let kept = op
         .replicas()
         .filter(|&replica| space.is_fixed(replica))
@@ -71,19 +72,19 @@ pub(in crate::search) fn is_hopeless(space: &mut Space) -> bool {
         let busy = scale(cpu, least_inverse_mips(space, op, fastest)) + op.blocked() / replicas;
         op.has_unmet_tags()
             || exceeds(busy, loads.busy_limit() as u64)
-            || exceeds(cpu, most_cpu)
+            || exceeds(problem.graph.at_best(op, cpu), most_cpu)
             || op.memory > most_memory
     };
-    let total = |kind: usize, each: fn(&Op) -> u64| {
+    let total = |kind: usize, each: fn(&Graph, &Op) -> u64| {
         exceeds(
-            problem.graph.ops.iter().map(each).sum(),
+            problem.graph.ops.iter().map(|op| each(&problem.graph, op)).sum(),
             capacity(kind).fold(0, u64::saturating_add),
         )
     };
     problem.graph.ops.iter().any(fits_nowhere)
-        || total(CPU, |op| op.cpu + op.upkeep)
-        || total(MEMORY, |op| op.memory * u64::from(op.replica_count))
-        || total(SLOTS, |op| {
+        || total(CPU, |graph, op| graph.at_best(op, op.cpu + op.upkeep))
+        || total(MEMORY, |_, op| op.memory * u64::from(op.replica_count))
+        || total(SLOTS, |_, op| {
             if op.is_external() { 0 } else { u64::from(op.replica_count) * UNIT as u64 }
         })
 }

@@ -82,7 +82,11 @@ impl<'a> Relaxation<'a> {
         let fastest = problem.network.nodes.iter().map(|node| node.inverse_mips).min().unwrap_or(0);
         let unsettled = graph.ops.iter().filter(|op| !problem.is_settled(op));
         self.constant = unsettled
-            .map(|op| 0.9999 * scale(scale(op.work, fastest) + op.blocking, op.share) as f64)
+            .map(|op| {
+                0.9999
+                    * scale(scale(op.work, graph.at_best(op, fastest)) + op.blocking, op.share)
+                        as f64
+            })
             .sum();
     }
 

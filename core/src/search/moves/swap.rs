@@ -44,7 +44,8 @@ pub(super) fn has_room(space: &Space, op: &Op, node: NodeId) -> bool {
         &space.evaluator.loads.load[first..first + PER_NODE],
         &space.problem().network.capacity[first..first + PER_NODE],
     );
-    let cpu = if op.replica_count == 1 { op.cpu as i64 } else { 0 };
+    let cpu =
+        if op.replica_count == 1 { space.problem().cpu_load(op, node, op.cpu) as i64 } else { 0 };
     (load[SLOTS] + UNIT <= capacity[SLOTS] || op.is_external())
         & (load[MEMORY] + op.memory as i64 <= capacity[MEMORY])
         & (load[CPU] + cpu <= capacity[CPU])

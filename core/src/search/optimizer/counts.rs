@@ -24,13 +24,23 @@ pub(super) fn enough(asked: &Requirements, operator: usize) -> u16 {
     if min == max {
         return max;
     }
-    let (template, most_busy) = (asked.template, COMFORTABLE * (1.0 - asked.aim.headroom));
+    let (template, most_busy) =
+        (asked.template, COMFORTABLE * (1.0 - asked.aim.headroom) / asked.scenarios.peak());
     let fewest =
         operator_bounds::fewest_replicas(template, &template.graph.ops[operator], most_busy);
     let min_sites = asked.get(operator, Key::MinSites) as u16;
     // More replicas of a time window are more firings, where they do not help.
     let otherwise = if template.graph.ops[operator].window > 0 { min } else { max };
     fewest.map_or(otherwise, |fewest| fewest as u16).max(min_sites).clamp(min, max)
+}
+
+/// The count that runs, or for a new operator enough.
+pub(super) fn forced(asked: &Requirements, operator: usize) -> u16 {
+    if asked.running_count(operator) == 0 {
+        enough(asked, operator)
+    } else {
+        asked.kept_count(operator)
+    }
 }
 
 /// Raises each operator that a local stream feeds to a replica for each of its senders. Counts that

@@ -7,6 +7,8 @@ mod counts;
 mod incumbent;
 mod proofs;
 mod stages;
+mod standbys;
+mod survival;
 #[cfg(test)]
 mod tests;
 mod workspace;
@@ -16,18 +18,21 @@ use super::exact::BranchAndBound;
 use super::reranking::Statistic;
 use super::{Algorithm, Brief, Layout, Options, Pass, Space, Tools, Verdict};
 use crate::arena::Arena;
-use crate::eval::{Evaluator, Figures, Pursuit};
-use crate::model::{Goal, Key, Requirements, Variant};
+use crate::eval::{Evaluator, Figures, Pursuit, ScenarioSlot};
+use crate::model::{Goal, Requirements, Variant};
 use crate::sim::Simulator;
 use crate::{Error, NodeId, Step, fixed};
 use counts::CountSearch;
 use incumbent::{Incumbent, Merit};
 use stages::Stage;
+use survival::Survival;
 use workspace::{Parts, Workspace};
 
 /// For a percentile, all plans are simulated if there are no more than this, and else the best few.
 const MAX_SIMULATED: usize = 256;
 const PERCENTILE_FINALISTS: usize = 6;
+/// Where standbys are wanted, the plan itself gets this part of the time.
+const SHARE_BEFORE_STANDBYS: f32 = 0.5;
 
 /// What is known about the plan that has been found.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -37,7 +42,9 @@ pub struct Outcome {
     pub verdict: Verdict,
     /// The goal's figure.
     pub value: f64,
-    /// The same with only the forced moves made, if a plan runs and that breaks no limit.
+    /// The figure that the goal `mean` would have.
+    pub mean_ms: f64,
+    /// The goal's figure with only the forced moves made, if a plan runs and that breaks no limit.
     pub value_before: Option<f64>,
     /// No feasible plan has a lower cost. There is none under a scenario.
     pub lower_bound_ms: Option<f64>,
@@ -54,6 +61,8 @@ enum Start {
     Best(Option<usize>),
     /// From the running plan, of which only what cannot stay moves.
     Forced,
+    /// The same, where the running plan's standbys say where those go.
+    Standby,
 }
 
 /// What one pass is to do.
@@ -102,6 +111,7 @@ pub struct Optimizer<'a> {
     best_pursuit: Pursuit,
     /// The running plan with what is forced and what repairs it. Others must beat it by the least gain.
     kept: Incumbent<'a>,
+    survival: Survival<'a>,
     /// Of the running plan with only what is forced.
     value_before: Option<f64>,
     was_broken: bool,
@@ -135,23 +145,29 @@ impl<'a> Optimizer<'a> {
         every_part: bool,
     ) -> usize {
         let parts = parts(asked, options, every_part);
-        let words = Arena::measure(|arena| Optimizer::carve(arena, asked, options, parts));
+        let words = Arena::measure(|arena| Optimizer::carve(arena, asked, options, parts, &mut []));
         // The search and the simulator each have an evaluator, which a variant may make larger.
-        let for_variant =
-            if parts.variant { 3 * Evaluator::variant_words(asked.template) } else { 0 };
+        let for_variant = (3 * usize::from(parts.variant) + asked.room.scenarios as usize)
+            * Evaluator::variant_words(asked.template);
         let for_messages = if parts.simulator { Simulator::message_words(messages) } else { 0 };
         words.saturating_add(for_variant).saturating_add(for_messages)
     }
 
-    /// Starts a search. Spare memory holds simulated messages, and never changes the result.
+    /// Starts a search. Spare memory holds simulated messages, and never changes the result. It needs
+    /// one of the `slots` for each scenario.
     pub fn new(
         asked: &'a Requirements<'a>,
         options: &Options,
         memory: &'a mut [u64],
+        slots: &'a mut [ScenarioSlot<'a>],
     ) -> Result<Self, Error> {
         options.check(asked.template)?;
+        if slots.len() < asked.scenario_count() {
+            return Err(Error::TooMany { what: "scenarios", limit: slots.len() as u32 });
+        }
         let mut arena = Arena::new(memory);
-        let mut optimizer = Self::carve(&mut arena, asked, options, parts(asked, options, false))?;
+        let mut optimizer =
+            Self::carve(&mut arena, asked, options, parts(asked, options, false), slots)?;
         arena.check()?;
         optimizer.workspace.take_rest(&mut arena)?;
         Ok(optimizer)
@@ -162,6 +178,7 @@ impl<'a> Optimizer<'a> {
         asked: &'a Requirements<'a>,
         options: &Options,
         parts: Parts,
+        slots: &'a mut [ScenarioSlot<'a>],
     ) -> Result<Self, Error> {
         let template = asked.template;
         let plans = counts::plans_if_few(asked).filter(|_| parts.objective);
@@ -189,10 +206,11 @@ impl<'a> Optimizer<'a> {
             counts: arena.take(template.operator_count()),
             count_search: CountSearch::default(),
             series_end: SeriesEnd::default(),
-            best: Incumbent::carve(arena, template),
+            best: Incumbent::carve(arena, asked),
             best_pursuit: Pursuit::Goal,
-            kept: Incumbent::carve(arena, template),
-            workspace: Workspace::carve(arena, asked, parts)?,
+            kept: Incumbent::carve(arena, asked),
+            survival: Survival::carve(arena, asked),
+            workspace: Workspace::carve(arena, asked, parts, slots)?,
             value_before: None,
             was_broken: false,
             lower_bound: 0,
@@ -235,8 +253,14 @@ impl<'a> Optimizer<'a> {
             (self.clock - self.pass_began) / (task.time_share * (1.0 - self.pass_began)).max(1e-6),
         );
         let bounds = task.bounds && (self.stage != Stage::Main || self.options.lane == 0);
+        let is_whole = self.stage != Stage::Survive;
         let step = self.workspace.bind(|space, tools| {
-            pass.step(space, Tools { exact: tools.exact.filter(|_| bounds), ..tools }, budget)
+            let multilevel = if is_whole { tools.multilevel } else { &mut [] };
+            pass.step(
+                space,
+                Tools { exact: tools.exact.filter(|_| bounds), multilevel, ..tools },
+                budget,
+            )
         });
         match step {
             Ok(Step::Running) => Ok(()),
@@ -251,7 +275,10 @@ impl<'a> Optimizer<'a> {
             self.find_quick_bounds();
         }
         let Some(task) = self.next_task() else {
-            self.choose_against_kept();
+            if self.survive()? == Step::Done {
+                self.stage = Stage::Done;
+                self.choose_against_kept();
+            }
             return Ok(());
         };
         (self.task, self.is_in_pass, self.pass_began) = (task, true, self.clock);
@@ -303,7 +330,9 @@ impl<'a> Optimizer<'a> {
         }
         let percentile =
             asked.aim.goal.tail().map(|(fraction, _)| Statistic::Percentile(fraction as f32));
-        options.judge = percentile.is_some() && self.task.pursuit != Pursuit::Repair
+        options.judge = percentile.is_some()
+            && self.task.pursuit != Pursuit::Repair
+            && self.stage != Stage::Survive
             || is_long && reranks_by_mean(asked, &self.options);
         let statistic = percentile.unwrap_or_default();
         (options, Brief { short: self.task.short, statistic, trial_seed: self.options.seed })
@@ -311,8 +340,11 @@ impl<'a> Optimizer<'a> {
 
     /// Takes in the result of the pass in hand.
     fn end_pass(&mut self) -> Result<(), Error> {
+        (self.is_in_pass, self.evaluations) = (false, self.evaluations + self.pass.evaluations());
+        if self.stage == Stage::Survive {
+            return self.end_survival_pass();
+        }
         let Self { asked, pass, workspace, .. } = self;
-        (self.is_in_pass, self.evaluations) = (false, self.evaluations + pass.evaluations());
         let (_, placement) = pass.winner().ok_or(Error::Unknown(crate::Item::Options))?;
         let merit = Merit {
             percentile_ms: pass.percentile_ms(),
@@ -331,7 +363,7 @@ impl<'a> Optimizer<'a> {
         if self.stage.is_count_search() {
             self.count_search.report(is_better);
         }
-        if self.stage == Stage::Forced {
+        if matches!(self.stage, Stage::Standby | Stage::Forced) {
             self.was_broken = !merit.score.is_feasible();
             self.value_before = (!self.was_broken).then(|| merit.value());
         }
@@ -384,7 +416,13 @@ impl<'a> Optimizer<'a> {
     /// Says which fraction of the time allowed has passed, so that the search ends in good order by
     /// a deadline. The result then depends on timing.
     pub fn hurry(&mut self, fraction: f32) {
-        self.clock = self.clock.max(fraction.min(1.0));
+        let share = if self.asked.survives() && self.stage < Stage::Survive {
+            SHARE_BEFORE_STANDBYS
+        } else {
+            1.0
+        };
+        self.clock = self.clock.max((fraction / share).min(1.0));
+        self.survival.clock = fraction.min(1.0);
     }
 
     /// Ends the searching with the best plan so far. If there is none yet, it first builds a quick one.
@@ -406,6 +444,7 @@ impl<'a> Optimizer<'a> {
         Ok(Outcome {
             verdict: self.verdict(),
             value: merit.value(),
+            mean_ms: merit.figures.mean_ms,
             value_before: self.value_before,
             lower_bound_ms: asked.scenario.is_none().then(|| fixed::millis(self.lower_bound)),
             evaluations: self.evaluations,
@@ -417,13 +456,14 @@ impl<'a> Optimizer<'a> {
         if !self.is_in_pass {
             return self.begin_next_pass();
         }
+        // A standby that is placed without looking would be no better than none.
+        if self.task.pursuit == Pursuit::Standby {
+            self.pass.hurry(1.0);
+            return self.step_pass(u64::MAX);
+        }
         let (was_searching, pass) = (self.pass.is_searching(), &mut self.pass);
         self.workspace.bind(|space, _| pass.stop(space));
         if was_searching { Ok(()) } else { self.end_pass() }
-    }
-
-    pub(crate) fn layout(&self) -> &Layout<'a> {
-        &self.best.layout
     }
 
     /// How many replicas each operator has in the plan, once it is finished.
@@ -434,6 +474,12 @@ impl<'a> Optimizer<'a> {
     /// The node of each of those replicas, operator after operator.
     pub fn placement(&self) -> impl Iterator<Item = NodeId> {
         self.best.layout.placement(self.asked.template)
+    }
+
+    /// For each of those, where it goes if its node is lost. That is [`NodeId::NONE`] where the loss is
+    /// excused, and for all replicas if the plan breaks a limit as it is. It is empty without standbys.
+    pub fn standby(&self) -> &[NodeId] {
+        &self.best.standby[..self.best.standby.len().min(self.counts().sum::<u32>() as usize)]
     }
 
     /// The cost of the best feasible plan so far, where the goal is the mean.
@@ -463,8 +509,10 @@ impl Requirements<'_> {
 /// Whether the long pass simulates its finalists for their mean. A simulation knows nothing of
 /// weights, of moves or of what further replicas must gain.
 fn reranks_by_mean(asked: &Requirements, options: &Options) -> bool {
-    let is_cost = asked.aim.goal == Goal::Mean && !asked.has(Key::Priority) && !asked.has_ranges();
-    is_cost && !asked.is_running && options.reranks(asked.template)
+    asked.seeks_cost()
+        && !asked.has_ranges()
+        && !asked.is_running
+        && options.reranks(asked.template)
 }
 
 fn parts(asked: &Requirements, options: &Options, every_part: bool) -> Parts {
@@ -488,19 +536,27 @@ fn parts(asked: &Requirements, options: &Options, every_part: bool) -> Parts {
 fn lay_out(space: &mut Space, asked: &Requirements, start: Start, best: &Layout) {
     space.reset();
     space.warm = matches!(start, Start::Best(_));
-    for (index, op) in space.problem().graph.ops.iter().enumerate() {
+    for index in 0..space.problem().operator_count() {
         let (nodes, keep) = match start {
             Start::Fresh => return,
             Start::Best(only) => {
                 (best.nodes_of(asked.template, index), only.is_some_and(|only| only != index))
             }
             Start::Forced => (asked.running_nodes(index), true),
+            Start::Standby => {
+                put_all(space, asked, index, asked.standby_nodes(index), true);
+                (asked.running_nodes(index), true)
+            }
         };
-        for (replica, &node) in
-            op.replicas().zip(nodes).filter(|(_, node)| asked.may_stay(index, **node))
-        {
-            space.put(replica, node, keep);
-        }
+        put_all(space, asked, index, nodes, keep);
+    }
+}
+
+/// Puts an operator's replicas on those of the `nodes` on which they can be.
+fn put_all(space: &mut Space, asked: &Requirements, index: usize, nodes: &[NodeId], keep: bool) {
+    let replicas = space.problem().graph.ops[index].replicas().zip(nodes);
+    for (replica, &node) in replicas.filter(|(_, node)| asked.may_stay(index, **node)) {
+        space.put(replica, node, keep);
     }
 }
 
@@ -515,7 +571,8 @@ fn weigh_in_place(workspace: &mut Workspace, pursuit: Pursuit) -> Merit {
     workspace.bind(|space, _| {
         space.recount();
         let (score, cost) = (space.score(), space.evaluator.loads.cost());
-        let plain = Figures { value: cost as f64 / fixed::PS_PER_MS, pause: 0.0 };
+        let cost_ms = cost as f64 / fixed::PS_PER_MS;
+        let plain = Figures { value: cost_ms, mean_ms: cost_ms, pause: 0.0 };
         let figures =
             space.objective.as_mut().map_or(plain, |terms| terms.figures(&mut space.evaluator));
         Merit { score, figures, percentile_ms: None, cost }

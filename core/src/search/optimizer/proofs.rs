@@ -13,10 +13,14 @@ impl Optimizer<'_> {
     /// Keeps what the pass in hand has proven about all plans.
     pub(super) fn note_proofs(&mut self, merit: &Merit) {
         let (asked, pass) = (self.asked, &self.pass);
-        let is_unrestricted = !matches!(self.task.start, Start::Forced | Start::Best(Some(_)));
+        let is_unrestricted =
+            !matches!(self.task.start, Start::Standby | Start::Forced | Start::Best(Some(_)));
         let prices_cost = !asked.has(Key::Priority);
         // Where moves are priced or limited, the best plan need not be the cheapest.
-        let seeks_cost = prices_cost && !asked.is_running && self.goal_of_pass() == Goal::Mean;
+        let seeks_cost = prices_cost
+            && !asked.is_running
+            && !asked.scenarios.are_weighted()
+            && self.goal_of_pass() == Goal::Mean;
         let proven = pass.proven_cost().filter(|_| seeks_cost);
         let bound = proven.unwrap_or(pass.lower_bound());
         if self.stage.is_enumeration() {
@@ -64,10 +68,13 @@ impl Optimizer<'_> {
     pub fn knows_feasibility(&self) -> bool {
         let is_proven =
             self.pass.is_exhausted() && self.stage == Stage::Main && !self.asked.has_ranges();
-        self.is_hopeless
-            || is_proven
-            || self.best.merit.score.is_feasible()
-            || self.pass.has_feasible_plan()
+        self.is_hopeless || is_proven && !self.asked.survives() || self.has_feasible_plan()
+    }
+
+    /// Whether it is sure to end with a feasible plan. One that still lacks its standbys is none.
+    pub fn has_feasible_plan(&self) -> bool {
+        !self.asked.survives()
+            && (self.best.merit.score.is_feasible() || self.pass.has_feasible_plan())
     }
 
     /// What is known of the best plan.
@@ -76,8 +83,7 @@ impl Optimizer<'_> {
         let is_limited = asked.is_running && asked.aim.max_moves != u32::MAX;
         // The last word on a running plan, or among simulated finalists, may go to another plan.
         let is_best = self.is_complete && !asked.is_running && asked.aim.goal.tail().is_none();
-        let is_cost =
-            asked.aim.goal == Goal::Mean && !asked.has(Key::Priority) && !asked.has_ranges();
+        let is_cost = asked.seeks_cost() && !asked.has_ranges();
         match merit.score.is_feasible() {
             true if is_cost && asked.scenario.is_none() && merit.cost <= self.lower_bound => {
                 Verdict::Optimal

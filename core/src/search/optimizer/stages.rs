@@ -9,10 +9,10 @@ use crate::search::{Algorithm, Options};
 
 /// The lengths of the short passes: to place what is forced, to refine a plan, to repair one, to
 /// sketch a first one, and to try other counts.
-const FORCING: Short = Short::new(360, 4_000_000);
-const REFINING: Short = Short::new(240, 4_000_000);
+pub(super) const FORCING: Short = Short::new(360, 4_000_000);
+pub(super) const REFINING: Short = Short::new(240, 4_000_000);
 const REPAIRING: Short = Short::new(120, 4_000_000);
-const SKETCHING: Short = Short::new(2_000, 4_000_000);
+pub(super) const SKETCHING: Short = Short::new(2_000, 4_000_000);
 const TRYING: Short = Short::new(120, 150_000);
 /// The most effort for all trials of counts in a row.
 const COUNTS_EFFORT: u64 = 8_000_000;
@@ -25,6 +25,8 @@ pub(super) enum Stage {
     Start,
     /// The one pass of an algorithm that pursues no goal.
     Baseline,
+    /// Puts the replicas that cannot stay where the running plan's standbys have them.
+    Standby,
     /// Places the replicas that cannot stay where they run, and moves no other.
     Forced,
     /// Mends a running plan that breaks a limit with the fewest moves: by trying every plan if there
@@ -49,14 +51,17 @@ pub(super) enum Stage {
     Polish,
     /// Tries or rules out every plan, one combination of counts after another.
     Exhaust,
+    /// Finds standbys, and another plan if that has better ones. It has a file of its own.
+    Survive,
     Done,
 }
 
-const ORDER: [Stage; 16] = {
+const ORDER: [Stage; 18] = {
     use Stage::*;
     [
         Start,
         Baseline,
+        Standby,
         Forced,
         RepairAll,
         Repair,
@@ -70,6 +75,7 @@ const ORDER: [Stage; 16] = {
         CountsAgain,
         Polish,
         Exhaust,
+        Survive,
         Done,
     ]
 };
@@ -100,7 +106,7 @@ impl Optimizer<'_> {
     /// Goes on to the next stage that has a pass to run, and sets `self.counts` for that pass.
     pub(super) fn next_task(&mut self) -> Option<Task> {
         let mut task = self.next_of_series();
-        while task.is_none() && self.stage != Stage::Done {
+        while task.is_none() && self.stage != Stage::Survive {
             self.stage = ORDER[self.stage as usize + 1];
             // The time that is left after the searching is for proofs.
             let is_out_of_time = self.clock >= 1.0 && self.stage != Stage::Exhaust;
@@ -126,8 +132,12 @@ impl Optimizer<'_> {
                 self.workspace.scorer.iter_mut().for_each(|scorer| scorer.max_moves = u32::MAX);
                 Some(self.long_task(Start::Fresh))
             }
-            Stage::Forced if self.options.anneals() && is_running => {
-                self.set_counts(|asked, operator| asked.kept_count(operator));
+            Stage::Standby if self.options.anneals() && is_running && asked.has_standby() => {
+                self.set_counts(counts::forced);
+                Some(self.short_task(Start::Standby, Pursuit::Goal, FORCING, 8))
+            }
+            Stage::Forced if self.options.anneals() && is_running && !is_feasible => {
+                self.set_counts(counts::forced);
                 Some(self.short_task(Start::Forced, Pursuit::Goal, FORCING, 8))
             }
             Stage::RepairAll if repairs && !searches => {
@@ -197,7 +207,7 @@ impl Optimizer<'_> {
     }
 
     /// What is left of the caller's evaluations, if the caller gave a number.
-    fn evaluations_left(&self) -> Option<u64> {
+    pub(super) fn evaluations_left(&self) -> Option<u64> {
         let given = self.options.evaluations.filter(|&given| given != u64::MAX)?;
         Some(given.saturating_sub(self.evaluations))
     }
@@ -217,7 +227,13 @@ impl Optimizer<'_> {
     }
 
     /// It gets no more than one `parts`th of the evaluations and of the time that are left.
-    fn short_task(&self, start: Start, pursuit: Pursuit, short: Short, parts: u64) -> Task {
+    pub(super) fn short_task(
+        &self,
+        start: Start,
+        pursuit: Pursuit,
+        short: Short,
+        parts: u64,
+    ) -> Task {
         // A small problem can afford more.
         let factor = (20 / self.asked.template.replica_count() as u32).clamp(1, 4);
         Task {

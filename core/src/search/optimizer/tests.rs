@@ -4,8 +4,8 @@ use super::workspace::{Parts, Workspace};
 use super::{Optimizer, Outcome};
 use crate::arena::Arena;
 use crate::eval::{Depth, Pursuit};
-use crate::fixtures::{Draft, Vec, assess, memory, requirements};
-use crate::model::{Goal, Key, Requirements, Rule, Scenario};
+use crate::fixtures::{Draft, Vec, assess, leaked, memory, requirements, slots};
+use crate::model::{Goal, Key, Requirements, Rule, Scaled, Scenario};
 use crate::rng::Rng;
 use crate::spec::{Grouping::*, Operator, Stream};
 use crate::{Algorithm, Model, NodeId, OperatorId, Options, Step, Verdict};
@@ -17,7 +17,7 @@ fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
 /// Three steps and an acker on unequal nodes, with each kind of requirement drawn now and then.
 fn draw(seed: u64, nodes: usize, max_replicas: usize) -> Requirements<'static> {
     let rng = &mut Rng::new(seed, 0);
-    let groupings = [0; 2].map(|_| pick(rng, &[Shuffle, LocalOrShuffle, Fields]));
+    let groupings = [0; 2].map(|_| pick(rng, &[Shuffle, LocalOrShuffle, Fields, Nearest]));
     let mut draft = Draft::pipeline(nodes, 2, 1, &groupings);
     draft.operators.iter_mut().for_each(|op| op.replicas = 1 + rng.below(max_replicas) as u32);
     for node in &mut draft.nodes {
@@ -74,6 +74,25 @@ fn draw(seed: u64, nodes: usize, max_replicas: usize) -> Requirements<'static> {
             asked.set_node_power(node, power.unwrap()).unwrap();
         }
     }
+    if rng.below(3) == 0 {
+        for node in (0..nodes).map(NodeId::at) {
+            asked.set_offer(node, rng.below(2) as u32, pick(rng, &[0.5, 1.0, 30.0])).unwrap();
+        }
+        asked.set_take(OperatorId::at(1 + rng.below(2)), rng.below(2) as u32, 0.5).unwrap();
+    }
+    for _ in 0..pick(rng, &[0, 0, 0, 1, 2]) {
+        let scenario = asked.add_scenario(pick(rng, &[0.0, 0.0, 2.0])).unwrap();
+        let node = NodeId::at(rng.below(nodes));
+        for what in [
+            Scaled::Rates,
+            Scaled::Speed(node),
+            Scaled::Access(node),
+            Scaled::Link(draft.links[0].ends),
+        ] {
+            asked.scale(scenario, what, pick(rng, &[1.0, 1.0, 0.4, 1.8])).unwrap();
+        }
+    }
+    asked.aim.max_mean_ms = pick(rng, &[None, None, None, None, Some(12.0)]);
     asked
 }
 
@@ -90,10 +109,10 @@ fn every_terms_counters_equal_a_recount_after_any_moves() {
             simulator: false,
             exact: false,
         };
-        let mut memories = [0; 2].map(|_| Vec::from([0; 1 << 15]));
-        let mut both = memories
-            .each_mut()
-            .map(|memory| Workspace::carve(&mut Arena::new(memory), &asked, parts).unwrap());
+        let asked = leaked(asked);
+        let mut both = [0; 2].map(|_| memory(1 << 16)).map(|memory| {
+            Workspace::carve(&mut Arena::new(memory), asked, parts, slots(asked)).unwrap()
+        });
         let counts: Vec<_> = asked.ranges().map(|range| pick(rng, &range)).collect();
         for workspace in &mut both {
             workspace.set_counts(&counts).unwrap();
@@ -118,11 +137,22 @@ fn every_terms_counters_equal_a_recount_after_any_moves() {
     }
 }
 
-fn solve(asked: &Requirements, options: &Options, lanes: u32, step: u64) -> (Outcome, Vec<NodeId>) {
+fn solve(
+    asked: &'static Requirements<'static>,
+    options: &Options,
+    lanes: u32,
+    step: u64,
+) -> (Outcome, Vec<NodeId>) {
     let lanes = if asked.is_shared_out(options) { lanes } else { 1 };
     let options: Vec<_> = (0..lanes).map(|lane| Options { lane, lanes, ..*options }).collect();
-    let start =
-        |options| Optimizer::new(asked, options, memory(Optimizer::words(asked, options, 4_096)));
+    let start = |options| {
+        Optimizer::new(
+            asked,
+            options,
+            memory(Optimizer::words(asked, options, 4_096)),
+            slots(asked),
+        )
+    };
     let mut lanes: Vec<_> = options.iter().map(|options| start(options).unwrap()).collect();
     for lane in &mut lanes {
         while lane.is_searching() && lane.step(step).unwrap() == Step::Running {}
@@ -158,15 +188,15 @@ fn exhaust(asked: &Requirements, nodes: u32, chosen: &mut Vec<Vec<u32>>) -> [f64
 fn any_mix_of_terms_equals_exhaustive_search() {
     let mut feasible = 0;
     for seed in 0..150 {
-        let asked = draw(seed, 3, 2);
+        let asked = leaked(draw(seed, 3, 2));
         if asked.is_running {
             continue;
         }
-        let [value, cost] = exhaust(&asked, 3, &mut Vec::new());
+        let [value, cost] = exhaust(asked, 3, &mut Vec::new());
         feasible += u32::from(value.is_finite());
         for algorithm in [Algorithm::Auto, Algorithm::Exact] {
             let (outcome, _) = solve(
-                &asked,
+                asked,
                 &Options { algorithm, judge: false, ..Options::default() },
                 1,
                 u64::MAX,
@@ -191,10 +221,10 @@ fn any_mix_of_terms_equals_exhaustive_search() {
 #[test]
 fn lanes_and_steps_never_change_the_plan_and_evaluations_are_kept() {
     for seed in 0..60 {
-        let (asked, evaluations) = (draw(seed, 8, 5), [300, 6_000][seed as usize % 2]);
+        let (asked, evaluations) = (leaked(draw(seed, 8, 5)), [300, 6_000][seed as usize % 2]);
         let options = Options { evaluations: Some(evaluations), ..Options::default() };
-        let whole = solve(&asked, &options, 1, u64::MAX);
-        assert_eq!(solve(&asked, &options, 3, 37), whole, "seed {seed}");
+        let whole = solve(asked, &options, 1, u64::MAX);
+        assert_eq!(solve(asked, &options, 3, 37), whole, "seed {seed}");
         assert!(
             whole.0.evaluations <= evaluations + evaluations / 20,
             "seed {seed}: {:?}",
@@ -209,7 +239,8 @@ fn it_has_a_whole_plan_whenever_it_is_stopped() {
         let (asked, options) = (draw(seed, 8, 5), Options::default());
         let mut memory: Vec<_> =
             core::iter::repeat_n(0, Optimizer::words(&asked, &options, 64)).collect();
-        let mut optimizer = Optimizer::new(&asked, &options, &mut memory).unwrap();
+        let mut slots = [0; 2].map(|_| Default::default());
+        let mut optimizer = Optimizer::new(&asked, &options, &mut memory, &mut slots).unwrap();
         for _ in 0..seed * seed / 4 {
             let _ = optimizer.step(300).unwrap();
         }

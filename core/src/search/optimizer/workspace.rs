@@ -5,7 +5,7 @@
 
 use crate::Error;
 use crate::arena::Arena;
-use crate::eval::{Evaluator, Objective, Scorer};
+use crate::eval::{Evaluator, Objective, Scorer, Slots};
 use crate::model::{Requirements, Variant};
 use crate::search::exact::BranchAndBound;
 use crate::search::{Space, Tools};
@@ -40,6 +40,7 @@ impl<'a> Workspace<'a> {
         arena: &mut Arena<'a>,
         asked: &'a Requirements<'a>,
         parts: Parts,
+        slots: Slots<'a>,
     ) -> Result<Self, Error> {
         let template = asked.template;
         let mut variant = parts.variant.then(|| Variant::carve(arena, template));
@@ -48,15 +49,10 @@ impl<'a> Workspace<'a> {
         filled.iter_mut().try_for_each(|variant| variant.adapt(asked, 1.0))?;
         let lent = filled.map(|variant| variant.lend());
         let problem = lent.as_ref().unwrap_or(template);
-        let capacity = &*template.network.capacity;
-        let limits = arena.take_dirty(if parts.objective { capacity.len() } else { 0 });
-        problem.write_limits(asked.aim.headroom, limits);
-        let limits = &*limits;
-        let mut evaluator = Evaluator::carve(arena, problem).rebind(template, capacity);
-        if parts.objective {
-            evaluator.loads.keep_free(limits, asked.aim.headroom);
-            evaluator.log_changes(arena);
-        }
+        let (evaluator, limits) = match parts.objective {
+            true => Evaluator::carve_parked(arena, asked, problem),
+            false => (Evaluator::carve(arena, template), &[][..]),
+        };
         let simulator = parts
             .simulator
             .then(|| Simulator::carve(arena, problem, Detail::Whole).rebind(template));
@@ -65,7 +61,9 @@ impl<'a> Workspace<'a> {
             variant,
             limits,
             space: Some(Space::new(evaluator, arena)),
-            scorer: parts.objective.then(|| Scorer::carve(arena, asked, parts.every_term)),
+            scorer: parts
+                .objective
+                .then(|| Scorer::carve(arena, asked, slots, parts.every_term, 1.0)),
             simulator,
             exact: parts.exact.then(|| BranchAndBound::carve(arena, template)),
             multilevel: arena.take_dirty(parts.multilevel_words),
@@ -79,7 +77,9 @@ impl<'a> Workspace<'a> {
 
     /// Gives the problem other replica counts. A recount must follow.
     pub fn set_counts(&mut self, counts: &[u16]) -> Result<(), Error> {
-        self.variant.iter_mut().try_for_each(|variant| variant.set_counts(self.asked, counts))
+        self.variant
+            .iter_mut()
+            .try_for_each(|variant| variant.set_counts(self.asked, counts.iter().copied()))
     }
 
     /// The parked space. Only its placement and its effort mean anything.

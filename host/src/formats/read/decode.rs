@@ -3,6 +3,7 @@
 
 use super::tree::{Fault, Node, Value};
 use crate::model::diagnostic::{MAX_DIAGNOSTICS, quoted, suggestion};
+use crate::model::document::RateFactor;
 use serde::de::value::{Error, MapDeserializer, SeqDeserializer};
 use serde::de::{Deserializer, IntoDeserializer, Visitor};
 use std::cell::RefCell;
@@ -170,12 +171,18 @@ impl<'a> Deserializer<'a> for Decoder<'a, '_> {
         visitor.visit_map(MapDeserializer::new(entries.into_iter()))
     }
 
+    fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Error> {
+        visitor.visit_map(MapDeserializer::new(self.entries(None).unwrap_or_default().into_iter()))
+    }
+
     fn deserialize_newtype_struct<V: Visitor<'a>>(
         self,
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Error> {
         match self.node.value {
+            Value::Map(_) if name == RateFactor::NAME => self.deserialize_map(visitor),
+            _ if name == RateFactor::NAME => self.deserialize_f64(visitor),
             Value::Map(_) => {
                 self.deserialize_struct(name, crate::model::replicas::Replicas::KEYS, visitor)
             }
@@ -204,6 +211,6 @@ impl<'a> Deserializer<'a> for Decoder<'a, '_> {
     serde::forward_to_deserialize_any! {
         <W: Visitor<'a>>
         i8 i16 i32 i64 u8 u16 u64 f32 char str string bytes byte_buf unit unit_struct
-        tuple tuple_struct map identifier ignored_any
+        tuple tuple_struct identifier ignored_any
     }
 }

@@ -1,7 +1,7 @@
 //! A Graphviz graph to a tree: its nodes are operators, and its edges streams.
 
 use super::dot_tokens::{DRAWING, Token};
-use super::tree::{Fault, MAX_DEPTH, MAX_NAMED, MAX_VALUES, NAME_LISTS, Node};
+use super::tree::{FIGURE_MAPS, Fault, MAX_DEPTH, MAX_NAMED, MAX_VALUES, NAME_LISTS, Node};
 use crate::model::diagnostic::quoted;
 use indexmap::{IndexMap, IndexSet};
 use logos::{Lexer, Logos};
@@ -92,7 +92,7 @@ pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {
     Ok(Node::map(0, entries))
 }
 
-/// An attribute is always a text. A list has commas or is JSON, and a range is `MIN..MAX`.
+/// An attribute is always a text. A list or a map has commas or is JSON, and a range is `MIN..MAX`.
 fn typed(key: &str, value: &Node) -> Node<'static> {
     let (text, offset) = (value.text().unwrap_or_default(), value.offset);
     let is_list = NAME_LISTS.contains(&key);
@@ -104,6 +104,7 @@ fn typed(key: &str, value: &Node) -> Node<'static> {
     };
     match text.split_once("..") {
         _ if is_list => json().unwrap_or_else(|| Node::names(offset, text)),
+        _ if FIGURE_MAPS.contains(&key) => json().unwrap_or_else(|| Node::figures(offset, text)),
         Some((min, max)) if key == "replicas" => Node::map(
             offset,
             [("min", min), ("max", max)]

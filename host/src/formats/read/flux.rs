@@ -1,6 +1,6 @@
 //! A Storm Flux topology to the tree of a problem, with the figures that the scheduler would assume.
 
-use super::tree::{Fault, NAME_LISTS, Node, Parsed, Value};
+use super::tree::{FIGURE_MAPS, Fault, NAME_LISTS, Node, Parsed, Value};
 use crate::model::diagnostic::quoted;
 use crate::storm;
 use indexmap::IndexMap;
@@ -93,11 +93,12 @@ fn operator<'t>(component: &Node<'t>, rate: Option<&'static str>) -> (Node<'t>, 
     for (key, value) in
         config.filter_map(|(key, value)| Some((key.strip_prefix("edgedag.")?, value)))
     {
-        let names = value.text().filter(|_| NAME_LISTS.contains(&key));
-        keys.insert(
-            key.into(),
-            names.map_or_else(|| value.clone(), |names| Node::names(value.offset, names)),
-        );
+        let typed = match value.text() {
+            Some(names) if NAME_LISTS.contains(&key) => Node::names(value.offset, names),
+            Some(figures) if FIGURE_MAPS.contains(&key) => Node::figures(value.offset, figures),
+            _ => value.clone(),
+        };
+        keys.insert(key.into(), typed);
     }
     let has = |key: &str| keys.contains_key(key);
     let has_figures = storm::has_figures(has);
@@ -110,7 +111,12 @@ fn operator<'t>(component: &Node<'t>, rate: Option<&'static str>) -> (Node<'t>, 
 fn stream<'t>(stream: &Node<'t>, is_even: bool) -> Node<'t> {
     let ends = ["from", "to"].into_iter().filter_map(|key| Some((key, stream.get(key)?.clone())));
     let grouping = stream.get("grouping").and_then(|grouping| grouping.get("type")).map(|kind| {
-        let ours = storm::grouping(kind.text().unwrap_or_default(), !is_even);
+        let class =
+            stream.get("grouping").and_then(|all| all.get("customClass")?.get("className")?.text());
+        let ours = match class == Some(storm::NEAREST_GROUPING) {
+            true => Some("nearest"),
+            false => storm::grouping(kind.text().unwrap_or_default(), !is_even),
+        };
         ours.map_or_else(|| kind.clone(), |ours| Node::scalar(kind.offset, ours))
     });
     Node::map(stream.offset, ends.chain(grouping.map(|grouping| ("grouping", grouping))))

@@ -22,21 +22,26 @@ pub(super) fn is_inventory(text: &str) -> bool {
         .any(is_header)
 }
 
+/// The keys of a node. On the wire, its resources have a section of their own.
+fn keys() -> impl Iterator<Item = &'static str> {
+    KEYS.iter().copied().chain(["resources"])
+}
+
 fn known(header: &str) -> Option<&'static str> {
     let word = key_of(header).replace('_', "");
-    KEYS.iter().copied().find(|key| key.chars().filter(|&c| c != '_').eq(word.chars()))
+    keys().find(|key| key.chars().filter(|&c| c != '_').eq(word.chars()))
 }
 
 /// An inventory has columns of its own, so only one that looks like a slip is a fault.
 fn is_slip(header: &str) -> bool {
     let word = key_of(header);
     let stem = |key: &str| key.rsplit_once('_').map_or(key, |(stem, _)| stem).to_owned();
-    let is_near = |key: &&str| {
+    let is_near = |key: &str| {
         strsim::osa_distance(&word, key) <= if word.len() < 7 { 1 } else { 2 }
             || key.starts_with(&format!("{word}_"))
             || key.len() > 8 && stem(&word) == stem(key) && stem(key).len() > 5
     };
-    word.len() >= 4 && KEYS.iter().any(is_near)
+    word.len() >= 4 && keys().any(is_near)
 }
 
 /// The key of each column, if it has one.
@@ -50,7 +55,7 @@ fn columns(header: &[Cell], parsed: &mut Parsed) -> Vec<Option<&'static str>> {
     let unknown =
         header.iter().zip(&keys).filter(|(cell, key)| key.is_none() && !cell.text.is_empty());
     for (cell, _) in unknown.take(MAX_DIAGNOSTICS) {
-        let hint = suggestion(&key_of(&cell.text), KEYS.iter().copied());
+        let hint = suggestion(&key_of(&cell.text), self::keys());
         match is_slip(&cell.text)
             && !keys.iter().flatten().any(|key| hint.ends_with(&format!("\"{key}\"?")))
         {
@@ -68,7 +73,7 @@ fn columns(header: &[Cell], parsed: &mut Parsed) -> Vec<Option<&'static str>> {
 }
 
 fn is_figure(key: &str) -> bool {
-    !matches!(key, "name" | "site" | "tags")
+    !matches!(key, "name" | "site" | "tags" | "resources")
 }
 
 pub(super) fn parse(text: &str) -> Result<Parsed<'static>, Fault> {
@@ -109,6 +114,7 @@ pub(super) fn parse(text: &str) -> Result<Parsed<'static>, Fault> {
         let entries = cells.map(|(key, cell)| {
             let value = match key {
                 "tags" => return (key, Node::names(cell.offset, &cell.text)),
+                "resources" => return (key, Node::figures(cell.offset, &cell.text)),
                 _ if !is_figure(key) => cell.text.clone(),
                 _ => figure(&sheet, key, cell).unwrap_or_else(|cause| {
                     parsed.faults.push(Fault::new(

@@ -193,7 +193,7 @@ impl Source {
         let diagnostics: Vec<_> = diagnostics.into_iter().collect();
         let Some(first) = diagnostics.first() else { return };
         let text = self.text().ok().filter(|_| self.postcard().is_none()).unwrap_or_default();
-        let is_of_plan = first.steps.first() == Some(&Step::Key("placement".into()));
+        let is_of_plan = matches!(first.steps.first(), Some(Step::Key(key)) if key == "placement" || key == "standby");
         let root = if is_of_plan {
             self.parse_plan(&text)
         } else {

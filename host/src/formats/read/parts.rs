@@ -8,7 +8,8 @@ use crate::{Document, Problem};
 use std::borrow::Cow;
 use std::path::Path;
 
-const LISTS: [&str; 6] = ["nodes", "sites", "links", "operators", "streams", "runtime"];
+const LISTS: [&str; 8] =
+    ["nodes", "sites", "links", "operators", "streams", "runtime", "applications", "scenarios"];
 const MAX_INCLUDES: usize = 64;
 
 /// The files of one problem.
@@ -30,7 +31,7 @@ pub struct Parts<'s> {
 struct Assembly<'s> {
     document: Document,
     /// Each file, with how many records of each of [`LISTS`] it gave.
-    origins: Vec<(Cow<'s, Source>, [usize; 6])>,
+    origins: Vec<(Cow<'s, Source>, [usize; LISTS.len()])>,
     faults: Vec<Diagnostic>,
     warnings: Vec<Diagnostic>,
     /// Whether records are missing, so that checking the names of the others would mislead.
@@ -39,9 +40,19 @@ struct Assembly<'s> {
     outage: Option<Outage>,
 }
 
-fn lengths(document: &Document) -> [usize; 6] {
-    let Document { nodes, sites, links, operators, streams, runtime } = document;
-    [nodes.len(), sites.len(), links.len(), operators.len(), streams.len(), runtime.iter().count()]
+fn lengths(document: &Document) -> [usize; LISTS.len()] {
+    let Document { nodes, sites, links, operators, streams, runtime, applications, scenarios } =
+        document;
+    [
+        nodes.len(),
+        sites.len(),
+        links.len(),
+        operators.len(),
+        streams.len(),
+        runtime.iter().count(),
+        applications.len(),
+        scenarios.len(),
+    ]
 }
 
 impl<'s> Assembly<'s> {
@@ -78,6 +89,8 @@ impl<'s> Assembly<'s> {
         whole.links.extend(part.links);
         whole.operators.extend(part.operators);
         whole.streams.extend(part.streams);
+        whole.applications.extend(part.applications);
+        whole.scenarios.extend(part.scenarios);
         whole.runtime = part.runtime.or(whole.runtime.take());
     }
 
@@ -163,10 +176,7 @@ impl<'s> Assembly<'s> {
         assembly.append(Cow::Borrowed(parts.problem), main);
         assembly.follow_includes(parts.problem);
         if let Some((source, cluster)) = cluster {
-            assembly.append(
-                Cow::Borrowed(source),
-                Document { operators: Vec::new(), streams: Vec::new(), ..cluster },
-            );
+            assembly.append(Cow::Borrowed(source), cluster.machines());
         }
         if let Some(source) = parts.running {
             assembly.note_outage(source);

@@ -8,8 +8,18 @@ use crate::model::stored::{Percentiles, StoredPlan};
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 
-const PROBLEM_KEYS: [&str; 8] =
-    ["version", "nodes", "sites", "links", "operators", "streams", "runtime", "$schema"];
+const PROBLEM_KEYS: [&str; 10] = [
+    "version",
+    "nodes",
+    "sites",
+    "links",
+    "operators",
+    "streams",
+    "runtime",
+    "applications",
+    "scenarios",
+    "$schema",
+];
 
 fn record<T: DeserializeOwned>(decoder: Decoder) -> Option<T> {
     T::deserialize(decoder)
@@ -83,7 +93,7 @@ pub(super) fn document(node: &Node) -> Result<(Document, Vec<Fault>, bool), Vec<
     if node.get("placement").is_some() {
         return Err(vec![Fault::new(node.offset, "this is a plan, where a problem is expected")]);
     }
-    for key in ["nodes", "sites", "operators"] {
+    for key in ["nodes", "sites", "operators", "applications"] {
         if let Some(first_over) = node.get(key).and_then(|list| list.items().get(MAX_NAMED)) {
             return Err(vec![Fault::too_many_of(first_over.offset, MAX_NAMED, key)]);
         }
@@ -104,6 +114,8 @@ pub(super) fn document(node: &Node) -> Result<(Document, Vec<Fault>, bool), Vec<
             "links" => document.links = list(value, "link", &["from", "to"], whole),
             "operators" => document.operators = list(value, "operator", &["name"], whole),
             "streams" => document.streams = list(value, "stream", &["from", "to"], whole),
+            "applications" => document.applications = list(value, "application", &["name"], whole),
+            "scenarios" => document.scenarios = list(value, "scenario", &["name"], whole),
             "runtime" => {
                 document.runtime =
                     record(Decoder { label: &|| "runtime".into(), ..value }).flatten()
@@ -119,7 +131,7 @@ fn by_operator<T: DeserializeOwned>(decoder: Decoder) -> IndexMap<String, T> {
     entries.filter_map(|(name, value)| Some((name.to_owned(), record(value)?))).collect()
 }
 
-/// Only `placement` and `workers` must be right. The other keys are results, which can be worked out anew.
+/// Only the placement, its workers and its standbys must be right. The other keys are results, which can be worked out anew.
 pub(super) fn stored_plan(node: &Node) -> Result<StoredPlan, Vec<Fault>> {
     let faults = Faults::default();
     let root = Decoder { node, key: "", label: &String::new, faults: &faults };
@@ -132,17 +144,22 @@ pub(super) fn stored_plan(node: &Node) -> Result<StoredPlan, Vec<Fault>> {
         )]);
     };
     let placement = by_operator(placement);
-    let workers = entries
-        .iter()
-        .find(|(key, value)| *key == "workers" && !matches!(value.node.value, Value::Null))
-        .and_then(|&(_, value)| {
-            let keys = value.entries(Some(&["numbers", "prefer_node"]))?;
-            let get = |wanted| keys.iter().find(|(key, _)| *key == wanted).map(|&(_, value)| value);
-            Some(Workers {
-                numbers: get("numbers").map(by_operator).unwrap_or_default(),
-                prefer_node: get("prefer_node").and_then(record).flatten().unwrap_or(true),
-            })
-        });
+    let given = |wanted| {
+        let entry = entries
+            .iter()
+            .find(|(key, value)| *key == wanted && !matches!(value.node.value, Value::Null));
+        entry.map(|&(_, value)| value)
+    };
+    let (survives, standby) =
+        (given("survives").and_then(record), given("standby").map(by_operator));
+    let workers = given("workers").and_then(|value| {
+        let keys = value.entries(Some(&["numbers", "prefer_node"]))?;
+        let get = |wanted| keys.iter().find(|(key, _)| *key == wanted).map(|&(_, value)| value);
+        Some(Workers {
+            numbers: get("numbers").map(by_operator).unwrap_or_default(),
+            prefer_node: get("prefer_node").and_then(record).flatten().unwrap_or(true),
+        })
+    });
     let flag = |key| node.get(key)?.text()?.parse().ok();
     let figure = |of: &Node, key| {
         of.get(key)?.text()?.parse().ok().filter(|figure: &f64| figure.is_finite())
@@ -163,5 +180,7 @@ pub(super) fn stored_plan(node: &Node) -> Result<StoredPlan, Vec<Fault>> {
         cost_ms: figure(node, "cost_ms"),
         lower_bound_ms: figure(node, "lower_bound_ms"),
         optimal: flag("optimal"),
+        survives,
+        standby: standby.unwrap_or_default(),
     })
 }

@@ -1,13 +1,16 @@
 //! Turns a record with a `count` into its copies, so that the rest of the reader sees a plain file.
+//! The operators and streams of a repeated application are repeated with it.
 
 use super::tree::{Fault, MAX_VALUES, Node, Value, weight};
 use crate::model::diagnostic::quoted;
+use std::collections::HashMap;
 
 /// The lists whose records can be repeated, and the keys by which copies must differ.
-const REPEATABLE: [(&str, &[&str]); 5] = [
+const REPEATABLE: [(&str, &[&str]); 6] = [
     ("nodes", &["name"]),
     ("sites", &["name"]),
     ("links", &["from", "to"]),
+    ("applications", &["name"]),
     ("operators", &["name"]),
     ("streams", &["from", "to"]),
 ];
@@ -16,6 +19,7 @@ const MAX_COUNT: usize = 65_535;
 const MAX_COUNTERS: usize = 4;
 
 /// A placeholder, such as `{i}`, which stands for each number from 1 to `count`.
+#[derive(Clone)]
 struct Counter {
     placeholder: String,
     count: usize,
@@ -34,32 +38,76 @@ impl Counter {
     }
 }
 
-/// The counters of a record. There are none if it has no `count`.
-fn counters(record: &Node, naming_keys: &[&str]) -> Result<Vec<Counter>, Fault> {
+/// The counters that a record's own `count` gives.
+fn own_counters(record: &Node) -> Result<Vec<Counter>, Fault> {
     let mut counts = record.entries().filter(|(key, _)| *key == COUNT).map(|(_, count)| count);
     let Some(count) = counts.next() else { return Ok(Vec::new()) };
     if let Some(second) = counts.next() {
         return Err(Fault::new(second.offset, "the key \"count\" is given twice"));
     }
-    let counters: Vec<_> = match &count.value {
-        Value::Null => Vec::new(),
+    match &count.value {
+        Value::Null => Ok(Vec::new()),
         Value::Map(entries) if entries.len() > MAX_COUNTERS => {
-            return Err(Fault::too_many_of(count.offset, MAX_COUNTERS, "counters"));
+            Err(Fault::too_many_of(count.offset, MAX_COUNTERS, "counters"))
         }
-        Value::Map(_) => count
-            .entries()
-            .map(|(name, count)| Counter::new(name, count))
-            .collect::<Result<_, _>>()?,
-        _ => vec![Counter::new("i", count)?],
-    };
-    let names = || naming_keys.iter().filter_map(|key| record.get(key)?.text());
-    let is_unused = |one: &&Counter| !names().any(|name| name.contains(&one.placeholder));
-    if let Some(unused) = counters.iter().find(is_unused) {
-        let (keys, placeholder) = (naming_keys.join("` or `"), quoted(&unused.placeholder));
-        let cause = format!("the copies must differ, so `{keys}` must hold {placeholder}");
-        return Err(Fault::new(count.offset, cause));
+        Value::Map(_) => count.entries().map(|(name, count)| Counter::new(name, count)).collect(),
+        _ => Ok(vec![Counter::new("i", count)?]),
     }
-    Ok(counters)
+}
+
+/// The counters that repeated applications hand down, by the names that they and their operators have in the file.
+#[derive(Default)]
+struct Heritage<'n> {
+    applications: HashMap<&'n str, Vec<Counter>>,
+    operators: HashMap<&'n str, Vec<Counter>>,
+}
+
+impl<'n> Heritage<'n> {
+    fn of(root: &'n Node) -> Result<Self, Fault> {
+        let (mut heritage, records) =
+            (Self::default(), |list| root.get(list).map_or(&[][..], Node::items));
+        let name = |record: &'n Node| record.get("name").and_then(Node::text).unwrap_or_default();
+        for record in records("applications").iter().filter(|record| record.get(COUNT).is_some()) {
+            heritage.applications.insert(name(record), own_counters(record)?);
+        }
+        for record in records("operators") {
+            let counters = heritage.inherited("operators", record).map(<[_]>::to_vec);
+            heritage.operators.extend(counters.map(|counters| (name(record), counters)));
+        }
+        Ok(heritage)
+    }
+
+    fn inherited(&self, list: &str, record: &Node) -> Option<&[Counter]> {
+        let text = |key| record.get(key).and_then(Node::text);
+        match list {
+            "operators" => self.applications.get(text("application")?),
+            "streams" => {
+                self.operators.get(text("from")?).or_else(|| self.operators.get(text("to")?))
+            }
+            _ => None,
+        }
+        .map(Vec::as_slice)
+    }
+
+    /// The counters of a record in a list. There are none if it is not repeated.
+    fn counters(
+        &self,
+        (list, naming_keys): (&str, &[&str]),
+        record: &Node,
+    ) -> Result<Vec<Counter>, Fault> {
+        let own = own_counters(record)?;
+        let is_new = |one: &&Counter| own.iter().all(|other| other.placeholder != one.placeholder);
+        let inherited = self.inherited(list, record).unwrap_or_default().iter().filter(is_new);
+        let counters: Vec<_> = inherited.chain(&own).cloned().collect();
+        let names = || naming_keys.iter().filter_map(|key| record.get(key)?.text());
+        let is_unused = |one: &&Counter| !names().any(|name| name.contains(&one.placeholder));
+        if let Some(unused) = counters.iter().find(is_unused) {
+            let (keys, placeholder) = (naming_keys.join("` or `"), quoted(&unused.placeholder));
+            let cause = format!("the copies must differ, so `{keys}` must hold {placeholder}");
+            return Err(Fault::new(record.get(COUNT).unwrap_or(record).offset, cause));
+        }
+        Ok(counters)
+    }
 }
 
 /// The values in a tree, as the limit on a file counts them.
@@ -100,13 +148,22 @@ fn copy<'t>(record: &Node<'t>, counters: &[Counter], mut index: usize) -> Node<'
 }
 
 /// Takes the size of the copies from `room`, before it makes them.
-fn expand_list<'t>(list: &Node<'t>, keys: &[&str], room: &mut usize) -> Result<Node<'t>, Fault> {
-    if list.items().iter().all(|record| record.get(COUNT).is_none()) {
+fn expand_list<'t>(
+    list: &Node<'t>,
+    kind: (&str, &[&str]),
+    heritage: &Heritage,
+    room: &mut usize,
+) -> Result<Node<'t>, Fault> {
+    if list
+        .items()
+        .iter()
+        .all(|record| record.get(COUNT).is_none() && heritage.inherited(kind.0, record).is_none())
+    {
         return Ok(list.clone());
     }
     let mut records = Vec::new();
     for record in list.items() {
-        let counters = counters(record, keys)?;
+        let counters = heritage.counters(kind, record)?;
         let copies = counters.iter().fold(1usize, |all, one| all.saturating_mul(one.count));
         *room = room.checked_sub(copies.saturating_mul(size(record))).ok_or_else(|| {
             Fault::too_many_of(record.offset, MAX_VALUES, "values once its records are repeated")
@@ -118,10 +175,10 @@ fn expand_list<'t>(list: &Node<'t>, keys: &[&str], room: &mut usize) -> Result<N
 
 pub(super) fn expand(root: Node) -> Result<Node, Fault> {
     let Value::Map(entries) = &root.value else { return Ok(root) };
-    let mut room = MAX_VALUES;
+    let (heritage, mut room) = (Heritage::of(&root)?, MAX_VALUES);
     let entries = entries.iter().map(|(key, value)| {
         let value = match REPEATABLE.iter().find(|(list, _)| key.text() == Some(list)) {
-            Some((_, naming_keys)) => expand_list(value, naming_keys, &mut room)?,
+            Some(&kind) => expand_list(value, kind, &heritage, &mut room)?,
             None => value.clone(),
         };
         Ok((key.clone(), value))

@@ -12,6 +12,9 @@ pub(super) const MAX_NAMED: usize = 65_535;
 /// The keys of an operator that hold a list of names, which a format may give as one text.
 pub(super) const NAME_LISTS: [&str; 4] = ["nodes", "tags", "together", "apart"];
 
+/// The keys that hold a figure for each of some names, which a format may give as one text.
+pub(super) const FIGURE_MAPS: [&str; 2] = ["resources", "speedup"];
+
 /// How many values a text counts for. A long one counts for more, or aliases and repeats could
 /// multiply it without limit.
 pub(super) fn weight(text: &str) -> usize {
@@ -119,6 +122,19 @@ impl<'t> Node<'t> {
     pub fn names(offset: usize, text: &str) -> Self {
         let names = text.split([',', ';', '|']).map(str::trim).filter(|name| !name.is_empty());
         Self::list(offset, names.map(|name| Self::scalar(offset, name.to_owned())))
+    }
+
+    /// The figures in a text such as `gpu=1, fpga=2`. A colon does as well as the equals sign.
+    pub fn figures(offset: usize, text: &str) -> Self {
+        let pairs = Self::names(offset, text.trim().trim_start_matches('{').trim_end_matches('}'));
+        let entries = pairs.items().iter().filter_map(Self::text).map(|pair| {
+            let (name, figure) = pair.rsplit_once(['=', ':']).unwrap_or((pair, ""));
+            (
+                name.trim().trim_matches('"').to_owned(),
+                Self::scalar(offset, figure.trim().to_owned()),
+            )
+        });
+        Self::map(offset, entries)
     }
 
     /// A copy that borrows nothing, all of which stands at `offset`.

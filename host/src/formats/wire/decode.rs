@@ -1,22 +1,35 @@
 //! From postcard. What a device left unnamed is named by its number.
 
+use super::encode::Fields;
 use crate::model::document::Document;
 use crate::model::problem::Problem;
 use crate::model::stored::StoredPlan;
 use edgedag_core::Error::{ForeignPlan, Malformed, NewerFormat};
 use edgedag_core::wire::schema::{
-    Section, links, nodes, operators, placement, runtime, sites, streams, summary, tags,
+    self, Section, applications, links, nodes, operators, placement, runtime, sites, streams,
+    summary, tags,
 };
 use edgedag_core::wire::{self, Blob, Kind, Record};
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use std::collections::HashSet;
 
-type Fields = Map<String, Value>;
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+pub(super) type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// A name takes one byte to refer to, so its copies could otherwise dwarf the file.
 const MAX_NAME_BYTES: usize = 256 << 20;
+
+/// The sections whose length the engine does not limit as it builds a problem.
+const MAX_RECORDS: [(Section, usize, &str); 8] = [
+    (tags::SECTION, 1 << 20, "tags"),
+    (schema::resources::SECTION, 1 << 20, "resources"),
+    (schema::offers::SECTION, 1 << 20, "offers of resources"),
+    (schema::takes::SECTION, 1 << 20, "takes of resources"),
+    (schema::speedups::SECTION, 1 << 20, "speed-ups"),
+    (applications::SECTION, 65_535, "applications"),
+    (schema::scenarios::SECTION, 65_535, "scenarios"),
+    (schema::factors::SECTION, 1 << 21, "factors"),
+];
 
 fn fields(record: Record, keys: &[&str]) -> Result<Fields> {
     let field = |(number, value): (u8, wire::Value)| -> Result<(String, Value)> {
@@ -36,7 +49,7 @@ fn fields(record: Record, keys: &[&str]) -> Result<Fields> {
     record.fields().map(field).collect()
 }
 
-struct Decoder<'b> {
+pub(super) struct Decoder<'b> {
     blob: Blob<'b>,
     name_bytes: usize,
 }
@@ -51,7 +64,11 @@ impl<'b> Decoder<'b> {
         }
     }
 
-    fn names(&self, section: Section, kind: &str) -> Vec<String> {
+    pub fn has(&self, section: Section) -> bool {
+        self.blob.records(section).next().is_some()
+    }
+
+    pub fn names(&self, section: Section, kind: &str) -> Vec<String> {
         let name = |(index, record): (usize, Record)| {
             record.name().map_or_else(|| format!("{kind}{index}"), String::from)
         };
@@ -59,7 +76,7 @@ impl<'b> Decoder<'b> {
     }
 
     /// Replaces the number, or each of the numbers, under `key` with its name.
-    fn name(&mut self, fields: &mut Fields, key: &str, names: &[String]) -> Result<()> {
+    pub fn name(&mut self, fields: &mut Fields, key: &str, names: &[String]) -> Result<()> {
         let places = match fields.get_mut(key) {
             Some(Value::Array(items)) => items,
             Some(value) => std::slice::from_mut(value),
@@ -83,7 +100,7 @@ impl<'b> Decoder<'b> {
         Ok(())
     }
 
-    fn list<T: DeserializeOwned>(
+    pub fn list<T: DeserializeOwned>(
         &mut self,
         (section, keys): (Section, &[&str]),
         names: &[String],
@@ -105,14 +122,17 @@ impl<'b> Decoder<'b> {
 pub(crate) fn document(bytes: &[u8]) -> Result<Document> {
     let mut decoder = Decoder::new(bytes, Kind::Problem)?;
     decoder.blob.sizes()?.problem_words()?;
-    if decoder.blob.records(tags::SECTION).nth(1 << 20).is_some() {
-        return Err("it has more than the limit of 1048576 tags".into());
+    for (section, limit, what) in MAX_RECORDS {
+        if decoder.blob.records(section).nth(limit).is_some() {
+            return Err(format!("it has more than the limit of {limit} {what}").into());
+        }
     }
-    let [tag_names, site_names, node_names, operator_names] = [
+    let [tag_names, site_names, node_names, operator_names, application_names] = [
         (tags::SECTION, "tag"),
         (sites::SECTION, "site"),
         (nodes::SECTION, "node"),
         (operators::SECTION, "operator"),
+        (applications::SECTION, "application"),
     ]
     .map(|(section, kind)| decoder.names(section, kind));
     let mut document = Document {
@@ -141,6 +161,7 @@ pub(crate) fn document(bytes: &[u8]) -> Result<Document> {
                     ("tags", &tag_names),
                     ("together", &operator_names),
                     ("apart", &operator_names),
+                    ("application", &application_names),
                 ];
                 lists.into_iter().try_for_each(|(key, names)| decoder.name(operator, key, names))
             },
@@ -152,8 +173,14 @@ pub(crate) fn document(bytes: &[u8]) -> Result<Document> {
                 &operator_names,
             ))
         })?,
-        runtime: None,
+        applications: decoder.list(
+            (applications::SECTION, applications::KEYS),
+            &application_names,
+            |_, _| Ok(()),
+        )?,
+        ..Document::default()
     };
+    super::fleet::complete(&mut decoder, &mut document, &tag_names)?;
     let overheads = decoder
         .blob
         .records(runtime::SECTION)
@@ -210,11 +237,25 @@ pub(crate) fn stored_plan(bytes: &[u8], problem: Option<&Problem>) -> Result<Sto
     };
     let placed: Vec<Fields> =
         decoder.list((placement::SECTION, placement::KEYS), &[], |decoder, operator| {
+            if let Some(Value::Array(standby)) = operator.get_mut("standby") {
+                for place in standby {
+                    let index = place.as_u64().and_then(|number| number.checked_sub(1));
+                    let mut one =
+                        Fields::from_iter(index.map(|index| ("standby".into(), index.into())));
+                    decoder.name(&mut one, "standby", &node_names)?;
+                    *place = one.remove("standby").unwrap_or_default();
+                }
+            }
             decoder.name(operator, "nodes", &node_names)
         })?;
-    let numbers: Fields = (operator_names.iter().zip(&placed))
-        .filter_map(|(name, fields)| Some((name.clone(), fields.get("workers")?.clone())))
-        .collect();
+    let by_operator = |key: &str| -> Fields {
+        let operators = operator_names.iter().zip(&placed);
+        operators
+            .filter_map(|(name, fields)| Some((name.clone(), fields.get(key)?.clone())))
+            .collect()
+    };
+    figures.insert("standby".into(), by_operator("standby").into());
+    let numbers = by_operator("workers");
     if !numbers.is_empty() {
         let prefer_node = figures.get("prefer_node").cloned().unwrap_or(true.into());
         let workers = serde_json::json!({"numbers": numbers, "prefer_node": prefer_node});

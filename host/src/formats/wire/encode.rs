@@ -12,7 +12,9 @@ use edgedag_core::wire::{Kind, Sink, Writer};
 use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
 
-type Fields = Map<String, Value>;
+pub(super) type Fields = Map<String, Value>;
+/// A section, the names of its keys, and its records.
+pub(super) type Records = (Section, &'static [&'static str], Vec<Fields>);
 
 struct Bytes(Vec<u8>);
 
@@ -39,7 +41,7 @@ fn write_field(record: &mut Writer, number: u8, key: &str, value: &Value) {
     }
 }
 
-fn file(kind: Kind, sections: &[(Section, &[&str], Vec<Fields>)]) -> Vec<u8> {
+fn file(kind: Kind, sections: &[Records]) -> Vec<u8> {
     let mut bytes = Bytes(Vec::new());
     Writer::file(&mut bytes, kind, &|file| {
         for (section, keys, records) in sections {
@@ -104,40 +106,51 @@ pub(crate) fn problem_bytes(problem: &Problem) -> Vec<u8> {
         if let Some(Replicas::Range { min, max }) = stated.replicas {
             fields.extend(entries(&json!({"replicas": max, "min_replicas": min})));
         }
+        let fields = number(fields, "application", |name| names.applications.find(name));
         number(number(fields, "together", operator), "apart", operator)
     });
     let all_streams = document
         .streams
         .iter()
         .map(|stream| number(number(entries(stream), "from", operator), "to", operator));
+    let first = [
+        (tags::SECTION, tags::KEYS, all_tags.iter().copied().map(just_named).collect()),
+        (sites::SECTION, sites::KEYS, all_sites),
+        (nodes::SECTION, nodes::KEYS, all_nodes.collect()),
+        (links::SECTION, links::KEYS, all_links.collect()),
+        (operators::SECTION, operators::KEYS, all_operators.collect()),
+        (streams::SECTION, streams::KEYS, all_streams.collect()),
+        (runtime::SECTION, runtime::KEYS, document.runtime.iter().map(entries).collect()),
+    ];
     file(
         Kind::Problem,
-        &[
-            (tags::SECTION, tags::KEYS, all_tags.iter().copied().map(just_named).collect()),
-            (sites::SECTION, sites::KEYS, all_sites),
-            (nodes::SECTION, nodes::KEYS, all_nodes.collect()),
-            (links::SECTION, links::KEYS, all_links.collect()),
-            (operators::SECTION, operators::KEYS, all_operators.collect()),
-            (streams::SECTION, streams::KEYS, all_streams.collect()),
-            (runtime::SECTION, runtime::KEYS, document.runtime.iter().map(entries).collect()),
-        ],
+        &Vec::from_iter(first.into_iter().chain(super::fleet::sections(problem, &all_tags))),
     )
 }
 
 /// With its problem, the plan must be in that problem's order, and numbers nodes as the problem does.
 pub(crate) fn plan_bytes(plan: &StoredPlan, problem: Option<&Problem>) -> Vec<u8> {
     let known = problem.into_iter().flat_map(|problem| problem.names.nodes.iter());
-    let all_nodes: IndexSet<_> =
-        known.chain(plan.placement.values().flatten().map(String::as_str)).collect();
+    let used = plan.placement.values().flatten().chain(plan.standby.values().flatten().flatten());
+    let all_nodes: IndexSet<_> = known.chain(used.map(String::as_str)).collect();
     let node = |name: &str| all_nodes.get_index_of(name).map(|index| index as u32);
     let placed = plan.placement.iter().map(|(name, nodes)| {
         let workers = plan.workers.as_ref().and_then(|workers| workers.numbers.get(name));
-        number(entries(&json!({"name": name, "nodes": nodes, "workers": workers})), "nodes", node)
+        // Zero stands for no node, so the others count from one.
+        let counted =
+            |to: &Option<String>| to.as_deref().and_then(node).map_or(0, |index| index + 1);
+        let standby = plan.standby.get(name).map(|all| all.iter().map(counted).collect::<Vec<_>>());
+        number(
+            entries(&json!({"name": name, "nodes": nodes, "workers": workers, "standby": standby})),
+            "nodes",
+            node,
+        )
     });
     let mut figures = entries(plan);
     figures.extend(plan.latency_ms.iter().flat_map(entries));
     figures.extend(plan.workers.as_ref().map(|all| ("prefer_node".into(), all.prefer_node.into())));
-    figures.extend(problem.map(|_| ("positional".into(), true.into())));
+    let whole = problem.filter(|problem| problem.names.operators.len() == plan.placement.len());
+    figures.extend(whole.map(|_| ("positional".into(), true.into())));
     file(
         Kind::Plan,
         &[

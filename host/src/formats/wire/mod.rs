@@ -3,6 +3,7 @@
 
 mod decode;
 mod encode;
+mod fleet;
 
 pub(crate) use decode::{document, stored_plan};
 pub(crate) use encode::{plan_bytes, problem_bytes};
@@ -12,7 +13,8 @@ fn choices(key: &str) -> Option<&'static [&'static str]> {
     match key {
         "arrivals" => Some(&["periodic", "poisson"]),
         "routing" => Some(&["split", "broadcast", "round_robin", "hash"]),
-        "grouping" => Some(&["shuffle", "fields", "all", "global", "local_or_shuffle"]),
+        "grouping" => Some(&["shuffle", "fields", "all", "global", "local_or_shuffle", "nearest"]),
+        "survives" => Some(&["node", "site"]),
         _ => None,
     }
 }
