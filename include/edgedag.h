@@ -48,7 +48,7 @@
 
 // What to add to that where `dynamics` is set.
 #define EDGEDAG_DYNAMICS_SIZE(operators, extra_replicas) \
-  (40ull * (operators) + 80ull * ((operators) + (extra_replicas)))
+  (80ull * (operators) + 80ull * ((operators) + (extra_replicas)))
 
 // These two only serve EDGEDAG_WORKSPACE_SIZE.
 #define EDGEDAG_LESSER(a, b) ((a) < (b) ? (a) : (b))
@@ -60,6 +60,24 @@
 // The part of a workspace that is the handle itself.
 #define EDGEDAG_HANDLE_SIZE (sizeof(void *) == 4 ? 304u : 512u)
 
+
+// Scale: the rate of every source.
+#define EDGEDAG_SCALE_RATES 0
+
+// Scale: the rate of the source `one`.
+#define EDGEDAG_SCALE_RATE 1
+
+// Scale: the speed of the cores of the node `one`.
+#define EDGEDAG_SCALE_SPEED 2
+
+// Scale: the speeds of the uplink and the downlink of the node `one`.
+#define EDGEDAG_SCALE_ACCESS 3
+
+// Scale: the speed of the link from the node `one` to the node `other`.
+#define EDGEDAG_SCALE_LINK 4
+
+// Scale: the speed of the link from the site `one` to the site `other`.
+#define EDGEDAG_SCALE_SITE_LINK 5
 
 // No node, no site, or no operators at all, where a field or an argument allows it.
 #define EDGEDAG_NONE 4294967295
@@ -103,6 +121,9 @@
 // Grouping: to those on the sender's node, if there are any.
 #define EDGEDAG_GROUPING_LOCAL_OR_SHUFFLE 4
 
+// Grouping: to those with the lowest delay from the sender. A library without `dynamics` refuses it.
+#define EDGEDAG_GROUPING_NEAREST 5
+
 // Algorithm: packs of annealed wolves, with the finalists simulated.
 #define EDGEDAG_ALGORITHM_AUTO 0
 
@@ -138,6 +159,9 @@
 
 // Subject: a stream.
 #define EDGEDAG_SUBJECT_STREAM 6
+
+// Subject: the plan as a whole.
+#define EDGEDAG_SUBJECT_PLAN 7
 
 // Resource: a node's cores together, in MIPS.
 #define EDGEDAG_RESOURCE_CPU 0
@@ -196,6 +220,15 @@
 // Resource: what a node draws, in watts.
 #define EDGEDAG_RESOURCE_WATTS 18
 
+// Resource: a node's counted resource of the number `to`.
+#define EDGEDAG_RESOURCE_COUNTED 19
+
+// Resource: the mean latency against `max_mean_ms`.
+#define EDGEDAG_RESOURCE_MEAN 20
+
+// Resource: a standby that keeps all limits after the loss of a node or a site.
+#define EDGEDAG_RESOURCE_STANDBY 21
+
 // Goal: the mean latency, with sinks weighted by their priority.
 #define EDGEDAG_GOAL_MEAN 0
 
@@ -235,6 +268,15 @@
 // Scenario: a node, a site or a link has twice as much of one resource.
 #define EDGEDAG_SUPPOSE_DOUBLED 2
 
+// Survive: the plan needs no standbys.
+#define EDGEDAG_SURVIVE_NOTHING 0
+
+// Survive: the loss of any one node.
+#define EDGEDAG_SURVIVE_NODE 1
+
+// Survive: the loss of all the nodes of any one site.
+#define EDGEDAG_SURVIVE_SITE 2
+
 // A problem and the job on it. It lives at the start of your workspace.
 typedef struct edgedag_engine edgedag_engine;
 
@@ -268,7 +310,7 @@ typedef struct edgedag_sizes {
   uint32_t messages;
   // 1 leaves no room for tables of every replica on every node: then search with `compact`.
   uint32_t compact;
-  // 1 makes room for the operators' fields from `work_cv` on.
+  // 1 makes room for the operators' fields from `work_cv` on, and for speed-ups.
   uint32_t dynamics;
 } edgedag_sizes;
 
@@ -429,6 +471,75 @@ typedef struct edgedag_runtime {
   double worker_memory_mb;
 } edgedag_runtime;
 
+// The settings of a planner.
+typedef struct edgedag_policy {
+  // `sizeof(edgedag_policy)`.
+  uint32_t size;
+  // An `EDGEDAG_GOAL_`.
+  uint32_t goal;
+  // The most voluntary moves. Default no limit. `EDGEDAG_NONE` allows none.
+  uint32_t max_moves;
+  // The most rules that will be added. Default 256.
+  uint32_t rules;
+  // For a percentile, simulated messages in flight or queued at once. Default 4096.
+  uint32_t messages;
+  // Must be 0.
+  uint32_t reserved;
+  // The fraction of every core, link and replica to keep free.
+  double headroom;
+  // Nothing moves of its own accord to gain less than this fraction. Default 0.02.
+  double min_gain;
+  // How long the next plan is expected to run. Default 3600.
+  double horizon_s;
+  // How long all replicas on a node pause when it gains or loses one.
+  double restart_s;
+  // The number of counted resources, at most 64.
+  uint32_t resources;
+  // The most scenarios that will be added, at most 32.
+  uint32_t scenarios;
+  // The most factors that all of those will have together.
+  uint32_t factors;
+  // The most applications that will be added.
+  uint32_t applications;
+  // The most running applications that may be stopped to admit more important ones.
+  uint32_t max_evictions;
+  // An `EDGEDAG_SURVIVE_`.
+  uint32_t survive;
+  // The most that the goal mean may come to, whatever the goal is. Default no limit.
+  double max_mean_ms;
+} edgedag_policy;
+
+// Returns which fraction of the time allowed has passed. It must make no call on the handle.
+typedef float (*edgedag_clock)(void *context);
+
+// The demand on one resource.
+typedef struct edgedag_usage {
+  // `sizeof(edgedag_usage)`.
+  uint32_t size;
+  // An `EDGEDAG_SUBJECT_`.
+  uint32_t subject;
+  // The node, site, operator or stream.
+  uint32_t index;
+  // Which of the operator's replicas.
+  uint32_t replica;
+  // Where a link or a missing route starts, or the node of a replica.
+  uint32_t from;
+  // Where a link or a missing route ends, the other operator of a rule, or a counted resource.
+  uint32_t to;
+  // An `EDGEDAG_RESOURCE_`.
+  uint32_t resource;
+  // 1 if the limit is broken.
+  uint32_t broken;
+  // What the placement needs.
+  double needed;
+  // What there is, less what others use. Infinite where there is no limit.
+  double available;
+  // The scenario in which this is so, or `EDGEDAG_NONE` for the problem as it is stated.
+  uint32_t scenario;
+  // 0.
+  uint32_t reserved;
+} edgedag_usage;
+
 // How to search.
 typedef struct edgedag_search_options {
   // `sizeof(edgedag_search_options)`.
@@ -514,54 +625,6 @@ typedef struct edgedag_latency {
   double windows_ms;
 } edgedag_latency;
 
-// The demand on one resource.
-typedef struct edgedag_usage {
-  // `sizeof(edgedag_usage)`.
-  uint32_t size;
-  // An `EDGEDAG_SUBJECT_`.
-  uint32_t subject;
-  // The node, site, operator or stream.
-  uint32_t index;
-  // Which of the operator's replicas.
-  uint32_t replica;
-  // Where a link or a missing route starts, or the node of a replica.
-  uint32_t from;
-  // Where a link or a missing route ends, or the other operator of a rule.
-  uint32_t to;
-  // An `EDGEDAG_RESOURCE_`.
-  uint32_t resource;
-  // 1 if the limit is broken.
-  uint32_t broken;
-  // What the placement needs.
-  double needed;
-  // What there is, less what others use. Infinite where there is no limit.
-  double available;
-} edgedag_usage;
-
-// The settings of a planner.
-typedef struct edgedag_policy {
-  // `sizeof(edgedag_policy)`.
-  uint32_t size;
-  // An `EDGEDAG_GOAL_`.
-  uint32_t goal;
-  // The most voluntary moves. Default no limit. `EDGEDAG_NONE` allows none.
-  uint32_t max_moves;
-  // The most rules that will be added. Default 256.
-  uint32_t rules;
-  // For a percentile, simulated messages in flight or queued at once. Default 4096.
-  uint32_t messages;
-  // Must be 0.
-  uint32_t reserved;
-  // The fraction of every core, link and replica to keep free.
-  double headroom;
-  // Nothing moves of its own accord to gain less than this fraction. Default 0.02.
-  double min_gain;
-  // How long the next plan is expected to run. Default 3600.
-  double horizon_s;
-  // How long all replicas on a node pause when it gains or loses one.
-  double restart_s;
-} edgedag_policy;
-
 // What is asked of one operator.
 typedef struct edgedag_wish {
   // `sizeof(edgedag_wish)`.
@@ -582,9 +645,6 @@ typedef struct edgedag_wish {
   double max_pending;
 } edgedag_wish;
 
-// Returns which fraction of the time allowed has passed. It must make no call on the handle.
-typedef float (*edgedag_clock)(void *context);
-
 // What is known about the plan that a planner has found.
 typedef struct edgedag_outcome {
   // `sizeof(edgedag_outcome)`.
@@ -601,6 +661,8 @@ typedef struct edgedag_outcome {
   double value_before;
   // Moves and whole placements priced.
   uint64_t evaluations;
+  // The figure that the goal mean would have.
+  double mean_ms;
 } edgedag_outcome;
 
 // A replica that starts, stops or goes to another node.
@@ -711,9 +773,12 @@ typedef struct edgedag_error {
 // The cloud baseline's site has no nodes.
 #define EDGEDAG_ERROR_NO_CLOUD 30
 
-// `edgedag_load` has loaded the problem, but it has ranges, deadlines, priorities or rules, which a
+// `edgedag_load` has loaded the problem, but it has ranges, deadlines, rules or other demands that a
 // plain search would ignore. Go on with `edgedag_start_planner` and `edgedag_load_demands`.
 #define EDGEDAG_ERROR_NEEDS_PLANNER 31
+
+// A stream leads from one application to another.
+#define EDGEDAG_ERROR_CROSSING 32
 
 // The placement cannot keep up, so it has no latency. `edgedag_read_usage` says what saturates.
 #define EDGEDAG_ERROR_SATURATED 40
@@ -781,6 +846,13 @@ edgedag_result edgedag_add_pin(struct edgedag_engine *engine,
                                uint32_t operator_index,
                                uint32_t node);
 
+// Makes an operator run `factor` times as fast on a node that has the tag of bit number `tag`. Of up to
+// eight, the largest counts. It needs `dynamics` in `edgedag_sizes`.
+edgedag_result edgedag_add_speedup(struct edgedag_engine *engine,
+                                   uint32_t operator_index,
+                                   uint32_t tag,
+                                   double factor);
+
 // Sets the stream engine's overheads, before `edgedag_finish`.
 edgedag_result edgedag_set_runtime(struct edgedag_engine *engine,
                                    const struct edgedag_runtime *runtime);
@@ -819,6 +891,64 @@ edgedag_result edgedag_set_model(struct edgedag_engine *engine, uint32_t model);
 // Bare-metal builds only: you define this. It is called if the library finds a bug in itself,
 // with the place in its source. `file` is not terminated. It must not return.
 extern void edgedag_fault(const char *file, size_t file_length, uint32_t line);
+
+// Sets the fields of `policy` that make room, to what `edgedag_load_demands` will need for these bytes.
+edgedag_result edgedag_measure_demands(const uint8_t *bytes,
+                                       size_t length,
+                                       struct edgedag_policy *policy);
+
+// Sets how much a node has of a counted resource. Those are numbered up to the policy's `resources`.
+edgedag_result edgedag_set_offer(struct edgedag_engine *engine,
+                                 uint32_t node,
+                                 uint32_t resource,
+                                 double amount);
+
+// Sets how much of a counted resource each replica of an operator takes.
+edgedag_result edgedag_set_take(struct edgedag_engine *engine,
+                                uint32_t operator_index,
+                                uint32_t resource,
+                                double amount);
+
+// Adds a scenario in which the plan must hold too. Its `weight` in the goal is against 1 for the problem
+// as it is stated.
+edgedag_result edgedag_add_scenario(struct edgedag_engine *engine,
+                                    double weight);
+
+// Multiplies a figure in one scenario. `what` is an `EDGEDAG_SCALE_`, which says what `one` and `other` are.
+edgedag_result edgedag_scale(struct edgedag_engine *engine,
+                             uint32_t scenario,
+                             uint32_t what,
+                             uint32_t one,
+                             uint32_t other,
+                             double factor);
+
+// Adds an application. A higher `priority` is more important.
+edgedag_result edgedag_add_application(struct edgedag_engine *engine, double priority);
+
+// Makes an operator a part of an application. One that is part of none is always placed.
+edgedag_result edgedag_set_application(struct edgedag_engine *engine,
+                                       uint32_t operator_index,
+                                       uint32_t application);
+
+// What an application that is left out lacks: the first limit that the least bad plan with it breaks. That
+// takes a search, which `clock` ends as in `edgedag_run_planner`. If there is none, the `subject` is 0.
+edgedag_result edgedag_read_lack(struct edgedag_engine *engine,
+                                 uint32_t application,
+                                 edgedag_clock clock,
+                                 void *context,
+                                 struct edgedag_usage *lack);
+
+// Says where the running plan's standbys put an operator's replicas. Those nodes are tried first.
+edgedag_result edgedag_set_standby(struct edgedag_engine *engine,
+                                   uint32_t operator_index,
+                                   const uint32_t *standby,
+                                   size_t count);
+
+// For each replica of the plan that the planner holds, where it goes if its node or its site is lost. That
+// is `EDGEDAG_NONE` where the loss is excused, and for all replicas unless the policy has `survive`.
+edgedag_result edgedag_read_standby(struct edgedag_engine *engine,
+                                    uint32_t *standby,
+                                    size_t replicas);
 
 // Starts a search. `options` may be null. `start` is a running placement to refine, in which
 // `EDGEDAG_NONE` marks replicas that run nowhere; for none, pass null and 0.
@@ -892,7 +1022,8 @@ edgedag_result edgedag_start_planner(struct edgedag_engine *engine,
                                      void *memory,
                                      size_t bytes);
 
-// Tells the planner all the wishes, prices and rules in the bytes that were loaded.
+// Tells the planner all the wishes, prices, rules, resources, applications and scenarios in
+// the bytes that were loaded.
 edgedag_result edgedag_load_demands(struct edgedag_engine *engine,
                                     const uint8_t *bytes,
                                     size_t length);
@@ -961,6 +1092,7 @@ edgedag_result edgedag_adopt(struct edgedag_engine *engine,
                              size_t replicas);
 
 // The plan that the planner holds: a count for each operator, and a placement of that many replicas.
+// The operators of an application that is left out have a count of 0.
 edgedag_result edgedag_read_layout(struct edgedag_engine *engine,
                                    uint32_t *counts,
                                    size_t operators,

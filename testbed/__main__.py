@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import cases, changes, checks, grid, latency, overhead, sandbox, shaping
+from . import cases, changes, checks, grid, latency, overhead, sandbox, shaping, survival
 from .cluster import PROFILING, Cluster
 from .common import ROOT, Failure, as_json, read, write
 from .experiment import SCHEDULERS, Trial
@@ -71,6 +71,12 @@ def adapt(_: argparse.Namespace) -> None:
     changes.adaptation(HOME / "adapt")
 
 
+def survive(_: argparse.Namespace) -> None:
+    """Kill a node under a topology that has standbys. It takes 3 minutes."""
+    sandbox.enter()
+    survival.run(HOME / "survive")
+
+
 def experiment(args: argparse.Namespace) -> None:
     """Compare the schedulers on real Storm. It takes an hour, and resumes where it was stopped."""
     from . import summary  # Only this command needs matplotlib.
@@ -116,7 +122,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="testbed/run", description=__doc__)
     commands = parser.add_subparsers(required=True)
     made = {}
-    measurements = accuracy, foreign, replicas, adapt, experiment, trial, simulated, cost
+    measurements = accuracy, foreign, replicas, adapt, survive, experiment, trial, simulated, cost
     for command in up, links, check, *measurements:
         made[command] = commands.add_parser(command.__name__, help=command.__doc__)
         made[command].set_defaults(command=command)

@@ -16,6 +16,7 @@ from .common import ROOT, Failure, Json, Placement, as_json, eventually, write
 from .network import Network
 
 JARS = ROOT / "java-bindings"
+SCHEDULER_JAR = JARS / "scheduler/target/edgedag-storm.jar"
 TOPOLOGY_JAR = JARS / "testbed/target/edgedag-testbed.jar"
 LIGHT = (
     "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData"
@@ -102,8 +103,9 @@ class Cluster:
 
     def install(self, settings: Json) -> None:
         for folder, files in {
-            "lib": [JARS / "scheduler/target/edgedag-storm.jar", TOPOLOGY_JAR],
-            "extlib": [JARS / "profiler/target/edgedag-profiler.jar", TOPOLOGY_JAR],
+            "lib": [SCHEDULER_JAR, TOPOLOGY_JAR],
+            # Workers need the scheduler's jar only for the grouping `nearest`.
+            "extlib": [JARS / "profiler/target/edgedag-profiler.jar", SCHEDULER_JAR, TOPOLOGY_JAR],
         }.items():
             (self.home / folder).mkdir()
             for file in files:

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from .cluster import Cluster
+from .cluster import Cluster, host_of
 from .common import Json, eventually
 
 
@@ -17,6 +17,8 @@ class Delivery:
     mean_ms: float
     sample_ms: float
     windows_ms: float
+    sink: str
+    host: str
 
 
 def deliveries(cluster: Cluster, topology: str, since_s: float = 0) -> list[Delivery]:
@@ -24,9 +26,11 @@ def deliveries(cluster: Cluster, topology: str, since_s: float = 0) -> list[Deli
     for log in cluster.logs(topology):
         # The last line may be half written.
         for line in log.read_text(errors="replace").split("\n")[:-1]:
-            if fields := line.partition("Replica [INFO] delivery ")[2].split()[:5]:
-                at, weight, *times = map(float, fields)
-                found.append(Delivery(at / 1e6, weight, *(micros / 1e3 for micros in times)))
+            if fields := line.partition("Replica [INFO] delivery ")[2].split(maxsplit=5):
+                at, weight, *times = map(float, fields[:5])
+                mean, sample, windows = (micros / 1e3 for micros in times)
+                host = host_of(log.parent)
+                found.append(Delivery(at / 1e6, weight, mean, sample, windows, fields[5], host))
     return sorted((one for one in found if one.at_s >= since_s), key=lambda one: one.at_s)
 
 

@@ -166,3 +166,42 @@ fn ctrl_c_prints_the_best_plan_so_far() {
         (Some(true), 25)
     );
 }
+
+const FLEET: &str = "../../golden/fleet-v1.yaml";
+
+#[test]
+fn an_application_that_is_left_out_is_named_with_what_it_lacked_and_exits_with_3() {
+    let plan = json(&run(&format!("place {FLEET} --json"), b""), 3);
+    assert_eq!(plan["feasible"], true);
+    assert_eq!(plan["applications"][1]["lacked"][0]["name"], "gpu");
+    let output = run(&format!("place {FLEET}"), b"");
+    assert_eq!(output.status.code(), Some(3));
+    for expected in ["plates", "gpu", "rush", "storm"] {
+        assert!(text(&output.stdout).contains(expected), "{}", text(&output.stdout));
+    }
+}
+
+#[test]
+fn the_tables_and_what_if_name_losses_and_scenarios() {
+    let city = "../city/city.yaml --evaluations 3000 --events 20000";
+    let placed = run(&format!("place {city} --survive node --json"), b"");
+    assert_eq!(json(&placed, 0)["survives"], "node");
+    let tables = run("simulate ../city/city.yaml - --events 20000", &placed.stdout);
+    for expected in ["rush-hour", "signals", "box-20", "Excused"] {
+        assert!(text(&tables.stdout).contains(expected), "{}", text(&tables.stdout));
+    }
+    let answers = run(&format!("what-if {FLEET}"), b"");
+    assert!(text(&answers.stdout).contains("rush"), "{}", text(&answers.stdout));
+}
+
+#[test]
+fn each_point_of_the_frontier_is_slower_and_cheaper_and_can_be_placed_alone() {
+    let frontier = json(&run(&format!("frontier {FLEET} --json"), b""), 3);
+    let points = frontier["points"].as_array().unwrap();
+    let figures = |key| points.iter().map(move |point| point[key].as_f64().unwrap());
+    assert!(
+        points.len() > 1 && figures("mean_ms").is_sorted() && figures("value").rev().is_sorted()
+    );
+    let alone = format!("place {FLEET} --json --goal energy --max-mean {}", points[0]["mean_ms"]);
+    assert_eq!(json(&run(&alone, b""), 3)["goal"]["value"], points[0]["value"]);
+}

@@ -8,8 +8,8 @@ nodes:
     count: {j: 20, c: 10}
     site: "junction-{j}"
     mips: 300
-    bandwidth_in_mbps: 100
-    bandwidth_out_mbps: 100
+    bandwidth_in_mbps: 1000
+    bandwidth_out_mbps: 1000
     latency_out_ms: 0.2
     max_operators: 0  # nothing can be deployed on a camera
   - name: "box-{j}"
@@ -48,6 +48,9 @@ nodes:
     idle_watts: 300
     busy_watts: 1000
 
+sites:
+  - {name: hall, bandwidth_in_mbps: 400}  # far less than all frames together
+
 links:
   - {count: {j: 20}, from: "junction-{j}", to: hall, latency_ms: 3, bandwidth_mbps: 100}
   - {from: hall, to: cloud, latency_ms: 18, bandwidth_mbps: 200, cost_per_gb: 0.05}
@@ -65,7 +68,7 @@ operators:
     nodes: ["camera-{j}-{c}"]
     external: true
     rate_per_s: 5
-    message_bytes: 30000
+    message_bytes: 80000
   - name: "motion-{j}"
     count: {j: 20}
     application: signals

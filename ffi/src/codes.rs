@@ -53,9 +53,11 @@ pub const EDGEDAG_ERROR_CYCLE: edgedag_result = 28;
 pub const EDGEDAG_ERROR_OVERFLOW: edgedag_result = 29;
 /// The cloud baseline's site has no nodes.
 pub const EDGEDAG_ERROR_NO_CLOUD: edgedag_result = 30;
-/// `edgedag_load` has loaded the problem, but it has ranges, deadlines, priorities or rules, which a
+/// `edgedag_load` has loaded the problem, but it has ranges, deadlines, rules or other demands that a
 /// plain search would ignore. Go on with `edgedag_start_planner` and `edgedag_load_demands`.
 pub const EDGEDAG_ERROR_NEEDS_PLANNER: edgedag_result = 31;
+/// A stream leads from one application to another.
+pub const EDGEDAG_ERROR_CROSSING: edgedag_result = 32;
 /// The placement cannot keep up, so it has no latency. `edgedag_read_usage` says what saturates.
 pub const EDGEDAG_ERROR_SATURATED: edgedag_result = 40;
 /// The search has no plan yet, or nothing has reached the sink yet.
@@ -101,6 +103,7 @@ pub extern "C" fn edgedag_message(result: edgedag_result) -> *const c_char {
         EDGEDAG_ERROR_OVERFLOW => c"rates, loads or times are too extreme to compute",
         EDGEDAG_ERROR_NO_CLOUD => c"the cloud site has no nodes",
         EDGEDAG_ERROR_NEEDS_PLANNER => c"the problem needs the planner",
+        EDGEDAG_ERROR_CROSSING => c"a stream joins two applications",
         EDGEDAG_ERROR_SATURATED => c"the placement cannot keep up",
         EDGEDAG_ERROR_NO_RESULT => c"there is no result yet",
         EDGEDAG_ERROR_WRONG_FORMAT => c"the bytes are not the kind of file expected",
@@ -152,6 +155,7 @@ impl Failure {
             Error::Cycle(_) => EDGEDAG_ERROR_CYCLE,
             Error::Overflow(_) => EDGEDAG_ERROR_OVERFLOW,
             Error::PlacementLength { .. } | Error::BufferTooSmall { .. } => EDGEDAG_ERROR_LENGTH,
+            Error::CrossesApplications(_) => EDGEDAG_ERROR_CROSSING,
             Error::NoCloud => EDGEDAG_ERROR_NO_CLOUD,
             Error::Saturated => EDGEDAG_ERROR_SATURATED,
             Error::WrongFormat => EDGEDAG_ERROR_WRONG_FORMAT,

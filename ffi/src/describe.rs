@@ -120,6 +120,23 @@ pub unsafe extern "C" fn edgedag_add_pin(
     }
 }
 
+/// Makes an operator run `factor` times as fast on a node that has the tag of bit number `tag`. Of up to
+/// eight, the largest counts. It needs `dynamics` in `edgedag_sizes`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn edgedag_add_speedup(
+    engine: *mut edgedag_engine,
+    operator_index: u32,
+    tag: u32,
+    factor: f64,
+) -> edgedag_result {
+    // SAFETY: the header's contract for pointers.
+    unsafe {
+        with(engine, |handle| {
+            Ok(handle.builder()?.add_speedup(OperatorId(operator_index), tag, factor)?)
+        })
+    }
+}
+
 /// Sets the stream engine's overheads, before `edgedag_finish`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn edgedag_set_runtime(

@@ -35,6 +35,8 @@ pub const EDGEDAG_GROUPING_ALL: u32 = 2;
 pub const EDGEDAG_GROUPING_GLOBAL: u32 = 3;
 /// Grouping: to those on the sender's node, if there are any.
 pub const EDGEDAG_GROUPING_LOCAL_OR_SHUFFLE: u32 = 4;
+/// Grouping: to those with the lowest delay from the sender. A library without `dynamics` refuses it.
+pub const EDGEDAG_GROUPING_NEAREST: u32 = 5;
 
 /// Algorithm: packs of annealed wolves, with the finalists simulated.
 pub const EDGEDAG_ALGORITHM_AUTO: u32 = 0;
@@ -78,7 +80,7 @@ pub struct edgedag_sizes {
     pub messages: u32,
     /// 1 leaves no room for tables of every replica on every node: then search with `compact`.
     pub compact: u32,
-    /// 1 makes room for the operators' fields from `work_cv` on.
+    /// 1 makes room for the operators' fields from `work_cv` on, and for speed-ups.
     #[cfg(feature = "dynamics")]
     pub dynamics: u32,
 }

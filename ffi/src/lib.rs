@@ -17,6 +17,7 @@ mod convert;
 mod describe;
 #[cfg(target_os = "none")]
 mod fault;
+mod fleet;
 mod handle;
 mod inputs;
 mod jobs;
@@ -31,6 +32,7 @@ mod wire;
 
 pub use codes::*;
 pub use describe::*;
+pub use fleet::*;
 pub use handle::edgedag_engine;
 pub use inputs::*;
 pub use jobs::*;

@@ -2,7 +2,7 @@
 
 use crate::boundary::Growable;
 use crate::codes::edgedag_result;
-use crate::inputs::growable;
+use crate::inputs::{EDGEDAG_NONE, growable};
 use bytemuck::{Pod, Zeroable};
 use core::ffi::c_char;
 use edgedag_core::spec::Ends;
@@ -20,6 +20,8 @@ pub const EDGEDAG_SUBJECT_SITE_LINK: u32 = 4;
 pub const EDGEDAG_SUBJECT_OPERATOR: u32 = 5;
 /// Subject: a stream.
 pub const EDGEDAG_SUBJECT_STREAM: u32 = 6;
+/// Subject: the plan as a whole.
+pub const EDGEDAG_SUBJECT_PLAN: u32 = 7;
 
 /// Resource: a node's cores together, in MIPS.
 pub const EDGEDAG_RESOURCE_CPU: u32 = 0;
@@ -59,6 +61,12 @@ pub const EDGEDAG_RESOURCE_PENDING: u32 = 16;
 pub const EDGEDAG_RESOURCE_PER_SITE: u32 = 17;
 /// Resource: what a node draws, in watts.
 pub const EDGEDAG_RESOURCE_WATTS: u32 = 18;
+/// Resource: a node's counted resource of the number `to`.
+pub const EDGEDAG_RESOURCE_COUNTED: u32 = 19;
+/// Resource: the mean latency against `max_mean_ms`.
+pub const EDGEDAG_RESOURCE_MEAN: u32 = 20;
+/// Resource: a standby that keeps all limits after the loss of a node or a site.
+pub const EDGEDAG_RESOURCE_STANDBY: u32 = 21;
 
 /// Why the last call failed.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -117,7 +125,7 @@ pub struct edgedag_usage {
     pub replica: u32,
     /// Where a link or a missing route starts, or the node of a replica.
     pub from: u32,
-    /// Where a link or a missing route ends, or the other operator of a rule.
+    /// Where a link or a missing route ends, the other operator of a rule, or a counted resource.
     pub to: u32,
     /// An `EDGEDAG_RESOURCE_`.
     pub resource: u32,
@@ -127,6 +135,10 @@ pub struct edgedag_usage {
     pub needed: f64,
     /// What there is, less what others use. Infinite where there is no limit.
     pub available: f64,
+    /// The scenario in which this is so, or `EDGEDAG_NONE` for the problem as it is stated.
+    pub scenario: u32,
+    /// 0.
+    pub reserved: u32,
 }
 
 /// Simulated end-to-end latency.
@@ -176,7 +188,8 @@ impl From<Usage> for edgedag_usage {
             Subject::Stream { stream, from, to } => {
                 [EDGEDAG_SUBJECT_STREAM, stream.0, 0, from.0, to.0]
             }
-            _ => [0; 5],
+            Subject::Offer { node, resource } => [EDGEDAG_SUBJECT_NODE, node.0, 0, 0, resource],
+            _ => [EDGEDAG_SUBJECT_PLAN, 0, 0, 0, 0],
         };
         let Usage { needed, available, .. } = usage;
         Self {
@@ -190,6 +203,8 @@ impl From<Usage> for edgedag_usage {
             broken: usage.broken.into(),
             needed,
             available,
+            scenario: usage.scenario.unwrap_or(EDGEDAG_NONE),
+            reserved: 0,
         }
     }
 }

@@ -20,7 +20,7 @@ fn bytes_for(problem: &Problem, policy: &Policy) -> usize {
     Planner::words(problem, policy).saturating_add(OWN_WORDS).saturating_mul(8)
 }
 
-unsafe fn with_planner(
+pub(crate) unsafe fn with_planner(
     engine: *mut edgedag_engine,
     body: impl FnOnce(&mut Planner<'static>) -> Outcome,
 ) -> edgedag_result {
@@ -31,6 +31,15 @@ unsafe fn with_planner(
             _ => refuse(EDGEDAG_ERROR_OUT_OF_ORDER),
         })
     }
+}
+
+/// # Safety
+/// `clock` must be null, or a function that may be called with `context`.
+pub(crate) unsafe fn time_used(clock: edgedag_clock, context: *mut c_void) -> f32 {
+    // SAFETY: the caller's promise.
+    let used = clock.map_or(0.0, |clock| unsafe { clock(context) });
+    // NaN would never count as the end.
+    if used.is_nan() { 1.0 } else { used }
 }
 
 /// The bytes that `edgedag_start_planner` needs for the handle's problem.
@@ -82,7 +91,8 @@ pub unsafe extern "C" fn edgedag_start_planner(
     }
 }
 
-/// Tells the planner all the wishes, prices and rules in the bytes that were loaded.
+/// Tells the planner all the wishes, prices, rules, resources, applications and scenarios in
+/// the bytes that were loaded.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn edgedag_load_demands(
     engine: *mut edgedag_engine,
@@ -242,12 +252,7 @@ pub unsafe extern "C" fn edgedag_run_planner(
     unsafe {
         with_planner(engine, |planner| {
             boundary::declared_size(outcome)?;
-            // NaN would never count as the end.
-            let found = planner.plan(&|| {
-                clock.map_or(0.0, |clock| {
-                    Some(clock(context)).filter(|used| !used.is_nan()).unwrap_or(1.0)
-                })
-            })?;
+            let found = planner.plan(&|| time_used(clock, context))?;
             boundary::write(
                 outcome,
                 &edgedag_outcome {
@@ -258,6 +263,7 @@ pub unsafe extern "C" fn edgedag_run_planner(
                     value: found.value,
                     value_before: found.value_before.unwrap_or(f64::INFINITY),
                     evaluations: found.evaluations,
+                    mean_ms: found.mean_ms,
                 },
             )
         })
@@ -282,6 +288,7 @@ pub unsafe extern "C" fn edgedag_adopt(
 }
 
 /// The plan that the planner holds: a count for each operator, and a placement of that many replicas.
+/// The operators of an application that is left out have a count of 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn edgedag_read_layout(
     engine: *mut edgedag_engine,
@@ -302,7 +309,9 @@ pub unsafe extern "C" fn edgedag_read_layout(
             }
             boundary::check(counts)?;
             let placement = boundary::zeroed_slice(placement.cast(), lengths[1].0)?;
-            planner.assess(|plan| placement.copy_from_slice(plan.ledger().placement()))?;
+            if !placement.is_empty() {
+                planner.assess(|plan| placement.copy_from_slice(plan.ledger().placement()))?;
+            }
             let counts = boundary::zeroed_slice(counts, lengths[0].0)?;
             counts.iter_mut().zip(planner.counts()).for_each(|(slot, count)| *slot = count);
             Ok(())

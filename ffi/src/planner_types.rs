@@ -5,7 +5,7 @@ use crate::convert::{self, given, known, unused};
 use crate::inputs::{EDGEDAG_NONE, edgedag_search_options, growable};
 use crate::outputs::*;
 use bytemuck::{Pod, Zeroable};
-use edgedag_core::planner::{Goal, Move, Policy, Scenario, Wish};
+use edgedag_core::planner::{Goal, Move, Policy, Scenario, Survive, Wish};
 use edgedag_core::spec::Ends;
 use edgedag_core::{NodeId, Resource, SiteId, Subject};
 
@@ -38,6 +38,13 @@ pub const EDGEDAG_SUPPOSE_LOST: u32 = 1;
 /// Scenario: a node, a site or a link has twice as much of one resource.
 pub const EDGEDAG_SUPPOSE_DOUBLED: u32 = 2;
 
+/// Survive: the plan needs no standbys.
+pub const EDGEDAG_SURVIVE_NOTHING: u32 = 0;
+/// Survive: the loss of any one node.
+pub const EDGEDAG_SURVIVE_NODE: u32 = 1;
+/// Survive: the loss of all the nodes of any one site.
+pub const EDGEDAG_SURVIVE_SITE: u32 = 2;
+
 /// Returns which fraction of the time allowed has passed. It must make no call on the handle.
 pub type edgedag_clock = Option<unsafe extern "C" fn(context: *mut core::ffi::c_void) -> f32>;
 
@@ -65,6 +72,20 @@ pub struct edgedag_policy {
     pub horizon_s: f64,
     /// How long all replicas on a node pause when it gains or loses one.
     pub restart_s: f64,
+    /// The number of counted resources, at most 64.
+    pub resources: u32,
+    /// The most scenarios that will be added, at most 32.
+    pub scenarios: u32,
+    /// The most factors that all of those will have together.
+    pub factors: u32,
+    /// The most applications that will be added.
+    pub applications: u32,
+    /// The most running applications that may be stopped to admit more important ones.
+    pub max_evictions: u32,
+    /// An `EDGEDAG_SURVIVE_`.
+    pub survive: u32,
+    /// The most that the goal mean may come to, whatever the goal is. Default no limit.
+    pub max_mean_ms: f64,
 }
 
 /// What is asked of one operator.
@@ -107,6 +128,8 @@ pub struct edgedag_outcome {
     pub value_before: f64,
     /// Moves and whole placements priced.
     pub evaluations: u64,
+    /// The figure that the goal mean would have.
+    pub mean_ms: f64,
 }
 
 /// A replica that starts, stops or goes to another node.
@@ -142,6 +165,11 @@ impl edgedag_policy {
         (policy.headroom, policy.restart_s) = (self.headroom, self.restart_s);
         policy.min_gain = given(self.min_gain).unwrap_or(policy.min_gain);
         policy.horizon_s = given(self.horizon_s).unwrap_or(policy.horizon_s);
+        (policy.resources, policy.scenarios, policy.factors) =
+            (self.resources, self.scenarios, self.factors);
+        (policy.applications, policy.max_evictions) = (self.applications, self.max_evictions);
+        (policy.survive, policy.max_mean_ms) =
+            (known(Survive::from_code(self.survive))?, given(self.max_mean_ms));
         unused(self.reserved).map(|()| policy)
     }
 }
@@ -176,6 +204,11 @@ impl From<Move> for edgedag_move {
 pub(crate) fn scenario(kind: u32, what: &edgedag_usage) -> Outcome<Scenario> {
     use Resource::*;
     let subject = known(match what.subject {
+        EDGEDAG_SUBJECT_NODE
+            if what.resource == EDGEDAG_RESOURCE_COUNTED && kind == EDGEDAG_SUPPOSE_DOUBLED =>
+        {
+            Some(Subject::Offer { node: NodeId(what.index), resource: what.to })
+        }
         EDGEDAG_SUBJECT_NODE => Some(Subject::Node(NodeId(what.index))),
         EDGEDAG_SUBJECT_SITE => Some(Subject::Site(SiteId(what.index))),
         EDGEDAG_SUBJECT_LINK => {
@@ -186,12 +219,14 @@ pub(crate) fn scenario(kind: u32, what: &edgedag_usage) -> Outcome<Scenario> {
         }
         _ => None,
     })?;
-    let resource = [Cpu, BandwidthOut, BandwidthIn, Memory, Operators, Bandwidth, Medium]
-        .get(what.resource as usize);
+    let resource =
+        [Cpu, BandwidthOut, BandwidthIn, Memory, Operators, Bandwidth, Medium, Watts, Counted]
+            .into_iter()
+            .find(|&resource| resource as u32 == what.resource);
     known(match (kind, subject) {
         (EDGEDAG_SUPPOSE_LOST, Subject::Node(node)) => Some(Scenario::Lost(node)),
         (EDGEDAG_SUPPOSE_DOUBLED, _) => {
-            resource.map(|&resource| Scenario::Doubled(subject, resource))
+            resource.map(|resource| Scenario::Doubled(subject, resource))
         }
         _ => None,
     })

@@ -56,7 +56,7 @@ pub(crate) fn workspace_size(sizes: &edgedag_sizes) -> boundary::Outcome<usize> 
         + only_if(messages > 0, 4400 + 4 * nodes + 16 * streams + 134 * replicas)
         + only_if(!convert::flag(sizes.compact)?, tables);
     #[cfg(feature = "dynamics")]
-    let bytes = bytes + only_if(convert::flag(sizes.dynamics)?, 40 * operators + 80 * replicas);
+    let bytes = bytes + only_if(convert::flag(sizes.dynamics)?, 80 * operators + 80 * replicas);
     let simulating = 2592 * u64::from(only_if(messages > 0, sinks)) + 80 * u64::from(messages);
     (u64::from(bytes) + simulating).try_into().or(boundary::refuse(EDGEDAG_ERROR_TOO_MANY))
 }

@@ -1,9 +1,12 @@
 //! What Storm adds to the model: acks, the pending limit, workers, tasks, and unsendable streams.
 
 mod common;
+mod profile_records;
 
 use common::*;
+use edgedag_host::document::Grouping;
 use edgedag_host::{Format, Model, Plan, Problem, Settings, Source, StoredPlan};
+use serde_json::json;
 
 const FARM_AND_CLOUD: [&str; 2] = ["gate, site: farm, cores: 4", "vm, site: cloud, mips: 8000"];
 const FAR: &str = "links: [{from: farm, to: cloud, latency_ms: 40}]";
@@ -151,4 +154,22 @@ fn a_plan_keeps_its_workers_in_every_format() {
     }
     let short = sharing_with_the_sender(3).replace("in: [0], ", "");
     assert!(simulate_file(&problem, &short).unwrap_err().contains("0 number(s) under `workers`"));
+}
+
+#[test]
+fn a_profile_names_nearest_and_takes_a_speedup_out_of_the_work() {
+    use profile_records::{analyse, data, operator, record, same};
+    let inputs = json!([{"from": "in", "stream": "s", "grouping": "nearest", "tuples": 1000}]);
+    let sink = json!({"inputs": inputs, "quiet_cpu_ns": same(1000, 1e6), "outputs": []});
+    let log = record("in", 1, 0, 1000, json!({})) + &record("model", 2, 0, 0, sink);
+    let work_with = |tag: &str| {
+        let given = format!(
+            "nodes: [{{name: slow, mips: 1000, bandwidth_in_mbps: 9, bandwidth_out_mbps: 9, tags: [{tag}]}}]\n\
+             operators: [{{name: model, speedup: {{gpu: 10}}}}]"
+        );
+        let profile = analyse(&[log.as_bytes()], &given, 0).unwrap();
+        assert_eq!(data(&profile, "in", "model").grouping, Some(Grouping::Nearest));
+        operator(&profile, "model").instructions_m
+    };
+    assert_eq!([work_with("other"), work_with("gpu")], [Some(1.0), Some(10.0)]);
 }

@@ -24,12 +24,21 @@ fn golden_problem() -> Problem {
 
 #[test]
 fn the_golden_requirements_and_dynamics_open_and_are_written_the_same() {
-    for name in ["demands-v1", "dynamics-v1"] {
+    for name in ["demands-v1", "dynamics-v1", "fleet-v1"] {
         let problem = Problem::read(&golden(&format!("{name}.yaml"))).unwrap();
         let binary = format!("{name}.postcard");
         assert_eq!(&Document::read(&golden(&binary)).unwrap(), problem.document());
         assert_eq!(problem.to_bytes(Format::Postcard), bytes_of(&binary));
     }
+}
+
+#[test]
+fn the_golden_standbys_open_and_are_written_the_same() {
+    let problem = Problem::read(&golden("fleet-v1.yaml")).unwrap();
+    let [text, binary] = ["fleet-plan-v1.yaml", "fleet-plan-v1.postcard"]
+        .map(|name| StoredPlan::read(&golden(name), Some(&problem)).unwrap());
+    assert!(text == binary && text.has_standbys());
+    assert_eq!(text.to_bytes(Format::Postcard, Some(&problem)), bytes_of("fleet-plan-v1.postcard"));
 }
 
 #[test]

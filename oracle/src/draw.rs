@@ -25,12 +25,12 @@ impl Default for Shape {
     }
 }
 
-fn pick<T: Copy>(u: &mut Unstructured, choices: &[T]) -> Result<T> {
+pub(crate) fn pick<T: Copy>(u: &mut Unstructured, choices: &[T]) -> Result<T> {
     u.choose(choices).copied()
 }
 
 /// One of `choices`, one time in `odds`.
-fn rarely<T: Copy>(u: &mut Unstructured, odds: u8, choices: &[T]) -> Result<Option<T>> {
+pub(crate) fn rarely<T: Copy>(u: &mut Unstructured, odds: u8, choices: &[T]) -> Result<Option<T>> {
     Ok(if u.int_in_range(1..=odds)? == odds { Some(pick(u, choices)?) } else { None })
 }
 

@@ -3,6 +3,7 @@
 
 mod claims;
 mod draw;
+pub mod fleet;
 mod invariants;
 mod planning;
 mod reference;

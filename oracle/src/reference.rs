@@ -5,7 +5,7 @@
 
 use edgedag_core::{Model, OperatorId};
 use edgedag_host::Document;
-use edgedag_host::document::{Grouping, Link, Node, Routing, Stream};
+use edgedag_host::document::{Grouping, Link, Node, Operator, Routing, Stream};
 use std::collections::BTreeMap;
 
 /// What a placement comes to.
@@ -16,7 +16,19 @@ pub struct Verdict {
     /// The greatest demand on anything, as a fraction of its limit. Infinite for a broken pin or tag,
     /// or a missing route.
     pub tightest: f64,
+    /// For each node, the load that the placement puts on its cores.
+    pub cpu_mips: Vec<f64>,
+    /// The price of an hour's traffic on all links.
+    pub traffic_per_hour: f64,
+    /// For each operator, the slowest path to its finish under the thesis model, without any wait in
+    /// a window or a join.
+    pub finish_ms: Vec<f64>,
+    /// For each operator, the messages of data that reach it in a second, or that it makes as a source.
+    pub arriving_per_s: Vec<f64>,
 }
+
+/// A megabit a second comes to so many gigabytes in an hour.
+const GB_PER_HOUR: f64 = 0.45;
 
 /// Messages a second, and source messages a second behind them.
 #[derive(Clone, Copy, Default)]
@@ -32,6 +44,19 @@ struct Assessor<'a> {
     frame_bytes: f64,
     /// Each resource's load and limit.
     loads: BTreeMap<String, (f64, f64)>,
+    traffic_per_hour: f64,
+    /// For each operator so far, when each replica is done. One that gets no message is never waited for.
+    finish_ms: Vec<Vec<f64>>,
+    arriving_per_s: Vec<f64>,
+}
+
+/// What one replica sends to another.
+struct Pair {
+    sender: usize,
+    receiver: usize,
+    flow: Flow,
+    latency_ms: f64,
+    mbps: f64,
 }
 
 /// Assesses a placement, given as one node index for each replica.
@@ -40,7 +65,24 @@ pub fn assess(
     engine: &edgedag_core::Problem,
     placement: &[edgedag_core::NodeId],
 ) -> Verdict {
-    let mut nodes = placement.iter().map(|node| &document.nodes[node.index()]);
+    let nodes: Vec<_> = placement.iter().map(|node| node.index()).collect();
+    assess_under(document, engine.model(), &firings_per_s(engine), &nodes)
+}
+
+/// How often each operator fires, by the engine. Only the figures of time windows are used.
+pub(crate) fn firings_per_s(engine: &edgedag_core::Problem) -> Vec<f64> {
+    let operators = (0..engine.operator_count() as u32).map(OperatorId);
+    operators.map(|id| engine.firings_per_s(id).expect("a known operator")).collect()
+}
+
+/// The same as [`assess`], for a caller that keeps no engine.
+pub(crate) fn assess_under(
+    document: &Document,
+    model: Model,
+    firings_per_s: &[f64],
+    placement: &[usize],
+) -> Verdict {
+    let mut nodes = placement.iter().map(|&node| &document.nodes[node]);
     let at = document
         .operators
         .iter()
@@ -51,29 +93,41 @@ pub fn assess(
                 .collect()
         })
         .collect();
-    let runtime =
-        document.runtime.clone().filter(|_| engine.model() == Model::Queued).unwrap_or_default();
+    let runtime = document.runtime.clone().filter(|_| model == Model::Queued).unwrap_or_default();
     let mut assessor = Assessor {
         document,
         at,
         frame_bytes: runtime.frame_bytes.unwrap_or(0.0),
         loads: BTreeMap::new(),
+        traffic_per_hour: 0.0,
+        finish_ms: Vec::new(),
+        arriving_per_s: Vec::new(),
     };
     assessor.presence(runtime.worker_memory_mb.unwrap_or(0.0));
-    let cost_ms = assessor.flows(engine);
+    let cost_ms = assessor.flows(firings_per_s);
     let fractions = assessor
         .loads
         .values()
         .filter(|(load, _)| *load > 0.0)
         .map(|(load, limit)| load / limit.max(0.0));
-    Verdict { cost_ms, tightest: fractions.fold(0.0, f64::max) }
+    let cpu_mips =
+        |node: &Node| assessor.loads.get(&format!("{} cpu", node.name)).map_or(0.0, |cpu| cpu.0);
+    let last = |replicas: &Vec<f64>| replicas.iter().copied().fold(0.0, f64::max);
+    Verdict {
+        cost_ms,
+        tightest: fractions.fold(0.0, f64::max),
+        cpu_mips: document.nodes.iter().map(cpu_mips).collect(),
+        traffic_per_hour: assessor.traffic_per_hour,
+        finish_ms: assessor.finish_ms.iter().map(last).collect(),
+        arriving_per_s: assessor.arriving_per_s,
+    }
 }
 
 /// The mean number of a source's messages that await their ack under the thesis model, by Little's law.
 /// The operators must be a chain of single replicas whose last is the acker, and `placement` is theirs.
 pub fn pending(document: &Document, placement: &[edgedag_core::NodeId]) -> f64 {
     // The round trip is the latency of a longer chain, in which the acks are empty messages of data.
-    let (mut longer, mut home) = (document.clone(), edgedag_host::document::Operator::default());
+    let (mut longer, mut home) = (document.clone(), Operator::default());
     home.name = "home".into();
     let answer = longer.streams.last_mut().expect("the acker answers the source");
     let acks_per_s = answer.rate_per_s.expect("an answer is a control stream");
@@ -97,6 +151,22 @@ fn tasks_of(tasks: Option<u32>, replicas: usize) -> Vec<f64> {
     (0..tasks.map_or(replicas, |tasks| tasks as usize))
         .for_each(|task| dealt[task % replicas] += 1.0);
     dealt
+}
+
+fn has_tag(node: &Node, tag: &String) -> bool {
+    node.tags.as_ref().is_some_and(|tags| tags.contains(tag))
+}
+
+/// Whether an operator's pins and tags let it run on a node.
+pub(crate) fn allows(op: &Operator, node: &Node) -> bool {
+    op.nodes.as_ref().is_none_or(|pins| pins.contains(&node.name))
+        && op.tags.iter().flatten().all(|tag| has_tag(node, tag))
+}
+
+/// What an operator's instructions are divided by on a node.
+fn speedup(op: &Operator, node: &Node) -> f64 {
+    let offered = op.speedup.iter().flatten().filter(|(tag, _)| has_tag(node, tag));
+    offered.map(|(_, factor)| *factor).fold(1.0, f64::max)
 }
 
 impl<'a> Assessor<'a> {
@@ -127,19 +197,14 @@ impl<'a> Assessor<'a> {
                 if deployed {
                     self.load(slots, 1.0, node.max_operators.map(f64::from), None);
                 }
-                let pinned = op.nodes.as_ref().is_none_or(|pins| pins.contains(&node.name));
-                let tagged = op
-                    .tags
-                    .iter()
-                    .flatten()
-                    .all(|tag| node.tags.iter().flatten().any(|has| has == tag));
-                self.load("misplaced".into(), f64::from(!(pinned && tagged)), Some(0.0), None);
+                self.load("misplaced".into(), f64::from(!allows(op, node)), Some(0.0), None);
             }
         }
     }
 
     fn work(&mut self, op: usize, replica: usize, mips: f64, blocked: f64) {
         let node = self.at[op][replica];
+        let mips = mips / speedup(&self.document.operators[op], node);
         self.load(
             format!("{} cpu", node.name),
             mips,
@@ -157,10 +222,18 @@ impl<'a> Assessor<'a> {
     }
 
     /// The part of each message from `from` that each receiving replica gets.
-    fn spread(&self, stream: &Stream, from: &Node) -> Vec<f64> {
+    fn spread(&self, stream: &Stream, from: &'a Node) -> Vec<f64> {
         let receivers = &self.at[self.index(&stream.to)];
         let stated = self.document.operators[self.index(&stream.to)].tasks;
         let tasks = tasks_of(stated, receivers.len());
+        if stream.grouping == Some(Grouping::Nearest) {
+            let distances: Vec<_> = receivers.iter().map(|to| self.distance(from, to)).collect();
+            let least = distances.iter().copied().fold(f64::INFINITY, f64::min);
+            let fed =
+                distances.iter().zip(&tasks).map(|(&ms, tasks)| f64::from(ms == least) * tasks);
+            let all: f64 = fed.clone().sum();
+            return fed.map(|tasks| tasks / all).collect();
+        }
         let is_near = |nth: &usize| receivers[*nth].name == from.name;
         let local: f64 = (0..receivers.len()).filter(is_near).map(|nth| tasks[nth]).sum();
         let part = |(nth, node): (usize, &&Node)| match stream.grouping {
@@ -222,6 +295,16 @@ impl<'a> Assessor<'a> {
         }
     }
 
+    /// What `nearest` ranks receivers by: the latency one way, with the sender's own node before all others.
+    fn distance(&self, from: &'a Node, to: &'a Node) -> f64 {
+        if from.name == to.name {
+            return f64::NEG_INFINITY;
+        }
+        let Some(stops) = self.stops(from, to) else { return f64::INFINITY };
+        let links = stops.windows(2).filter_map(|pair| self.link(pair[0], pair[1])?.latency_ms);
+        from.latency_out_ms.unwrap_or(0.0) + links.sum::<f64>() + to.latency_in_ms.unwrap_or(0.0)
+    }
+
     /// Loads the way between two nodes, and returns its latency and its speed.
     fn carry(&mut self, from: &'a Node, to: &'a Node, mbps: f64) -> (f64, f64) {
         if from.name == to.name {
@@ -235,10 +318,10 @@ impl<'a> Assessor<'a> {
             (format!("{} out", from.name), Some(from.bandwidth_out_mbps), from.used_out_mbps),
             (format!("{} in", to.name), Some(to.bandwidth_in_mbps), to.used_in_mbps),
         ];
-        for (pair, link) in
-            stops.windows(2).filter_map(|pair| Some((pair, self.link(pair[0], pair[1])?)))
-        {
+        for pair in stops.windows(2) {
+            let Some(link) = self.link(pair[0], pair[1]) else { continue };
             latency += link.latency_ms.unwrap_or(0.0);
+            self.traffic_per_hour += link.cost_per_gb.unwrap_or(0.0) * mbps * GB_PER_HOUR;
             limits.push((format!("{} -> {}", pair[0], pair[1]), link.bandwidth_mbps, None));
         }
         for site in &self.document.sites {
@@ -260,12 +343,12 @@ impl<'a> Assessor<'a> {
         (latency, speed)
     }
 
-    /// Sends a stream from each replica's `sent`. Returns each pair's receiver, flow and way.
-    fn send(&mut self, stream: &Stream, sent: &[Flow]) -> Vec<(usize, Flow, (f64, f64))> {
+    /// Sends a stream from each replica's `sent`. Returns the pairs that carry any of it.
+    fn send(&mut self, stream: &Stream, sent: &[Flow]) -> Vec<Pair> {
         let (senders, receivers) =
             (self.at[self.index(&stream.from)].clone(), self.at[self.index(&stream.to)].clone());
         let mut pairs = Vec::new();
-        for (from, sent) in senders.into_iter().zip(sent) {
+        for (sender, (from, sent)) in senders.into_iter().zip(sent).enumerate() {
             for (nth, part) in self
                 .spread(stream, from)
                 .into_iter()
@@ -273,15 +356,9 @@ impl<'a> Assessor<'a> {
                 .filter(|(_, part)| part * sent.rate > 0.0)
             {
                 let flow = Flow { rate: sent.rate * part, origins: sent.origins * part };
-                pairs.push((
-                    nth,
-                    flow,
-                    self.carry(
-                        from,
-                        receivers[nth],
-                        flow.rate * (self.bytes(stream) + self.frame_bytes) * 8e-6,
-                    ),
-                ));
+                let load_mbps = flow.rate * (self.bytes(stream) + self.frame_bytes) * 8e-6;
+                let (latency_ms, mbps) = self.carry(from, receivers[nth], load_mbps);
+                pairs.push(Pair { sender, receiver: nth, flow, latency_ms, mbps });
             }
         }
         pairs
@@ -306,7 +383,7 @@ impl<'a> Assessor<'a> {
     }
 
     /// Follows the messages down the graph, summing the time that their origins have spent so far.
-    fn flows(&mut self, engine: &edgedag_core::Problem) -> f64 {
+    fn flows(&mut self, firings_per_s: &[f64]) -> f64 {
         let document = self.document;
         let mut fired: Vec<(Vec<Flow>, f64)> = Vec::new();
         let (mut delivered, mut delivered_ms) = (0.0, 0.0);
@@ -331,26 +408,37 @@ impl<'a> Assessor<'a> {
                 let pairs = self.send(stream, &sent);
                 inputs.push((
                     self.bytes(stream),
-                    pairs.iter().map(|pair| pair.1.rate).sum::<f64>(),
+                    pairs.iter().map(|pair| pair.flow.rate).sum::<f64>(),
                     *mean_ms,
+                    self.index(&stream.from),
                     pairs,
                 ));
             }
             let rate =
                 op.rate_per_s.unwrap_or(0.0) + inputs.iter().map(|input| input.1).sum::<f64>();
+            self.arriving_per_s.push(rate);
+            let start_ms = if op.rate_per_s.is_some() { 0.0 } else { f64::NEG_INFINITY };
+            let mut finish_ms = vec![start_ms; replicas];
+            if rate == 0.0 {
+                // Only control streams reach it, as they do an acker.
+                self.finish_ms.push(finish_ms);
+                fired.push((arriving, 0.0));
+                continue;
+            }
             let mean_bytes = inputs.iter().map(|input| input.0 * input.1).sum::<f64>() / rate;
             let joins = op.join == Some(true) && op.window_ms.is_none() && !inputs.is_empty();
             let slowest = inputs.iter().map(|input| input.1).fold(f64::INFINITY, f64::min);
             let taken = if joins { slowest * inputs.len() as f64 } else { rate };
-            for (bytes, rate, before_ms, pairs) in inputs {
-                for (nth, flow, (latency, mbps)) in pairs {
+            for (bytes, rate, before_ms, from, pairs) in inputs {
+                for Pair { sender, receiver: nth, flow, latency_ms, mbps } in pairs {
                     let origins = flow.origins * if joins { slowest / rate } else { 1.0 };
                     arriving[nth] = Flow {
                         rate: arriving[nth].rate + flow.rate,
                         origins: arriving[nth].origins + origins,
                     };
-                    spent +=
-                        origins * (before_ms + latency + (bytes + mean_bytes) / 2.0 * 8e-3 / mbps);
+                    let transfer_ms = latency_ms + (bytes + mean_bytes) / 2.0 * 8e-3 / mbps;
+                    spent += origins * (before_ms + transfer_ms);
+                    finish_ms[nth] = finish_ms[nth].max(self.finish_ms[from][sender] + transfer_ms);
                 }
             }
             let (step, windows_of_each) = match (op.window_ms, op.slide_ms, op.inputs.unwrap_or(1))
@@ -365,9 +453,7 @@ impl<'a> Assessor<'a> {
             spent *= windows_of_each;
             arriving.iter_mut().for_each(|flow| flow.origins *= windows_of_each);
             let firings = match op.window_ms {
-                Some(_) => {
-                    engine.firings_per_s(OperatorId(index as u32)).expect("a known operator")
-                }
+                Some(_) => firings_per_s[index],
                 None => (if joins { slowest } else { rate }) / f64::from(step),
             };
             let instructions = op.instructions_m.unwrap_or(0.0)
@@ -376,9 +462,12 @@ impl<'a> Assessor<'a> {
             for (nth, flow) in arriving.iter_mut().enumerate() {
                 flow.rate *= firings / rate;
                 self.work(index, nth, flow.rate * instructions, flow.rate * blocking_ms / 1e3);
-                spent +=
-                    flow.origins * (1e3 * instructions / self.at[index][nth].mips + blocking_ms);
+                let node = self.at[index][nth];
+                let run_ms = 1e3 * instructions / speedup(op, node) / node.mips + blocking_ms;
+                spent += flow.origins * run_ms;
+                finish_ms[nth] += run_ms;
             }
+            self.finish_ms.push(finish_ms);
             let origins: f64 = arriving.iter().map(|flow| flow.origins).sum();
             if !document
                 .streams
@@ -393,7 +482,7 @@ impl<'a> Assessor<'a> {
             let (senders, to) = (self.at[self.index(&stream.from)].len(), self.index(&stream.to));
             let each =
                 Flow { rate: stream.rate_per_s.unwrap_or(0.0) / senders as f64, origins: 0.0 };
-            for (nth, flow, _) in self.send(stream, &vec![each; senders]) {
+            for Pair { receiver: nth, flow, .. } in self.send(stream, &vec![each; senders]) {
                 self.work(
                     to,
                     nth,

@@ -13,7 +13,10 @@ use crate::loads::{self, Loads, NODE_RESOURCES};
 use comfy_table::{CellAlignment, Table, presets};
 use edgedag_host::plan::{Ending, Latency, Limit, Sensitivity, Status, Supposed, Usage};
 use edgedag_host::{Plan, Problem};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+
+/// With more external operators than this, the tables leave them out.
+const MAX_EXTERNAL: usize = 50;
 
 /// The first `names` columns hold text, and the others numbers.
 fn table(header: &[&str], names: usize, rows: impl IntoIterator<Item = Vec<String>>) -> String {
@@ -55,7 +58,7 @@ pub fn plan(problem: &Problem, plan: &Plan, baselines: &[Plan]) -> String {
     }
     let against: Vec<_> = std::iter::once(plan).chain(baselines).collect();
     let sections = [
-        placement(plan),
+        placement(problem, plan),
         nodes(problem, plan),
         fleet::further_limits(plan),
         shared_limits(plan),
@@ -119,29 +122,51 @@ pub fn goal(plan: &Plan) -> String {
     lines.concat()
 }
 
-fn placement(plan: &Plan) -> String {
+/// Whether a plan has so many external operators, such as cameras, that their rows would bury the others.
+fn hides_external(problem: &Problem) -> bool {
+    problem.document().operators.iter().filter(|one| one.external == Some(true)).count()
+        > MAX_EXTERNAL
+}
+
+fn placement(problem: &Problem, plan: &Plan) -> String {
+    let external = problem.document().operators.iter().filter(|one| one.external == Some(true));
+    let hidden: HashSet<_> =
+        external.map(|one| &one.name).filter(|name| plan.placement.contains_key(*name)).collect();
+    let hidden = if hides_external(problem) { hidden } else { HashSet::new() };
     let mut busiest = HashMap::new();
     for usage in plan.utilisation.iter().filter(|usage| usage.resource == "busy") {
         let most = busiest.entry(usage.operator.as_ref()).or_insert(0.0);
         *most = usage.needed.max(*most);
     }
-    let rows = plan.placement.iter().map(|(operator, nodes)| {
-        let mut sorted: Vec<_> = nodes.iter().collect();
-        sorted.sort();
-        let counted = |same: &[&String]| {
-            if same.len() == 1 { same[0].clone() } else { format!("{} x{}", same[0], same.len()) }
-        };
-        let nodes: Vec<_> = sorted.chunk_by(|a, b| a == b).map(counted).collect();
-        let lines: Vec<_> = nodes.chunks(6).map(|line| line.join(", ")).collect();
-        vec![
-            operator.clone(),
-            lines.join(",\n"),
-            or_dash(busiest.get(&Some(operator)).map(|&busy| percent(busy))),
-            or_dash(plan.buffers.get(operator).map(|buffer| buffer.messages.to_string())),
-            or_dash(plan.buffers.get(operator).map(|buffer| format!("{:.3}", buffer.mb))),
-        ]
-    });
+    let rows = plan.placement.iter().filter(|(operator, _)| !hidden.contains(operator)).map(
+        |(operator, nodes)| {
+            let mut sorted: Vec<_> = nodes.iter().collect();
+            sorted.sort();
+            let counted = |same: &[&String]| {
+                if same.len() == 1 {
+                    same[0].clone()
+                } else {
+                    format!("{} x{}", same[0], same.len())
+                }
+            };
+            let nodes: Vec<_> = sorted.chunk_by(|a, b| a == b).map(counted).collect();
+            let lines: Vec<_> = nodes.chunks(6).map(|line| line.join(", ")).collect();
+            vec![
+                operator.clone(),
+                lines.join(",\n"),
+                or_dash(busiest.get(&Some(operator)).map(|&busy| percent(busy))),
+                or_dash(plan.buffers.get(operator).map(|buffer| buffer.messages.to_string())),
+                or_dash(plan.buffers.get(operator).map(|buffer| format!("{:.3}", buffer.mb))),
+            ]
+        },
+    );
     table(&["Operator", "Node", "Busy", "Buffer", "Buffer (MB)"], 2, rows)
+        + &match hidden.len() {
+            0 => String::new(),
+            count => format!(
+                "({count} external operators, and the nodes that run nothing else, are listed only by --json.)\n"
+            ),
+        }
 }
 
 pub fn percent(fraction: f64) -> String {
@@ -150,16 +175,20 @@ pub fn percent(fraction: f64) -> String {
 
 fn nodes(problem: &Problem, plan: &Plan) -> String {
     let loads = Loads::of(plan);
-    let rows =
-        problem.document().nodes.iter().filter(|node| loads.is_used(&node.name)).map(|node| {
-            let shares = NODE_RESOURCES
-                .map(|(resource, _)| or_dash(loads.of_node(&node.name, resource).map(percent)));
-            let replicas = loads.replicas_on(&node.name).map(|count| count.to_string());
-            [node.name.clone(), or_dash(node.site.clone()), or_dash(replicas)]
-                .into_iter()
-                .chain(shares)
-                .collect()
-        });
+    let hides_external = hides_external(problem);
+    let is_listed = |name: &str| {
+        loads.is_used(name)
+            && (!hides_external || loads.replicas_on(name).is_some() || loads.is_broken(name))
+    };
+    let rows = problem.document().nodes.iter().filter(|node| is_listed(&node.name)).map(|node| {
+        let shares = NODE_RESOURCES
+            .map(|(resource, _)| or_dash(loads.of_node(&node.name, resource).map(percent)));
+        let replicas = loads.replicas_on(&node.name).map(|count| count.to_string());
+        [node.name.clone(), or_dash(node.site.clone()), or_dash(replicas)]
+            .into_iter()
+            .chain(shares)
+            .collect()
+    });
     table(
         &[&["Node", "Site", "Replicas"][..], &NODE_RESOURCES.map(|(_, word)| word)].concat(),
         2,

@@ -54,8 +54,9 @@ impl Evaluator<'_, '_> {
     /// Every resource that the placement uses or lacks: of nodes, sites, links, replicas and
     /// streams, in that order.
     pub fn usage(&self) -> impl Iterator<Item = Usage> {
-        let places =
-            self.loads.load.len() + self.at.len() * PER_REPLICA + self.problem.graph.edges.len();
+        let places = self.loads.load.len()
+            + self.problem.replica_count() * PER_REPLICA
+            + self.problem.graph.edges.len();
         (0..places).filter_map(|place| self.usage_at(place))
     }
 
@@ -76,7 +77,7 @@ impl Evaluator<'_, '_> {
         let Some(place) = place.checked_sub(self.loads.load.len()) else {
             return self.resource_usage(place);
         };
-        match place.checked_sub(self.at.len() * PER_REPLICA) {
+        match place.checked_sub(self.problem.replica_count() * PER_REPLICA) {
             None => self.replica_usage(place / PER_REPLICA, place % PER_REPLICA),
             Some(stream) => self.missing_route(stream),
         }

@@ -45,10 +45,15 @@ pub(crate) type Fits<'f, E> = &'f mut dyn FnMut(&[Applicant], Option<u32>) -> Re
 const IN: u16 = 1;
 const EVICTED: u16 = 2;
 
+/// Up to so many applicants are not tried in blocks. A block can fit where its first member alone does not,
+/// since a quick application lowers the mean latency, and a pinned one excuses a loss.
+const FEW: usize = 8;
+
 /// Admits the applications that run already, and then the newcomers, each in order of priority. One that
 /// does not fit keeps no less important one out. It leaves the applicants in that order.
 ///
-/// Whole blocks are tried at once, and halved where they do not fit. So one trial is enough if all fit.
+/// One trial is enough if all fit. Otherwise a few go one by one, and many in blocks, which are halved
+/// where they do not fit.
 #[doc(hidden)]
 pub fn admit<E>(
     applicants: &mut [Applicant],
@@ -61,6 +66,7 @@ pub fn admit<E>(
     });
     let running = applicants.partition_point(Applicant::is_running);
     let (mut next, mut size) = (0, applicants.len());
+    let largest_block = if size <= FEW { 1 } else { size };
     while next < applicants.len() {
         let end = applicants.len().min(next + size);
         let alone = (end == next + 1).then_some(applicants[next].number);
@@ -68,10 +74,10 @@ pub fn admit<E>(
             applicant.is_admitted = (nth < end).into();
         }
         if fits(applicants, alone)? {
-            (next, size) = (end, 2 * size);
+            (next, size) = (end, largest_block.min(2 * size));
         } else if alone.is_none() {
-            size =
-                if (next + 1..end).contains(&running) { running - next } else { (end - next) / 2 };
+            let half = largest_block.min((end - next) / 2);
+            size = if (next + 1..end).contains(&running) { running - next } else { half };
         } else {
             let has_room = next >= running && evict(applicants, next, &mut max_evictions, fits)?;
             applicants[next].is_admitted = has_room.into();

@@ -420,6 +420,83 @@ static void test_dynamics_need_room(void) {
   EXPECT(mean_ms > 29.9 && mean_ms < 30.1);
 }
 
+// Two applications each want the one GPU that is left when the other box is lost.
+static void test_fleets(void) {
+  static EDGEDAG_WORKSPACE(memory, 1 << 18);
+  const edgedag_search_options options = {.size = sizeof options, .compact = 1};
+  const edgedag_policy policy = {.size = sizeof policy,
+                                 .resources = 1,
+                                 .scenarios = 1,
+                                 .factors = 1,
+                                 .applications = 2,
+                                 .survive = EDGEDAG_SURVIVE_NODE};
+  edgedag_node box = node;
+  edgedag_outcome outcome = {.size = sizeof outcome};
+  edgedag_usage limit = {.size = sizeof limit};
+  uint32_t counts[4], placement[4], standby[4];
+  double growth;
+
+  OK(edgedag_init(workspace, sizeof workspace, &engine));
+  OK(edgedag_begin(engine, SIZED(edgedag_sizes, .nodes = 3, .operators = 4, .streams = 2, .pins = 2,
+                                 .compact = 1, .dynamics = 1)));
+  box.tags = 1 << 3;
+  OK(edgedag_add_nodes(engine, (edgedag_node[]){node, box, box}, 3));
+  for (uint32_t source = 0; source < 4; source += 2) {
+    OK(edgedag_add_operators(engine, SIZED(edgedag_operator, .rate_per_s = 10), 1));
+    OK(edgedag_add_operators(engine, SIZED(edgedag_operator, .instructions_m = 100), 1));
+    OK(edgedag_add_pin(engine, source, 0));
+    OK(edgedag_add_speedup(engine, source + 1, 3, 10));
+    OK(edgedag_add_streams(engine,
+                           SIZED(edgedag_stream, .from = source, .to = source + 1,
+                                 .grouping = EDGEDAG_GROUPING_NEAREST),
+                           1));
+  }
+  FAILS(edgedag_add_speedup(engine, 1, 3, 0), OUT_OF_RANGE);
+  OK(edgedag_finish(engine, EDGEDAG_MODEL_THESIS));
+  OK(edgedag_start_planner(engine, &options, &policy, memory, sizeof memory));
+  for (uint32_t nth = 0; nth < 2; nth++) {
+    OK(edgedag_add_application(engine, nth));
+    OK(edgedag_set_offer(engine, 1 + nth, 0, 1));
+    OK(edgedag_set_take(engine, 2 * nth + 1, 0, 1));
+    OK(edgedag_set_application(engine, 2 * nth, nth));
+  }
+  FAILS(edgedag_run_planner(engine, NULL, NULL, &outcome), CROSSING);
+  FAILS(edgedag_set_take(engine, 1, 1, 1), TOO_MANY);
+  OK(edgedag_set_application(engine, 1, 0));
+  OK(edgedag_set_application(engine, 3, 1));
+  OK(edgedag_add_scenario(engine, 0));
+  FAILS(edgedag_scale(engine, 0, EDGEDAG_SCALE_RATE, 1, 0, 2), NOT_A_SOURCE);
+  OK(edgedag_scale(engine, 0, EDGEDAG_SCALE_RATES, 0, 0, 4));
+
+  OK(edgedag_run_planner(engine, NULL, NULL, &outcome));
+  OK(edgedag_read_layout(engine, counts, 4, placement, 4));
+  OK(edgedag_read_standby(engine, standby, 4));
+  EXPECT(outcome.feasible && outcome.replicas == 2 && fabs(outcome.mean_ms - 10) < 1e-6);
+  EXPECT(counts[0] == 0 && counts[1] == 0 && counts[2] == 1 && counts[3] == 1);
+  EXPECT(standby[0] == EDGEDAG_NONE && placement[1] > 0 && standby[1] == 3 - placement[1]);
+  OK(edgedag_read_lack(engine, 0, NULL, NULL, &limit));
+  EXPECT(limit.resource == EDGEDAG_RESOURCE_STANDBY && limit.subject == EDGEDAG_SUBJECT_NODE);
+  OK(edgedag_read_growth(engine, &growth, &limit));
+  EXPECT(fabs(growth - 2.5) < 1e-3 && limit.scenario == 0);
+}
+
+static void test_loading_a_fleet(void) {
+  static EDGEDAG_WORKSPACE(memory, 1 << 18);
+  static uint8_t problem[2048];
+  const edgedag_search_options options = {.size = sizeof options, .compact = 1};
+  edgedag_policy policy = {.size = sizeof policy, .goal = EDGEDAG_GOAL_ENERGY};
+  edgedag_outcome outcome = {.size = sizeof outcome};
+  const size_t length = read_file("fleet-v1.postcard", problem, sizeof problem);
+
+  OK(edgedag_init(workspace, sizeof workspace, &engine));
+  FAILS(edgedag_load(engine, problem, length, EDGEDAG_MODEL_QUEUED), NEEDS_PLANNER);
+  OK(edgedag_measure_demands(problem, length, &policy));
+  OK(edgedag_start_planner(engine, &options, &policy, memory, sizeof memory));
+  OK(edgedag_load_demands(engine, problem, length));
+  OK(edgedag_run_planner(engine, NULL, NULL, &outcome));
+  EXPECT(outcome.feasible && outcome.replicas == 4 && fabs(outcome.value - 12.2) < 1e-4);
+}
+
 int main(void) {
   EXPECT(strchr(edgedag_version(), '.') != NULL);
   EXPECT(strcmp(edgedag_message(EDGEDAG_ERROR_CYCLE), edgedag_message(-5)) != 0);
@@ -434,6 +511,8 @@ int main(void) {
   test_loading_demands();
   test_acks_and_unsendable_streams();
   test_dynamics_need_room();
+  test_fleets();
+  test_loading_a_fleet();
   printf("%d passed, %d failed\n", passed, failed);
   return failed > 0;
 }

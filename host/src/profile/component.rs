@@ -48,7 +48,7 @@ impl<'a> Component<'a> {
             executors.push(Executor {
                 header,
                 activity,
-                speed: draft.instructions_per_ns(&header.host),
+                speed: draft.instructions_per_ns(name, &header.host),
             });
         }
         if has_untimed_work {

@@ -13,8 +13,8 @@ pub(super) struct Draft {
     pub document: Document,
     notes: Vec<String>,
     operators: HashMap<String, usize>,
-    /// The MIPS of each host that a log has named.
-    speeds: HashMap<String, f64>,
+    /// The node of each host that a log has named, if there is one.
+    nodes: HashMap<String, Option<usize>>,
     unknown_hosts: Vec<String>,
 }
 
@@ -37,7 +37,7 @@ impl Draft {
         let names = document.operators.iter().map(|operator| operator.name.clone());
         Self {
             operators: names.zip(0..).collect(),
-            speeds: HashMap::new(),
+            nodes: HashMap::new(),
             unknown_hosts: Vec::new(),
             notes,
             document,
@@ -123,18 +123,23 @@ impl Draft {
         Some(source)
     }
 
-    /// Millions of instructions in a nanosecond of CPU time on a host.
-    pub fn instructions_per_ns(&mut self, host: &str) -> f64 {
-        let mips = self.speeds.entry(host.into()).or_insert_with(|| {
-            let nodes = &self.document.nodes;
+    /// Millions of an operator's instructions in a nanosecond of CPU time on a host. A `speedup` that
+    /// counted there is taken out of the measurement, or a plan would apply it a second time.
+    pub fn instructions_per_ns(&mut self, operator: &str, host: &str) -> f64 {
+        let nodes = &self.document.nodes;
+        let index = *self.nodes.entry(host.into()).or_insert_with(|| {
             let name = find_host(host, nodes.iter().map(|node| &*node.name));
-            let node = nodes.iter().find(|node| Some(&*node.name) == name);
-            node.map(|node| node.mips).unwrap_or_else(|| {
-                self.unknown_hosts.push(host.into());
-                Node::assumed(host).mips
-            })
+            let index = nodes.iter().position(|node| Some(&*node.name) == name);
+            self.unknown_hosts.extend(index.is_none().then(|| host.into()));
+            index
         });
-        *mips / 1e9
+        let Some(node) = index.map(|index| &nodes[index]) else {
+            return Node::assumed(host).mips / 1e9;
+        };
+        let operator = self.operators.get(operator).map(|&index| &self.document.operators[index]);
+        let speedup = operator.and_then(|operator| operator.speedup.as_ref());
+        let factors = node.tags.iter().flatten().filter_map(|tag| speedup?.get(tag).copied());
+        node.mips * factors.fold(1.0, f64::max) / 1e9
     }
 
     pub fn finish(mut self) -> Result<(Problem, Vec<String>), Error> {

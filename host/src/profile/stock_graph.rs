@@ -143,7 +143,7 @@ fn describe_operator(name: &str, component: &Component, draft: &mut Draft) -> f6
         .iter()
         .map(|(_, worker, _)| (*worker, worker.rsplit_once(':').map_or(*worker, |(host, _)| host)));
     let speeds: BTreeMap<_, _> =
-        hosts.map(|(worker, host)| (worker, draft.instructions_per_ns(host))).collect();
+        hosts.map(|(worker, host)| (worker, draft.instructions_per_ns(name, host))).collect();
     let work_per_s = component.total(|worker, task| {
         let times: Vec<_> = metrics(task, LATENCY).map(|(_, ms)| ms).collect();
         let mean_ns = 1e6 * times.iter().sum::<f64>() / times.len().max(1) as f64;

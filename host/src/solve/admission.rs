@@ -17,7 +17,7 @@ struct Trials<'t> {
     problem: &'t Problem,
     settings: &'t Settings,
     observer: &'t dyn Observer,
-    /// Whether each trial is a whole search and simulation. Otherwise only the first is.
+    /// Whether each trial is a whole search and simulation, because that has refuted the quick trials.
     is_thorough: bool,
     /// The moves that mend the running applications, which are not the newcomers' doing.
     allowance: u32,
@@ -70,18 +70,22 @@ impl Trials<'_> {
 
     fn fits(&mut self, applicants: &[Applicant], alone: Option<u32>) -> Result<bool, Error> {
         let is_first = self.of_all.is_none();
-        let share = if is_first { 0.6 } else { 0.2 };
-        let known = self.of_all.clone().filter(|_| applicants.iter().all(Applicant::is_admitted));
-        let found = if known.is_some() {
-            known
-        } else {
-            self.plan(applicants, is_first || self.is_thorough, share)?
-        };
+        // Most often all fit, so the first trial makes the whole plan, unless that leaves too little time.
+        let is_whole = self.is_thorough || is_first && self.settings.time_limit.is_none();
+        let share = if is_first { 0.4 } else { 0.2 };
+        let known = self.of_all.clone().filter(|_| {
+            !self.is_thorough
+                && self.allowance == 0
+                && applicants.iter().all(Applicant::is_admitted)
+        });
+        let found = if known.is_some() { known } else { self.plan(applicants, is_whole, share)? };
         let Some(plan) = found else { return Ok(true) };
         let change =
             plan.change.as_ref().filter(|_| plan.feasible && !Applicant::has_newcomer(applicants));
         if let Some(change) = change.filter(|change| change.value_before.is_none()) {
-            self.allowance = change.voluntary as u32;
+            // What is known of plans with newcomers was found under the old allowance.
+            (self.allowance, self.last) =
+                (change.voluntary as u32, self.last.take().filter(|_| is_whole));
         }
         if let Some(application) = alone.filter(|_| !plan.feasible) {
             self.lacked[application as usize] =
@@ -155,7 +159,7 @@ impl Problem {
                 trials.fits(all, alone)
             })?;
             let found =
-                trials.plan(&applicants, true, if trials.is_thorough { 1.0 } else { 0.8 })?;
+                trials.plan(&applicants, true, if trials.is_thorough { 1.0 } else { 0.9 })?;
             let is_refuted = found.as_ref().is_some_and(|plan| !plan.feasible)
                 && applicants.iter().any(Applicant::is_admitted);
             if !is_refuted || std::mem::replace(&mut trials.is_thorough, true) {

@@ -264,6 +264,24 @@ impl Problem {
         named
     }
 
+    /// What the fewest replicas take of a counted resource and what the cluster has, if that is too little.
+    fn overall_shortage(&self, kind: u32) -> Option<[f64; 2]> {
+        let resources = &self.requirements.resources;
+        let amount =
+            |all: &Vec<(u32, f64)>| all.iter().find(|one| one.0 == kind).map_or(0.0, |one| one.1);
+        let fewest = |operator: usize| {
+            let most = self.specs.operators[operator].replicas;
+            f64::from(self.requirements.whole(operator, core::Key::MinReplicas).unwrap_or(most))
+        };
+        let taken = resources
+            .takes
+            .iter()
+            .enumerate()
+            .map(|(operator, all)| fewest(operator) * amount(all));
+        let totals = [taken.sum(), resources.offers.iter().map(amount).sum()].map(rounded);
+        (totals[0] > totals[1]).then_some(totals)
+    }
+
     pub(crate) fn violation(&self, usage: core::Usage, headroom: f64) -> plan::Usage {
         let named = self.usage(usage);
         let replicated = matches!(usage.subject, Subject::Replica { operator, .. } if self.specs.operators[operator.index()].replicas > 1);
@@ -271,7 +289,18 @@ impl Problem {
             Some(replica) => format!("replica {replica} of {}", named.owner()),
             None => named.owner(),
         };
-        let message = Some(format!("{who}: {}", shortage(&usage, &named, headroom)));
+        let totals = match usage.subject {
+            Subject::Offer { resource, .. } => self.overall_shortage(resource),
+            _ => None,
+        };
+        let totals = totals.map(|[taken, offered]| {
+            format!("; all replicas take at least {taken}, and all nodes have {offered}")
+        });
+        let message = Some(format!(
+            "{who}: {}{}",
+            shortage(&usage, &named, headroom),
+            totals.unwrap_or_default()
+        ));
         let named = plan::Usage { message, ..named };
         let scenario = usage.scenario.map(|number| self.names.scenarios.name(number as usize));
         scenario.into_iter().fold(named, plan::Usage::in_scenario)

@@ -5,8 +5,9 @@ use super::{ACKER, has_figures, is_system};
 use serde::Deserialize;
 use std::collections::HashMap;
 
-/// The topology itself decides these.
-const NOT_SETTABLE: [&str; 5] = ["name", "replicas", "tasks", "external", "memory_mb"];
+/// The topology itself decides these. It is one application, whatever a profile says.
+const NOT_SETTABLE: [&str; 6] =
+    ["name", "replicas", "tasks", "external", "memory_mb", "application"];
 
 /// What makes an operator a part of the flow of data. An older profile gives these to upkeep too.
 const OF_DATA: [&str; 12] = [

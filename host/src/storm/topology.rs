@@ -17,6 +17,9 @@ const CHECKPOINTS: &str = "$checkpoint";
 /// Storm puts one into every checkpoint, and does not register it with Kryo.
 const CHECKPOINT_CLASS: &str = "org.apache.storm.spout.CheckPointState$Action";
 
+/// Keys that ask for a plan, beside those in the engine's own table.
+const PLANNED_BY: [&str; 4] = ["together", "apart", "resources", "speedup"];
+
 pub(super) type Keys = Map<String, Value>;
 
 pub(super) fn number(keys: &Keys, key: &str) -> Option<f64> {
@@ -163,7 +166,7 @@ impl Model {
                 .filter(|&&key| key != Key::MaxPending && one.keys.contains_key(key.name()));
             one.is_spread = stated.clone().any(|key| key.spreads());
             one.has_requirements = stated.clone().any(|key| key.binds())
-                || ["together", "apart"].iter().any(|&rule| one.keys.contains_key(rule));
+                || PLANNED_BY.iter().any(|&key| one.keys.contains_key(key));
         }
         let has_figures = |name: &String| self.components[name].has_figures;
         for stream in &mut self.streams {

@@ -145,6 +145,21 @@ extern "system" fn Java_dev_edgedag_Native_place<'j>(
 }
 
 #[unsafe(no_mangle)]
+extern "system" fn Java_dev_edgedag_Native_frontier<'j>(
+    env: JNIEnv<'j>,
+    _: JClass,
+    handle: jlong,
+    settings: JByteArray,
+    max_points: jint,
+) -> JByteArray<'j> {
+    answer(env, |env| {
+        let problem = problem(handle);
+        let settings = settings::parse(&env.convert_byte_array(settings)?, problem)?;
+        Ok(problem.frontier(&settings, max_points.try_into()?, &())?.to_json().into())
+    })
+}
+
+#[unsafe(no_mangle)]
 extern "system" fn Java_dev_edgedag_Native_examine<'j>(
     env: JNIEnv<'j>,
     _: JClass,

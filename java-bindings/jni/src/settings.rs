@@ -1,6 +1,7 @@
 //! `dev.edgedag.Settings`, which crosses over as JSON.
 
-use edgedag_host::{Algorithm, Error, Goal, Model, Problem};
+use edgedag_host::plan::Standby;
+use edgedag_host::{Algorithm, Error, Goal, Model, Problem, Survive};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -24,6 +25,10 @@ struct Given {
     min_gain: Option<f64>,
     horizon_ns: Option<u64>,
     restart_ns: u64,
+    survive: u32,
+    standby: Standby,
+    max_evictions: u32,
+    max_mean_ms: Option<f64>,
 }
 
 pub fn parse(json: &[u8], problem: &Problem) -> Result<edgedag_host::Settings, Error> {
@@ -46,11 +51,15 @@ pub fn parse(json: &[u8], problem: &Problem) -> Result<edgedag_host::Settings, E
     settings.min_gain = given.min_gain.unwrap_or(settings.min_gain);
     settings.horizon = given.horizon_ns.map_or(settings.horizon, Duration::from_nanos);
     settings.restart = Duration::from_nanos(given.restart_ns);
+    settings.survive =
+        Survive::from_code(given.survive).ok_or_else(|| Error::new("unknown kind of loss"))?;
+    (settings.max_evictions, settings.max_mean_ms) = (given.max_evictions, given.max_mean_ms);
     if let Some(start) = &given.start {
         let entries = start
             .iter()
             .map(|(name, nodes)| (name.as_str(), nodes.iter().map(Option::as_deref).collect()));
-        settings.start = Some(problem.running_placement(entries)?);
+        settings.start =
+            Some(problem.with_standby(problem.running_placement(entries)?, &given.standby));
     }
     Ok(settings)
 }

@@ -131,7 +131,8 @@ impl<'a> Follower<'a> {
                 }
                 evaluator.settle();
             } else {
-                evaluator.at.copy_from_slice(leader.at);
+                let count = problem.replica_count();
+                evaluator.at[..count].copy_from_slice(&leader.at[..count]);
                 evaluator.recount();
                 scorer.recount(evaluator);
             }

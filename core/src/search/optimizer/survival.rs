@@ -92,8 +92,8 @@ pub(super) struct Survival<'a> {
     pub marks: &'a mut [u8],
     /// Scratch: replicas that are moved for a moment, with their nodes.
     pub homes: &'a mut [[u16; 2]],
-    /// No plan's goal is known to be below this, standbys or not.
-    floor: i64,
+    /// No plan is known to score better than this, standbys or not.
+    floor: Score,
     has_gained_this_round: bool,
     /// Whether each loss that was given up is proven to have no standby.
     pub is_exact: bool,
@@ -115,7 +115,7 @@ impl<'a> Survival<'a> {
             losses_left: 0,
             marks: arena.take(wanted(asked.template.node_count())),
             homes: arena.take(wanted(asked.template.replica_count())),
-            floor: 0,
+            floor: Score::WORST,
             has_gained_this_round: false,
             is_exact: true,
             effort: 0,
@@ -284,10 +284,9 @@ impl Optimizer<'_> {
         let (survival, effort) = (&mut self.survival, self.workspace.effort());
         survival.work = Work::Propose;
         if survival.is_first() {
-            (survival.floor, survival.trial.merit.percentile_ms) = (alone.goal, percentile_ms);
+            (survival.floor, survival.trial.merit.percentile_ms) = (alone, percentile_ms);
             survival.effort = effort + EFFORT.0 + EFFORT.1 * (effort - survival.effort);
-            self.is_complete &=
-                survival.unmended == 0 && survival.trial.merit.score.goal == alone.goal;
+            self.is_complete &= survival.unmended == 0 && survival.trial.merit.score <= alone;
         }
         if survival.source == Source::Kept {
             self.kept.copy_from(&survival.trial);
@@ -308,8 +307,7 @@ impl Optimizer<'_> {
     /// Puts the next plan on trial, or begins the pass that finds one.
     fn propose(&mut self) -> Result<Step, Error> {
         let survival = &self.survival;
-        let is_unbeatable =
-            survival.best_unmended == 0 && self.best.merit.score.goal <= survival.floor;
+        let is_unbeatable = survival.best_unmended == 0 && self.best.merit.score <= survival.floor;
         let has_kept = self.kept.is_known && self.kept.merit.score.is_feasible();
         let may_improve = stages::may_improve(self.asked, &self.options);
         match survival.source {

@@ -176,7 +176,14 @@ impl<'s> Assembly<'s> {
         assembly.append(Cow::Borrowed(parts.problem), main);
         assembly.follow_includes(parts.problem);
         if let Some((source, cluster)) = cluster {
-            assembly.append(Cow::Borrowed(source), cluster.machines());
+            assembly.append(
+                Cow::Borrowed(source),
+                if cluster.operators.is_empty() {
+                    Document { streams: Vec::new(), ..cluster }
+                } else {
+                    cluster.machines()
+                },
+            );
         }
         if let Some(source) = parts.running {
             assembly.note_outage(source);

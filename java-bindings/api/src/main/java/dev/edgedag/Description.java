@@ -13,7 +13,7 @@ import java.util.Map;
  * and {@link #build} checks them. It is for one thread at a time.
  */
 public final class Description {
-  /** One node, site, link, operator or stream, or the runtime. */
+  /** One node, site, link, operator, stream, application or scenario, or the runtime. */
   public static final class Part {
     private final Map<String, Object> keys;
 
@@ -102,6 +102,16 @@ public final class Description {
   /** Adds a stream. */
   public Part stream(String from, String to) {
     return add("streams").set("from", from).set("to", to);
+  }
+
+  /** Adds an application. Its operators name it under the key {@code application}. */
+  public Part application(String name) {
+    return add("applications").set("name", name);
+  }
+
+  /** Adds a scenario: other rates and speeds, under which the plan must hold too. */
+  public Part scenario(String name) {
+    return add("scenarios").set("name", name);
   }
 
   /** The stream engine's overheads. */

@@ -37,6 +37,8 @@ final class Native {
 
   static native byte[] place(long handle, byte[] settings);
 
+  static native byte[] frontier(long handle, byte[] settings, int maxPoints);
+
   static native byte[] examine(
       long handle, byte[] name, byte[] plan, byte[] settings, boolean whatIf);
 

@@ -2,6 +2,7 @@ package dev.edgedag;
 
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
@@ -45,6 +46,9 @@ public final class Plan {
     private String site;
     private Map<String, String> link;
     private String resource;
+    private String name;
+    private String scenario;
+    private String without;
     private double needed;
     private Double available;
     private String message;
@@ -74,6 +78,21 @@ public final class Plan {
     /** The key that sets the limit, such as {@code mips}. */
     public String resource() {
       return resource;
+    }
+
+    /** Which counted resource it is, if the key is {@code resources}. */
+    public Optional<String> name() {
+      return Optional.ofNullable(name);
+    }
+
+    /** The scenario in which this is so, unless it is the problem as it is stated. */
+    public Optional<String> scenario() {
+      return Optional.ofNullable(scenario);
+    }
+
+    /** The node or the site after whose loss this is so. */
+    public Optional<String> without() {
+      return Optional.ofNullable(without);
     }
 
     /** What the plan needs. */
@@ -140,6 +159,114 @@ public final class Plan {
     }
   }
 
+  /** One of several applications. */
+  public static final class Application {
+    private String name;
+    private boolean admitted;
+    private boolean evicted;
+    private Latency latencyMs;
+    private List<Usage> lacked;
+
+    private Application() {}
+
+    /** Its name. */
+    public String name() {
+      return name;
+    }
+
+    /** Whether its operators are in the placement. */
+    public boolean admitted() {
+      return admitted;
+    }
+
+    /** Whether it ran before, and does not now. */
+    public boolean evicted() {
+      return evicted;
+    }
+
+    /** The simulated latency over its sinks. */
+    public Optional<Latency> latency() {
+      return Optional.ofNullable(latencyMs);
+    }
+
+    /** If it is left out: the limits that the least bad plan with it broke. */
+    public List<Usage> lacked() {
+      return listed(lacked);
+    }
+  }
+
+  /** The plan in one scenario. */
+  public static final class Scenario {
+    private String name;
+    private boolean feasible;
+    private Latency latencyMs;
+    private Usage fullest;
+
+    private Scenario() {}
+
+    /** Its name. */
+    public String name() {
+      return name;
+    }
+
+    /** Whether the plan keeps there every limit that loads decide. */
+    public boolean feasible() {
+      return feasible;
+    }
+
+    /** The simulated latency over all sinks. */
+    public Optional<Latency> latency() {
+      return Optional.ofNullable(latencyMs);
+    }
+
+    /** The fullest core, link or replica. */
+    public Optional<Usage> fullest() {
+      return Optional.ofNullable(fullest);
+    }
+  }
+
+  /** The plan after the loss of one node or site. */
+  public static final class Loss {
+    private String lost;
+    private boolean excused;
+    private String stranded;
+    private boolean survived;
+    private Map<String, Integer> movesTo;
+    private Double costMs;
+
+    private Loss() {}
+
+    /** The name of the node or the site. */
+    public String lost() {
+      return lost;
+    }
+
+    /** Whether nothing can mend it, so that it needs no standby. */
+    public boolean excused() {
+      return excused;
+    }
+
+    /** If it is excused: an operator there that may run nowhere else. */
+    public Optional<String> stranded() {
+      return Optional.ofNullable(stranded);
+    }
+
+    /** Whether it has a standby that keeps every limit and deadline. */
+    public boolean survived() {
+      return survived;
+    }
+
+    /** The nodes to which the standby moves replicas, and how many to each. */
+    public Map<String, Integer> movesTo() {
+      return movesTo == null ? Map.of() : Collections.unmodifiableMap(movesTo);
+    }
+
+    /** The closed form of the standby, as the goal {@code MEAN} counts it. */
+    public OptionalDouble costMs() {
+      return optional(costMs);
+    }
+  }
+
   private record Goal(double value) {}
 
   private record Buffer(double mb) {}
@@ -161,7 +288,12 @@ public final class Plan {
       double lowerBoundMs,
       Map<String, Latency> sinks,
       List<Usage> violations,
-      List<Usage> utilisation) {}
+      List<Usage> utilisation,
+      List<Application> applications,
+      List<Scenario> scenarios,
+      String survives,
+      Map<String, List<String>> standby,
+      List<Loss> losses) {}
 
   private final String json;
   private final Fields fields;
@@ -170,12 +302,22 @@ public final class Plan {
     this.json = Native.text(json);
     this.fields = Native.RESULTS.fromJson(this.json, Fields.class);
     fields.placement.replaceAll((operator, nodes) -> List.copyOf(nodes));
+    if (fields.standby != null) {
+      // These lists have nulls, which List.copyOf refuses.
+      fields.standby.replaceAll((operator, nodes) -> Collections.unmodifiableList(nodes));
+    }
   }
 
   /** Reads just the placement of a plan file in any format. {@code name} is for messages. */
   public static Map<String, List<String>> readPlacement(String name, byte[] bytes) {
     NativeLibrary.load();
     return new Plan(Native.storedPlan(Native.utf8(name), bytes)).placement();
+  }
+
+  /** Reads just the {@link #standby standbys} of a plan file in any format. */
+  public static Map<String, List<String>> readStandby(String name, byte[] bytes) {
+    NativeLibrary.load();
+    return new Plan(Native.storedPlan(Native.utf8(name), bytes)).standby();
   }
 
   /** For each operator, the node of each of its replicas. */
@@ -186,6 +328,11 @@ public final class Plan {
   /** Whether it breaks no limit. */
   public boolean feasible() {
     return fields.feasible;
+  }
+
+  /** Whether it breaks no limit, and leaves no application out. */
+  public boolean complete() {
+    return feasible() && applications().stream().allMatch(Application::admitted);
   }
 
   /** Whether it is proven that no feasible plan costs less. */
@@ -258,6 +405,41 @@ public final class Plan {
   /** The buffer that each of an operator's replicas needed in the simulation, in megabytes. */
   public OptionalDouble bufferMb(String operator) {
     return optional(fields.buffers.containsKey(operator) ? fields.buffers.get(operator).mb : null);
+  }
+
+  /** Each application, and whether it runs. The rest of the plan is about those that do. */
+  public List<Application> applications() {
+    return listed(fields.applications);
+  }
+
+  /** How it fares in each scenario. */
+  public List<Scenario> scenarios() {
+    return listed(fields.scenarios);
+  }
+
+  /** The kind of loss for which standbys were sought. {@link #losses} says which of them hold. */
+  public Settings.Survive survives() {
+    return fields.survives == null
+        ? Settings.Survive.NOTHING
+        : Settings.Survive.valueOf(fields.survives.toUpperCase(Locale.ROOT));
+  }
+
+  /**
+   * For each operator, where each replica goes if its node or its site is lost. A replica whose
+   * loss is excused has null, and an operator all of whose replicas are such is left out.
+   */
+  public Map<String, List<String>> standby() {
+    return fields.standby == null ? Map.of() : Collections.unmodifiableMap(fields.standby);
+  }
+
+  /** How it fares after the loss of each node or site that runs anything. */
+  public List<Loss> losses() {
+    return listed(fields.losses);
+  }
+
+  /** The JSON leaves empty lists out. */
+  static <T> List<T> listed(List<T> items) {
+    return items == null ? List.of() : Collections.unmodifiableList(items);
   }
 
   static OptionalDouble optional(Double value) {

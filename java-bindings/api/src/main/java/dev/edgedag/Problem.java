@@ -87,6 +87,20 @@ public final class Problem implements AutoCloseable {
     return new Plan(call(open -> Native.place(open, settings.toBytes())));
   }
 
+  /**
+   * Finds up to {@code maxPoints} plans in which latency cannot fall without the goal of the
+   * settings rising. If that goal is a latency itself, money is taken where there are prices, and
+   * else energy. A time limit is for each search.
+   *
+   * @throws EdgeDagException if there is nothing to trade latency against
+   */
+  public Frontier frontier(Settings settings, int maxPoints) {
+    if (maxPoints < 2) {
+      throw new IllegalArgumentException("maxPoints must be 2 or more, not " + maxPoints);
+    }
+    return new Frontier(call(open -> Native.frontier(open, settings.toBytes(), maxPoints)));
+  }
+
   /** Checks and simulates a placement: for each operator, the node of each replica. */
   public Plan simulate(Map<String, List<String>> placement, Settings settings) {
     return simulate("placement", asPlan(placement), settings);

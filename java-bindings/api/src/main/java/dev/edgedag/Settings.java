@@ -49,6 +49,16 @@ public final class Settings {
     ENERGY
   }
 
+  /** What may be lost, one at a time. */
+  public enum Survive {
+    /** The plan needs no standbys. The default. */
+    NOTHING,
+    /** Any node. */
+    NODE,
+    /** All the nodes of any site. */
+    SITE
+  }
+
   /** The same defaults as the command's, on one thread. */
   public static final Settings DEFAULT = new Settings(new JsonObject());
 
@@ -130,6 +140,30 @@ public final class Settings {
     return with("max_moves", moves);
   }
 
+  /** Asks for a standby for each such loss, which keeps all limits and moves only what was lost. */
+  public Settings survive(Survive losses) {
+    return with("survive", losses.ordinal());
+  }
+
+  /**
+   * Bounds the running applications that may be stopped for more important ones. The default is 0.
+   */
+  public Settings maxEvictions(int applications) {
+    if (applications < 0) {
+      throw new IllegalArgumentException(
+          "max_evictions must not be negative, as " + applications + " is");
+    }
+    return with("max_evictions", applications);
+  }
+
+  /** Bounds the figure of the goal {@code MEAN}, whatever the goal is. */
+  public Settings maxMeanMs(double ms) {
+    if (!(ms > 0 && Double.isFinite(ms))) {
+      throw new IllegalArgumentException("max_mean_ms must be above 0 and finite, not " + ms);
+    }
+    return with("max_mean_ms", ms);
+  }
+
   /** Moves nothing of its own accord to gain less than this fraction. The default is 0.02. */
   public Settings minGain(double fraction) {
     return with("min_gain", fraction);
@@ -151,7 +185,21 @@ public final class Settings {
    * an outage, read the problem with {@link Problem#read(String, byte[], Map)}.
    */
   public Settings startingFrom(Map<String, List<String>> placement, boolean keep) {
-    return with("start", placement).with("keep", keep);
+    return startingFrom(placement, Map.of(), keep);
+  }
+
+  /**
+   * The same, with the {@link Plan#standby standbys} of the running plan. What has lost its node
+   * tries its standby first, and a standby that still holds is kept.
+   */
+  public Settings startingFrom(
+      Map<String, List<String>> placement, Map<String, List<String>> standby, boolean keep) {
+    return with("start", placement).with("standby", standby).with("keep", keep);
+  }
+
+  /** Starts from the placement and the standbys of a running plan. */
+  public Settings startingFromPlan(Plan running, boolean keep) {
+    return startingFrom(running.placement(), running.standby(), keep);
   }
 
   byte[] toBytes() {

@@ -31,8 +31,8 @@ record Adaptation(
               running,
               designer.ties,
               limits ->
-                  limits
-                      .startingFrom(running.placement(), false)
+                  engine
+                      .surviving(limits, running.placement(), false)
                       .minGain(settings.minGain)
                       .restart(settings.restart)
                       .horizon(settings.horizon));

@@ -23,7 +23,7 @@ final class AdaptationState {
 
   /** The user's word on these stands, since records alone cannot always tell them. */
   private static final List<String> KINDS =
-      List.of("in", "window_ms", "join", "slide", "slide_ms", "lag_ms", "watermark_ms");
+      List.of("in", "window_ms", "join", "slide", "slide_ms", "lag_ms", "watermark_ms", "speedup");
 
   private final NimbusSettings settings;
   private final Map<Path, Long> offsets = new HashMap<>();
@@ -40,6 +40,12 @@ final class AdaptationState {
   int machines;
 
   int replacements;
+
+  /** Those of the layout that last ran whole. */
+  Standbys standbys = Standbys.NONE;
+
+  /** What became of the standbys at the last loss, or null. It stands until the next placement. */
+  String takeOver;
 
   /** Whether it has had workers. Part of such a topology is placed even while the rest waits. */
   boolean hasRun;
@@ -111,7 +117,11 @@ final class AdaptationState {
   private static Description known(TopologyDetails topology, Machines machines) {
     Description known = new Description();
     for (Host host : machines.hosts()) {
-      known.node(host.name).setAll(Host.DEFAULTS).set("mips", host.figures.get("mips"));
+      known
+          .node(host.name)
+          .setAll(Host.DEFAULTS)
+          .set("mips", host.figures.get("mips"))
+          .set("tags", host.figures.get("tags"));
     }
     new Application(topology, null)
         .components.forEach(

@@ -2,7 +2,6 @@ package dev.edgedag.storm;
 
 import dev.edgedag.Description;
 import dev.edgedag.EdgeDagException;
-import dev.edgedag.Settings;
 import java.util.*;
 import org.apache.storm.scheduler.ExecutorDetails;
 import org.apache.storm.scheduler.TopologyDetails;
@@ -21,6 +20,11 @@ final class Application {
       return Values.names(keys.get(key));
     }
 
+    /** What each executor takes by the key {@code resources}. Bad amounts are left out. */
+    Map<String, Double> resources() {
+      return Values.amounts(keys.get("resources"));
+    }
+
     boolean isSource() {
       return keys.containsKey("rate_per_s");
     }
@@ -36,6 +40,11 @@ final class Application {
       return grouping.equals(keys.get("grouping"));
     }
 
+    /** Whether a sender with a receiver beside it feeds none that is farther away. */
+    boolean prefersLocal() {
+      return has("local_or_shuffle") || has("nearest");
+    }
+
     @Override
     public String toString() {
       return from + " -> " + to;
@@ -49,6 +58,11 @@ final class Application {
       boolean acked,
       List<String> faults) {}
 
+  /** The engine takes no larger amount of a resource. */
+  static final int MOST_AMOUNT = 1_000_000_000;
+
+  private static final int MOST_SPEEDUP = 1_000_000;
+
   final TopologyDetails topology;
 
   /** Senders come before their receivers, and upkeep comes last. */
@@ -58,7 +72,8 @@ final class Application {
   final Map<String, Object> runtime;
   final boolean acked;
   final boolean loadAware;
-  final Optional<Settings.Goal> goal;
+  final Demands demands;
+  final Scenarios scenarios;
 
   /** Whether the user has said anything that the engine could plan by. */
   final boolean isDescribed;
@@ -71,7 +86,8 @@ final class Application {
   /** The figures of a {@code fresh} profile, which may be null, win over all others. */
   Application(TopologyDetails topology, Description fresh) {
     this.topology = topology;
-    Facts facts = Facts.of(topology, givenProfile(), fresh);
+    Description profile = givenProfile();
+    Facts facts = Facts.of(topology, profile, fresh);
     Model model = model(facts);
     components = model.components;
     streams = model.streams;
@@ -79,11 +95,14 @@ final class Application {
     acked = model.acked;
     loadAware = facts.loadAware();
     faults.addAll(model.faults);
-    goal = readGoal();
+    demands = new Demands(topology.getConf(), faults);
+    scenarios = new Scenarios(topology.getConf(), profile, faults);
+    components.forEach(this::checkAmounts);
     Values.checkFlag(topology.getConf(), "edgedag.serializable", faults);
     isDescribed =
         facts.serializable()
-            || goal.isPresent()
+            || demands.needPlan()
+            || !scenarios.isEmpty()
             || components.values().stream().anyMatch(Application::isDescribed);
     topology.getExecutors().stream()
         .sorted(Comparator.comparingInt(ExecutorDetails::getStartTask))
@@ -94,15 +113,23 @@ final class Application {
     return component.hasFigures || component.hasRequirements;
   }
 
-  private Optional<Settings.Goal> readGoal() {
-    Optional<String> given =
-        Optional.ofNullable(topology.getConf().get("edgedag.goal")).map(Object::toString);
-    try {
-      return given.map(
-          name -> Settings.Goal.valueOf(name.toUpperCase(Locale.ROOT).replace('-', '_')));
-    } catch (IllegalArgumentException unknown) {
-      faults.add("edgedag.goal is ignored: there is no goal " + given.get());
-      return Optional.empty();
+  /** The scheduler counts resources itself, and one bad speed-up should not cost the whole plan. */
+  private void checkAmounts(String name, Component component) {
+    for (String key : List.of("resources", "speedup")) {
+      Object given = component.keys.get(key);
+      Map<String, Double> amounts = Values.amounts(given);
+      int least = key.equals("speedup") ? 1 : 0;
+      int most = key.equals("speedup") ? MOST_SPEEDUP : MOST_AMOUNT;
+      boolean isValid =
+          given instanceof Map<?, ?> all
+              && all.size() == amounts.size()
+              && amounts.values().stream().allMatch(one -> one >= least && one <= most);
+      if (given != null && !isValid) {
+        component.keys.remove(key);
+        faults.add(
+            "edgedag.%s of %s is ignored: it must give each name a number from %d to %d, as in \"gpu: 2\""
+                .formatted(key, name, least, most));
+      }
     }
   }
 

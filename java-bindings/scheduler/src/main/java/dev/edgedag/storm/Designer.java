@@ -46,8 +46,18 @@ final class Designer {
     try {
       Map<String, List<String>> fixed = start.placement();
       application.components.keySet().forEach(name -> fix(name, fixed.get(name)));
+      // Beside executors that must stay, the engine would take every loss to be excused.
+      boolean seeksStandbys =
+          application.demands.survives() && start.workers.isEmpty() && given.hosts.isEmpty();
       Engine.Answer answer =
-          engine.search(start, start, ties, limits -> limits.startingFrom(fixed, true));
+          engine.search(
+              start,
+              start,
+              ties,
+              limits ->
+                  seeksStandbys
+                      ? engine.surviving(limits, Map.of(), false)
+                      : limits.startingFrom(fixed, true));
       Proposal planned = planned(answer);
       boolean isAsPlanned =
           planned.fits() && planned.layout().placement().equals(answer.plan().placement());
@@ -59,11 +69,48 @@ final class Designer {
       boolean isBetter =
           plain.latencyMs() < planned.latencyMs()
               && (!planned.fits()
-                  || application.goal.isEmpty()
+                  || application.demands.goal.isEmpty()
+                      && !seeksStandbys
                       && Limit.broken(planned.layout()).containsAll(Limit.broken(plain.layout())));
       return isBetter ? plain : planned;
     } catch (EdgeDagException | IllegalStateException | UnsatisfiedLinkError fault) {
       return new Proposal(dealt(), null, null, fault.getMessage());
+    }
+  }
+
+  /**
+   * Makes the moves to standbys and no others, if those complete the layout and Storm's limits
+   * allow them. The result may still be overloaded, if the figures have changed since.
+   */
+  Optional<Proposal> takeOver(List<Standbys.Move> moves) {
+    Map<ExecutorDetails, Packer.Wish> wishes = new HashMap<>();
+    moves.forEach(move -> wishes.put(move.executor(), new Packer.Wish(move.to(), 0)));
+    if (!wishes.keySet().containsAll(start.unplaced())
+        || moves.stream().anyMatch(move -> move.to().isLost())) {
+      return Optional.empty();
+    }
+    Layout layout = packer.pack(start, wishes::get);
+    boolean isAsPlanned =
+        layout.isComplete()
+            && moves.stream()
+                .allMatch(move -> layout.workerOf(move.executor()).supervisor.host == move.to())
+            && Limit.broken(start).containsAll(Limit.broken(layout));
+    return isAsPlanned
+        ? Optional.of(new Divider(start, ties, packer, engine).divide(engine.price(layout)))
+        : Optional.empty();
+  }
+
+  /** Seeks the standbys of a complete layout. This designer must have started with no workers. */
+  Standbys standbysOf(Layout running) {
+    try {
+      Engine.Answer answer =
+          engine.search(
+              start, running, ties, limits -> engine.surviving(limits, running.placement(), true));
+      return answer.runs()
+          ? new Standbys(answer.plan(), null)
+          : new Standbys(null, "it does not fit as it is");
+    } catch (EdgeDagException | IllegalStateException | UnsatisfiedLinkError fault) {
+      return new Standbys(null, fault.getMessage());
     }
   }
 
@@ -76,7 +123,7 @@ final class Designer {
     Layout first = packer.pack(start, wishes::get);
     Layout layout = gatherUpkeep(first, wishes) ? packer.pack(start, wishes::get) : first;
     Proposal proposal = priced(layout, answer);
-    if (!proposal.fits() && answer.plan().feasible() && !start.workers.isEmpty()) {
+    if (!proposal.fits() && answer.runs() && !start.workers.isEmpty()) {
       // The plan counts on one worker for each host, which takes a restart of those that run there.
       Set<Host> gaining =
           start.unplaced().stream().map(one -> wishes.get(one).host()).collect(Collectors.toSet());
@@ -106,10 +153,14 @@ final class Designer {
         .collect(Collectors.toSet());
   }
 
-  /** The search's own prediction holds only if the workers are just as it took them to be. */
+  /**
+   * The search's own prediction holds only if the workers are just as it took them to be. Standbys
+   * are sought apart, for the finished layout.
+   */
   private Proposal priced(Layout layout, Engine.Answer answer) {
     Plan plan = answer.plan();
     return plan.feasible()
+            && !application.demands.survives()
             && answer.isTrueToMemory()
             && layout.hasOneWorkerPerHost()
             && layout.placement().equals(plan.placement())

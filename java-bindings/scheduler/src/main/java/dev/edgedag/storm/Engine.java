@@ -10,7 +10,14 @@ final class Engine {
   /**
    * A plan, the file of its problem if plans are saved, and whether the memory in both is memory.
    */
-  record Answer(Plan plan, byte[] problem, boolean isTrueToMemory) {}
+  record Answer(Plan plan, byte[] problem, boolean isTrueToMemory) {
+    /** Whether it keeps all limits as long as nothing is lost. No limit gives way for a standby. */
+    boolean runs() {
+      return plan.feasible()
+          || !plan.violations().isEmpty()
+              && plan.violations().stream().allMatch(one -> one.without().isPresent());
+    }
+  }
 
   /** Each of these takes up to a millisecond on a small topology. */
   private static final long MOVES_EACH = 400;
@@ -28,23 +35,15 @@ final class Engine {
   private final Settings requirements;
   private final long deadline;
 
-  Engine(ProblemBuilder builder, long deadline) {
+  /** The standbys that were last known to hold. Each search for standbys tries them first. */
+  private Map<String, List<String>> standby;
+
+  Engine(ProblemBuilder builder, Standbys known, long deadline) {
+    standby = known.byComponent();
     this.builder = builder;
     this.application = builder.rules().application;
     this.deadline = deadline;
-    requirements = requirements();
-  }
-
-  /** The goal and the headroom that the topology asks for. */
-  private Settings requirements() {
-    Map<String, Object> given = Values.ours(application.topology.getConf());
-    double headroom = Values.number(given.getOrDefault("headroom.percent", 0), Double.NaN);
-    Settings requirements = Settings.DEFAULT.goal(application.goal.orElse(Settings.Goal.MEAN));
-    if (headroom >= 0 && headroom <= 99) {
-      return requirements.headroom(headroom / 100);
-    }
-    application.faults.add("edgedag.headroom.percent is ignored: it must be a number from 0 to 99");
-    return requirements;
+    requirements = application.demands.toSettings();
   }
 
   /**
@@ -77,7 +76,8 @@ final class Engine {
         ProblemBuilder.Scope scope = new ProblemBuilder.Scope(favourites, memory);
         try (Problem problem = builder.toSearch(start, running, ties, scope)) {
           Answer answer = new Answer(problem.place(how.apply(limits())), file(problem), !countsCpu);
-          if (answer.plan.feasible()) {
+          if (answer.runs()) {
+            standby = answer.plan.standby().isEmpty() ? standby : answer.plan.standby();
             return answer;
           }
           first = first == null && !countsCpu ? answer : first;
@@ -90,6 +90,13 @@ final class Engine {
       }
     }
     return first;
+  }
+
+  /** Has a search start from a placement, and look for the standbys that the topology asks for. */
+  Settings surviving(Settings limits, Map<String, List<String>> placement, boolean keep) {
+    Settings surviving = limits.survive(application.demands.survive);
+    // From a start that must be kept, the engine would not trade the plan for one that survives.
+    return placement.isEmpty() ? surviving : surviving.startingFrom(placement, standby, keep);
   }
 
   /** Predicts what a layout does. One that lacks executors has no prediction. */

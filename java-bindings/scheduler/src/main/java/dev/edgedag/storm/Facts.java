@@ -1,6 +1,7 @@
 package dev.edgedag.storm;
 
 import dev.edgedag.Description;
+import java.nio.charset.StandardCharsets;
 import java.util.*;
 import org.apache.storm.Config;
 import org.apache.storm.daemon.StormCommon;
@@ -92,7 +93,24 @@ record Facts(
     return executors.stream().mapToInt(one -> one.getEndTask() - one.getStartTask() + 1).sum();
   }
 
+  /**
+   * Java's serial form names an object's class after six bytes and its length. Reading only that
+   * name keeps a topology's own code from being run in Nimbus.
+   */
+  private static boolean isNearest(Grouping grouping) {
+    String name = NearestGrouping.class.getName();
+    if (grouping.is_set_custom_serialized()) {
+      String form = new String(grouping.get_custom_serialized(), StandardCharsets.ISO_8859_1);
+      return form.startsWith("\0" + (char) name.length() + name, 6);
+    }
+    return grouping.is_set_custom_object()
+        && name.equals(grouping.get_custom_object().get_full_class_name());
+  }
+
   private static String name(Grouping grouping) {
+    if (isNearest(grouping)) {
+      return "nearest";
+    }
     boolean isGlobal = grouping.is_set_fields() && grouping.get_fields().isEmpty();
     return isGlobal ? "global" : grouping.getSetField().getFieldName();
   }

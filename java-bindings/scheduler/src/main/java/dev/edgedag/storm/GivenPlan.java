@@ -12,7 +12,8 @@ import org.apache.storm.scheduler.ExecutorDetails;
  */
 final class GivenPlan {
   /** The keys of a plan file that say where executors are. */
-  record File(Map<String, List<String>> placement, Workers workers) {}
+  record File(
+      Map<String, List<String>> placement, Workers workers, Map<String, List<String>> standby) {}
 
   /** For each component, the number of each executor's worker among those on its host. */
   record Workers(Map<String, List<Integer>> numbers, boolean preferNode) {}
@@ -23,18 +24,38 @@ final class GivenPlan {
   /** The number of each executor's worker, if the plan divides hosts into workers. */
   final Map<ExecutorDetails, Integer> workers = new HashMap<>();
 
-  GivenPlan(Application application, Path folder) {
+  /** The plan's standbys. Where a planned host is lost, {@link #hosts} has its standby instead. */
+  final Map<ExecutorDetails, String> standby = new HashMap<>();
+
+  /** The executors whose planned host is lost, and whose standby is not. */
+  final List<Standbys.Move> moves = new ArrayList<>();
+
+  GivenPlan(Application application, Machines machines, Path folder) {
     try {
       File file = find(application, folder);
       file.placement.forEach((name, listed) -> deal(application, name, listed, hosts));
       if (file.workers != null) {
         file.workers.numbers.forEach((name, listed) -> deal(application, name, listed, workers));
       }
+      if (file.standby != null) {
+        file.standby.forEach((name, listed) -> deal(application, name, listed, standby));
+        standby.values().removeIf(Objects::isNull);
+      }
     } catch (IOException | EdgeDagException | UnsatisfiedLinkError fault) {
       application.faults.add("the given plan is ignored: " + fault.getMessage());
       hosts.clear();
       workers.clear();
+      standby.clear();
     }
+    hosts.forEach(
+        (executor, name) -> {
+          Host home = machines.host(name);
+          Host spare = machines.host(standby.getOrDefault(executor, name));
+          if (home.isLost() && !spare.isLost()) {
+            moves.add(new Standbys.Move(executor, home, spare));
+          }
+        });
+    moves.forEach(move -> hosts.put(move.executor(), move.to().name));
   }
 
   /** A list that is shorter than a component's executors starts over. */
@@ -62,6 +83,6 @@ final class GivenPlan {
         return Native.readPlan(file.toString(), Files.readAllBytes(file), File.class);
       }
     }
-    return new File(Map.of(), null);
+    return new File(Map.of(), null, null);
   }
 }

@@ -13,7 +13,7 @@ final class Host {
   final String name;
   final List<Supervisor> supervisors = new ArrayList<>();
 
-  /** The keys of a node. Its memory is with its supervisors. */
+  /** The keys of a node. Its memory and its counted resources are with its supervisors. */
   final Map<String, Object> figures = new TreeMap<>(DEFAULTS);
 
   boolean isBlacklisted;
@@ -48,6 +48,15 @@ final class Host {
     return supervisors.stream().anyMatch(supervisor -> supervisor.isPresent);
   }
 
+  /** Whether executors that it no longer runs are better off at their standbys. */
+  boolean isLost() {
+    return isBlacklisted || supervisors.stream().noneMatch(supervisor -> supervisor.isOpen);
+  }
+
+  boolean hasWatts() {
+    return figures.containsKey("idle_watts") || figures.containsKey("busy_watts");
+  }
+
   boolean isDrained() {
     return tags().contains("drain");
   }
@@ -56,7 +65,7 @@ final class Host {
     return supervisors.stream().mapToDouble(one -> one.offers(Supervisor.CPU)).sum() / 100;
   }
 
-  /** Its cores and its memory are the smaller of the user's figure and Storm's own. */
+  /** Its cores, memory and resources are the smaller of the user's figure and Storm's own. */
   void takeTheSmallerFigures() {
     statedCores = number("cores", 0);
     double cores = Math.max(1, Math.min(number("cores", 65_535), Math.ceil(stormCores())));
@@ -72,5 +81,29 @@ final class Host {
       one.capacity.compute(Supervisor.MEMORY, (same, own) -> own * memory / Math.max(1, storms));
       one.isOpen = one.isPresent && !isDrained();
     }
+    Values.amounts(figures.remove("resources")).forEach(this::limit);
+  }
+
+  /** A resource of which Storm knows nothing goes to one supervisor, as it may be indivisible. */
+  private void limit(String resource, double stated) {
+    if (!Rules.isGeneric(resource)) {
+      return;
+    }
+    double storms = supervisors.stream().mapToDouble(one -> one.offers(resource)).sum();
+    if (storms == 0) {
+      Collections.max(supervisors, Comparator.comparing(one -> one.isPresent))
+          .capacity
+          .put(resource, stated);
+    } else if (stated < storms) {
+      supervisors.forEach(
+          one -> one.capacity.put(resource, one.offers(resource) * stated / storms));
+    }
+  }
+
+  /** What no other topology holds of a resource, over all its supervisors. */
+  double leftFor(String topologyId, String resource) {
+    return supervisors.stream()
+        .mapToDouble(one -> Math.max(0, one.leftFor(topologyId).getOrDefault(resource, 0.0)))
+        .sum();
   }
 }

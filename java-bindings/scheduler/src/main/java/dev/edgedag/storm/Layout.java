@@ -165,7 +165,8 @@ final class Layout {
     Map<Worker, Integer> numbers = new HashMap<>();
     workers.forEach(one -> numbers.put(one, next.merge(one.supervisor.host, 1, Integer::sum) - 1));
     var divided = new GivenPlan.Workers(describe(numbers::get), rules.application.loadAware);
-    return Native.json(new GivenPlan.File(placement(), hasOneWorkerPerHost() ? null : divided));
+    return Native.json(
+        new GivenPlan.File(placement(), hasOneWorkerPerHost() ? null : divided, null));
   }
 
   boolean hasOneWorkerPerHost() {

@@ -132,7 +132,7 @@ enum Limit {
   };
 
   /** Sums of fractions such as tenths of a GPU are not exact. */
-  private static final double ROUNDING = 1e-6;
+  static final double ROUNDING = 1e-6;
 
   /** How far a bundle would pass it in a worker, which is null for a new one. */
   abstract double excess(Layout layout, Bundle bundle, Supervisor supervisor, Layout.Worker worker);

@@ -35,6 +35,9 @@ final class Machines {
 
     /** The figures that supervisors gave, each with its fault or an empty text. */
     private final Map<Map<String, Object>, String> checked = new HashMap<>();
+
+    /** By topology and component, the key {@code resources}, of which Storm keeps no account. */
+    private final Map<String, Map<String, Map<String, Double>>> claims = new HashMap<>();
   }
 
   final Description file;
@@ -52,6 +55,7 @@ final class Machines {
   private final Map<String, Plan> loads = new HashMap<>();
   private final Map<String, Host> unseen = new HashMap<>();
   private final Map<WorkerSlot, String> lastHolders;
+  private final Map<String, Map<String, Map<String, Double>>> claims;
 
   Machines(
       Cluster cluster,
@@ -89,6 +93,8 @@ final class Machines {
       remarks.add(
           "supervisor.cpu.capacity offers only some of the cores of " + Values.some(capped));
     }
+    claims = history.claims;
+    claims.keySet().retainAll(cluster.getTopologies().getAllIds());
     cluster.getAssignments().keySet().forEach(this::book);
     lastHolders = history.lastHolders;
     lastHolders.values().retainAll(cluster.getTopologies().getAllIds());
@@ -184,6 +190,18 @@ final class Machines {
     return ofSupervisors.find(host).isPresent();
   }
 
+  /** Whether a supervisor or a node of the cluster file has this name. */
+  boolean knows(String host) {
+    return hasSeen(host) || ofFile.find(host).isPresent();
+  }
+
+  /** The hosts that have been seen, and the others of the cluster file. */
+  Set<Host> known() {
+    Set<Host> known = new HashSet<>(hosts());
+    described.keySet().forEach(name -> known.add(host(name)));
+    return known;
+  }
+
   private Host unseen(String given) {
     return unseen.computeIfAbsent(
         ofFile.find(given).orElse(given),
@@ -217,6 +235,7 @@ final class Machines {
     boolean isIsolated = topology != null && settings.isolatedHosts(topology) > 0;
     Map<String, Double> shared = assignment.getNodeIdToTotalSharedOffHeapNodeMemory();
     Map<WorkerSlot, WorkerResources> resources = assignment.getScheduledResources();
+    Map<WorkerSlot, Collection<ExecutorDetails>> executors = assignment.getSlotToExecutors();
     for (WorkerSlot slot : assignment.getSlots()) {
       Map<String, Double> first =
           new HashMap<>(Map.of(Supervisor.MEMORY, shared.getOrDefault(slot.getNodeId(), 0.0)));
@@ -228,7 +247,43 @@ final class Machines {
       booking.ports().add(slot.getPort());
       amounts(resources.getOrDefault(slot, new WorkerResources()))
           .forEach((resource, amount) -> booking.amounts().merge(resource, amount, Double::sum));
+      if (topology != null && supervisorOf(slot).hasCountedResources()) {
+        executors.get(slot).forEach(executor -> bookClaims(topology, executor, booking));
+      }
     }
+  }
+
+  /** Adds what an executor takes beyond the request that Storm knows of. */
+  private void bookClaims(
+      TopologyDetails topology, ExecutorDetails executor, Supervisor.Booking booking) {
+    if (!claims.containsKey(topology.getId())) {
+      try {
+        noteClaims(new Application(topology, null));
+      } catch (RuntimeException unreadable) {
+        // Its own planning fails alike and says so. That must not end the round for the others.
+        claims.put(topology.getId(), Map.of());
+      }
+    }
+    String component = topology.getComponentFromExecutor(executor);
+    claims
+        .get(topology.getId())
+        .getOrDefault(component, Map.of())
+        .forEach(
+            (resource, amount) -> {
+              double requested =
+                  topology
+                      .getTotalResources(executor)
+                      .toNormalizedMap()
+                      .getOrDefault(resource, 0.0);
+              booking.amounts().merge(resource, Math.max(0, amount - requested), Double::sum);
+            });
+  }
+
+  /** Keeps a topology's claims, so that its profile need not be read in every round. */
+  void noteClaims(Application application) {
+    Map<String, Map<String, Double>> all = new HashMap<>();
+    application.components.forEach((name, component) -> all.put(name, component.resources()));
+    claims.put(application.topology.getId(), all);
   }
 
   private Map<String, Double> amounts(WorkerResources worker) {
@@ -272,7 +327,14 @@ final class Machines {
     return Objects.hash(
         file,
         hosts.values().stream()
-            .map(host -> List.of(host.name, host.isPresent(), host.isBlacklisted, host.figures))
+            .map(
+                host ->
+                    List.of(
+                        host.name,
+                        host.isPresent(),
+                        host.isBlacklisted,
+                        host.figures,
+                        host.supervisors.stream().map(one -> one.capacity).toList()))
             .toList());
   }
 }

@@ -18,7 +18,8 @@ final class NimbusSettings {
 
   /** The keys of a topology's settings, and those that the profiler and the library read. */
   private static final String NOT_OF_NIMBUS =
-      "profile|plan|goal|headroom\\.percent|serializable|(profiler|native)\\..*";
+      "profile|plan|goal|headroom\\.percent|max\\.mean\\.ms|survive|scenarios|serializable"
+          + "|(profiler|native)\\..*";
 
   private final Set<String> keys =
       new HashSet<>(Set.of("edgedag.strict", "edgedag.adapt", "edgedag.adapt.collector.host"));

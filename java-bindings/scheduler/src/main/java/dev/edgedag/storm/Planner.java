@@ -3,6 +3,7 @@ package dev.edgedag.storm;
 import dev.edgedag.Plan;
 import java.util.*;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.storm.scheduler.*;
 
 /** Decides what becomes of one topology's workers, within its share of a round. */
@@ -56,12 +57,15 @@ final class Planner {
         application.pinCollectors(collector.name);
       }
     }
+    application.demands.suit(machines.known());
+    machines.noteClaims(application);
     rules = new Rules(application, machines, settings);
-    given = new GivenPlan(application, settings.planFolder);
+    given = new GivenPlan(application, machines, settings.planFolder);
     pins = new Pins(rules, machines, given);
     boolean hasRun = state.hasRun || cluster.getAssignmentById(topology.getId()) != null;
     builder = new ProblemBuilder(rules, pins, machines, settings, hasRun);
-    engine = new Engine(builder, deadline);
+    builder.checkScenarios();
+    engine = new Engine(builder, state.standbys, deadline);
   }
 
   /** The workers that Nimbus takes to be alive, on whatever supervisor, but for those given up. */
@@ -99,11 +103,21 @@ final class Planner {
     return new Designer(builder, engine, given, start, null);
   }
 
-  /**
-   * What it would do with the slots that are free now. When pinned executors return, what was
-   * placed without them is placed again, and so is a worker that has nothing but upkeep.
-   */
+  /** What it would do with the slots that are free now. Standbys come before any search. */
   Proposal propose(Layout start) {
+    List<Standbys.Move> due = state.standbys.due(start, machines);
+    Optional<Proposal> standby = due.isEmpty() ? Optional.empty() : designer(start).takeOver(due);
+    if (standby.filter(Proposal::fits).isPresent()) {
+      return standby.get();
+    }
+    return search(start);
+  }
+
+  /**
+   * When pinned executors return, what was placed without them is placed again, and so is a worker
+   * that has nothing but upkeep.
+   */
+  private Proposal search(Layout start) {
     Designer designer = designer(start);
     List<ExecutorDetails> arriving = start.unplaced();
     Set<ExecutorDetails> mates = new HashSet<>(designer.ties.matesOf(arriving));
@@ -139,11 +153,45 @@ final class Planner {
     }
     Proposal proposal = propose(start);
     Status status = new Status(proposal, machines);
+    Standbys standbys = standbysOf(proposal, status);
     state.isRefused = settings.strict && !status.faults.isEmpty();
     if (state.isRefused) {
       return Outcome.waiting(status.refusal("waiting, as edgedag.strict is set"));
     }
-    return deploy(proposal, status, List.of());
+    List<Standbys.Move> due =
+        given.hosts.isEmpty()
+            ? state.standbys.due(start, machines)
+            : given.moves.stream().filter(move -> start.workerOf(move.executor()) == null).toList();
+    state.takeOver = due.isEmpty() ? null : Standbys.news(due, proposal.layout());
+    return deploy(proposal, standbys, status, Stream.ofNullable(state.takeOver).toList());
+  }
+
+  /** Seeks the standbys that the topology asks for, and notes them in its status. */
+  private Standbys standbysOf(Proposal proposal, Status status) {
+    Layout layout = proposal.layout();
+    if (!given.standby.isEmpty()) {
+      status.remark("the given plan has standbys");
+    } else if (!given.hosts.isEmpty() && application.demands.survives()) {
+      status.faults.add("edgedag.survive is ignored: the given plan has no standby");
+    }
+    if (!given.hosts.isEmpty() || !application.demands.survives()) {
+      return Standbys.NONE;
+    }
+    // A host is missed some time before its workers are, and then needs the standby that it had.
+    boolean isAmidLoss =
+        !layout.isComplete()
+            || state.standbys.plan() != null
+                && state.standbys.plan().placement().equals(layout.placement())
+                && layout.hosts().stream().anyMatch(host -> !host.isPresent());
+    Layout empty = layout.without(application.topology.getExecutors());
+    Standbys standbys =
+        isAmidLoss
+            ? state.standbys
+            : new Designer(builder, engine, given, empty, layout).standbysOf(layout);
+    if (layout.isComplete()) {
+      status.note(standbys, builder.hasRun());
+    }
+    return standbys;
   }
 
   private Outcome stuckOnDrained(Layout running) {
@@ -181,8 +229,14 @@ final class Planner {
   }
 
   private Outcome deploy(Proposal proposal, Status status, List<String> news) {
+    state.takeOver = null;
+    return deploy(proposal, standbysOf(proposal, status), status, news);
+  }
+
+  private Outcome deploy(Proposal proposal, Standbys standbys, Status status, List<String> news) {
     Layout layout = proposal.layout();
     layout.deploy(cluster);
+    state.standbys = standbys;
     state.noteMove();
     state.hasRun = true;
     state.isSqueezed = isSqueezed(proposal);
@@ -194,7 +248,7 @@ final class Planner {
           .filter(worker -> worker.slot == null)
           .forEach(worker -> state.parked.addAll(worker.bundle.executors));
     }
-    proposal.save(settings.saveFolder).ifPresent(status::remark);
+    proposal.save(settings.saveFolder, standbys).ifPresent(status::remark);
     if (!layout.isComplete()) {
       return waiting(status, layout);
     }
@@ -309,10 +363,14 @@ final class Planner {
       }
     }
     Status status = new Status(now, machines);
+    Map<String, List<String>> before = state.standbys.byComponent();
+    state.standbys = standbysOf(now, status);
+    state.takeOver = state.replacements > replacements ? null : state.takeOver;
+    Optional.ofNullable(state.takeOver).ifPresent(news::add);
     stale.ifPresent(status::remark);
     state.hasFaults = !status.faults.isEmpty();
-    if (state.replacements > replacements) {
-      now.save(settings.saveFolder).ifPresent(status::remark);
+    if (state.replacements > replacements || !before.equals(state.standbys.byComponent())) {
+      now.save(settings.saveFolder, state.standbys).ifPresent(status::remark);
     }
     String headline =
         state.replacements == 0

@@ -14,6 +14,8 @@ import org.apache.storm.scheduler.ExecutorDetails;
  */
 record ProblemBuilder(
     Rules rules, Pins pins, Machines machines, NimbusSettings settings, boolean hasRun) {
+  private static final String NAME = "the topology's figures";
+
   /** With more pairs of executors than this for each millisecond, pricing alone would overrun. */
   private static final double PAIRS_PER_MS = 2_000;
 
@@ -24,7 +26,7 @@ record ProblemBuilder(
    * How a search counts the supervisors' memory. Each is tried only if nothing fits the one before.
    */
   enum Memory {
-    /** Requests for CPU stand in for memory, since the engine adds up only that one resource. */
+    /** Requests for CPU stand in for memory, so that both can give way in turn. */
     CPU_INSTEAD,
     KEPT,
     /** All hosts may be overdrawn alike, by what the topology lacks on the roomiest. */
@@ -36,7 +38,8 @@ record ProblemBuilder(
   record Scope(boolean favourites, Memory memory) {}
 
   /**
-   * The problem under which a finished layout is priced. Its workers and memory are checked apart.
+   * The problem under which a finished layout is priced. Its workers, memory and counted resources
+   * are checked apart.
    */
   Problem toPrice(Layout layout) {
     Set<Host> hosts = new HashSet<>(layout.hosts());
@@ -63,6 +66,40 @@ record ProblemBuilder(
     return build(description, hasRun);
   }
 
+  /** Drops the topology's scenarios if they alone keep it from being a valid problem. */
+  void checkScenarios() {
+    Scenarios scenarios = rules.application.scenarios;
+    if (scenarios.isEmpty()) {
+      return;
+    }
+    faultOfWhole(true)
+        .filter(fault -> faultOfWhole(false).isEmpty())
+        .ifPresent(fault -> scenarios.ignore(fault.replace(NAME + ": ", "")));
+  }
+
+  private Optional<String> faultOfWhole(boolean withScenarios) {
+    try {
+      Description description = network(machines.known(), node -> {});
+      if (withScenarios) {
+        rules.application.scenarios.addTo(description, machines);
+      }
+      rules
+          .application
+          .components
+          .keySet()
+          .forEach(name -> operator(description, name).set("nodes", null));
+      for (Application.Stream stream : rules.application.streams) {
+        description.stream(stream.from(), stream.to())
+            .setAll(stream.keys())
+            .set("same_worker", null);
+      }
+      build(description, true).close();
+      return Optional.empty();
+    } catch (EdgeDagException | UnsatisfiedLinkError fault) {
+      return Optional.of(fault.getMessage());
+    }
+  }
+
   /**
    * The problem of placing what {@code start} lacks. The executors of {@code running} may stay
    * where they are.
@@ -86,9 +123,14 @@ record ProblemBuilder(
     }
     Set<Host> hosts = choices.values().stream().flatMap(Set::stream).collect(Collectors.toSet());
     Map<String, Double> memory = memoryMb(hosts, scope.memory);
+    Map<String, Map<String, Double>> offers = offers(hosts);
     Description description =
         describe(
-            hosts, node -> node.set("memory_mb", memory.get((String) node.keys().get("name"))));
+            hosts,
+            node -> {
+              String name = (String) node.keys().get("name");
+              node.set("memory_mb", memory.get(name)).set("resources", offers.get(name));
+            });
     boolean countsCpu = scope.memory == Memory.CPU_INSTEAD;
     description.runtime().set("worker_memory_mb", countsCpu ? null : settings.workerOverheadMb);
     choices.forEach(
@@ -96,6 +138,7 @@ record ProblemBuilder(
           Description.Part operator = operator(description, name);
           operator.set("nodes", own.size() == hosts.size() ? null : names(own));
           operator.set("memory_mb", amount(rules.needs(name), scope.memory));
+          operator.set("resources", takes(name, own, offers));
           long knots = application.executors(name).stream().map(ties::knotOf).distinct().count();
           if (rules.mostOnOneHost(name) == 1
               && rules.isSpread(name)
@@ -119,8 +162,7 @@ record ProblemBuilder(
 
   /** A description never names a host that is gone, so no running placement is needed. */
   private static Problem build(Description description, boolean isReplacement) {
-    String name = "the topology's figures";
-    return isReplacement ? description.build(name, Map.of()) : description.build(name);
+    return isReplacement ? description.build(NAME, Map.of()) : description.build(NAME);
   }
 
   /**
@@ -180,6 +222,45 @@ record ProblemBuilder(
     return left;
   }
 
+  /** By host, what other topologies have left of the counted resources that this one takes. */
+  private Map<String, Map<String, Double>> offers(Set<Host> hosts) {
+    Set<String> wanted = new TreeSet<>();
+    rules
+        .application
+        .components
+        .keySet()
+        .forEach(name -> wanted.addAll(rules.counted(name).keySet()));
+    Map<String, Map<String, Double>> offers = new HashMap<>();
+    for (Host host : hosts) {
+      for (String resource : wanted) {
+        double left = host.leftFor(rules.application.topology.getId(), resource);
+        offers
+            .computeIfAbsent(host.name, none -> new TreeMap<>())
+            .put(resource, Math.min(Application.MOST_AMOUNT, left));
+      }
+    }
+    return offers;
+  }
+
+  /**
+   * What each executor of a component takes, or null. A resource of which none of its hosts has
+   * enough is left out: the status names it, and all else is still planned as well as it can be.
+   */
+  private Map<String, Double> takes(
+      String component, Set<Host> hosts, Map<String, Map<String, Double>> offers) {
+    Map<String, Double> takes = rules.counted(component);
+    takes
+        .entrySet()
+        .removeIf(
+            need ->
+                hosts.stream()
+                    .allMatch(
+                        host ->
+                            offers.get(host.name).get(need.getKey()) + Limit.ROUNDING
+                                < need.getValue()));
+    return takes.isEmpty() ? null : takes;
+  }
+
   private static List<String> names(Collection<Host> hosts) {
     return hosts.stream().map(host -> host.name).distinct().sorted().toList();
   }
@@ -190,12 +271,19 @@ record ProblemBuilder(
     return description
         .operator(name)
         .setAll(rules.application.components.get(name).keys())
+        .set("resources", null)
         .set("replicas", executors.size())
         .set("tasks", tasks > executors.size() ? tasks : null);
   }
 
-  /** The network of some hosts. {@code amend} may add to each node. */
+  /** The network of some hosts, and the scenarios. {@code amend} may add to each node. */
   private Description describe(Set<Host> hosts, Consumer<Description.Part> amend) {
+    Description description = network(hosts, amend);
+    rules.application.scenarios.addTo(description, machines);
+    return description;
+  }
+
+  private Description network(Set<Host> hosts, Consumer<Description.Part> amend) {
     if (rules.application.pairs() > PAIRS_PER_MS * settings.budgetMs) {
       throw new EdgeDagException(
           "so many executors talk to each other that planning would pass edgedag.round.budget.ms");
@@ -217,6 +305,10 @@ record ProblemBuilder(
         .forEach(
             (host, figures) -> {
               figures.putIfAbsent("site", sites.isEmpty() ? null : Host.NOWHERE);
+              if (rules.application.demands.seekEnergy() && !machines.host(host).hasWatts()) {
+                // The goal needs some node with watts, and these hosts may be just those without.
+                figures.put("idle_watts", 0);
+              }
               amend.accept(description.node(host).setAll(figures).set("name", host));
               ends.add(host);
             });

@@ -1,10 +1,13 @@
 package dev.edgedag.storm;
 
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
 import dev.edgedag.Plan;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.*;
 import java.util.*;
+import java.util.stream.Stream;
 
 /**
  * A layout, with what is predicted of exactly these workers.
@@ -54,7 +57,7 @@ record Proposal(Layout layout, Plan plan, byte[] problem, String fault) {
   }
 
   /** Writes the plan and its problem into a folder, if plans are saved. Returns what went wrong. */
-  Optional<String> save(Path folder) {
+  Optional<String> save(Path folder, Standbys standbys) {
     if (problem == null) {
       return Optional.empty();
     }
@@ -62,11 +65,23 @@ record Proposal(Layout layout, Plan plan, byte[] problem, String fault) {
     try {
       Files.createDirectories(folder);
       write(folder, name + ".problem.json", problem);
-      write(folder, name + ".plan.json", plan.toJson().getBytes(StandardCharsets.UTF_8));
+      write(folder, name + ".plan.json", jsonWith(standbys).getBytes(StandardCharsets.UTF_8));
       return Optional.empty();
     } catch (IOException fault) {
       return Optional.of("the plan could not be saved: " + fault);
     }
+  }
+
+  private String jsonWith(Standbys standbys) {
+    if (standbys.plan() == null) {
+      return plan.toJson();
+    }
+    JsonObject whole = JsonParser.parseString(plan.toJson()).getAsJsonObject();
+    JsonObject other = JsonParser.parseString(standbys.plan().toJson()).getAsJsonObject();
+    Stream.of("survives", "standby", "losses")
+        .filter(other::has)
+        .forEach(key -> whole.add(key, other.get(key)));
+    return whole + "\n";
   }
 
   private static void write(Path folder, String name, byte[] bytes) throws IOException {

@@ -98,7 +98,9 @@ final class Round {
         || state.machines != fingerprint
         || state.isDue()
         || state.occupancy != occupancy()
-            && (state.hasFaults || settings.isolatedHosts(topology) > 0)
+            && (state.hasFaults
+                || state.standbys != Standbys.NONE
+                || settings.isolatedHosts(topology) > 0)
         || state.outcome.kind() == Planner.Kind.WAITING;
   }
 

@@ -78,6 +78,11 @@ final class Rules {
     NormalizedResourceRequest request = application.topology.getTotalResources(executor);
     Map<String, Double> each = request.toNormalizedMap();
     NormalizedResourceRequest.removeNonGenericResources(each);
+    application
+        .components
+        .get(component)
+        .resources()
+        .forEach((name, amount) -> each.merge(name, amount, Math::max));
     each.values().removeIf(amount -> amount <= 0);
     each.put(Supervisor.CPU, request.getTotalCpu());
     each.put(Supervisor.MEMORY, request.getTotalMemoryMb());
@@ -130,6 +135,13 @@ final class Rules {
   /** What each executor of a component asks for, without shared memory. */
   Map<String, Double> needs(String component) {
     return needs.get(component);
+  }
+
+  /** The same for counted resources alone: Storm's generic ones, and those of its own key. */
+  Map<String, Double> counted(String component) {
+    Map<String, Double> counted = new TreeMap<>(needs(component));
+    counted.keySet().removeIf(resource -> !isGeneric(resource));
+    return counted;
   }
 
   /** The components that may not be in one worker with this one. It may be among them itself. */

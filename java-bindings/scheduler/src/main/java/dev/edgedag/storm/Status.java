@@ -15,6 +15,7 @@ final class Status {
   final Set<String> faults = new LinkedHashSet<>();
 
   private final Set<String> remarks = new LinkedHashSet<>();
+  private final List<String> standbyNotes = new ArrayList<>();
   private final Proposal proposal;
   private final Layout layout;
   private final Application application;
@@ -34,6 +35,7 @@ final class Status {
     noteKryo();
     notePreferences();
     noteUnknownPins(machines);
+    noteIdleFigures(machines);
     remarks.addAll(layout.rules.remarks);
   }
 
@@ -120,6 +122,35 @@ final class Status {
     }
   }
 
+  /** A speed-up or a goal that no host gives a meaning to would otherwise pass unseen. */
+  private void noteIdleFigures(Machines machines) {
+    Set<String> tags = new TreeSet<>();
+    application
+        .components
+        .values()
+        .forEach(one -> tags.addAll(Values.amounts(one.keys().get("speedup")).keySet()));
+    if (!tags.isEmpty()) {
+      machines.known().forEach(host -> host.tags().forEach(tags::remove));
+    }
+    if (!tags.isEmpty()) {
+      remarks.add("no node has the tag " + Values.some(tags) + ", so its speedup never counts");
+    }
+    List<String> free =
+        layout.hosts().stream().filter(host -> !host.hasWatts()).map(host -> host.name).toList();
+    if (application.demands.seekEnergy() && !free.isEmpty()) {
+      remarks.add("no watts are given for " + Values.some(free) + ", so they count as none");
+    }
+  }
+
+  /**
+   * A loss that is not survived is a fault only at first. Later, under {@code edgedag.strict}, it
+   * would keep a topology from getting over the loss that it has just had.
+   */
+  void note(Standbys standbys, boolean hasRun) {
+    standbyNotes.addAll(standbys.summary());
+    standbys.shortfall().ifPresent(hasRun ? standbyNotes::add : faults::add);
+  }
+
   void remark(String remark) {
     remarks.add(remark);
   }
@@ -129,9 +160,17 @@ final class Status {
     List<String> parts = new ArrayList<>();
     if (proposal.plan() != null) {
       parts.add(prediction(proposal.plan()));
+      if (application.demands.seekEnergy()) {
+        proposal
+            .plan()
+            .watts()
+            .ifPresent(
+                watts -> parts.add(String.format(Locale.ROOT, "its hosts draw %.1f W", watts)));
+      }
       assumptions().ifPresent(parts::add);
     }
     parts.addAll(news);
+    parts.addAll(standbyNotes);
     return join(headline, parts);
   }
 

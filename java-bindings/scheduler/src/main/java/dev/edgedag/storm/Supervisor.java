@@ -50,6 +50,11 @@ final class Supervisor {
     return capacity.getOrDefault(resource, 0.0);
   }
 
+  boolean hasCountedResources() {
+    return capacity.entrySet().stream()
+        .anyMatch(offer -> Rules.isGeneric(offer.getKey()) && offer.getValue() > 0);
+  }
+
   /** The ports that no other topology holds. */
   SortedSet<Integer> portsFor(String topologyId) {
     SortedSet<Integer> left = isOpen ? new TreeSet<>(ports) : new TreeSet<>();

@@ -39,7 +39,7 @@ final class Ties {
     for (Application.Stream stream : application.streams) {
       if (stream.isUnsendable()) {
         // A local stream needs only a receiver in each sender's worker.
-        boolean isLocal = stream.has("local_or_shuffle") && !crosses(application, stream, usual);
+        boolean isLocal = stream.prefersLocal() && !crosses(application, stream, usual);
         (isLocal ? uncrossed(application, stream, usual) : List.of(application.ends(stream)))
             .forEach(this::tie);
       }
@@ -89,8 +89,7 @@ final class Ties {
         one -> ends.computeIfAbsent(usual.apply(one), none -> new ArrayList<>()).add(one));
     Set<Object> receiving = receivers.stream().map(usual).collect(Collectors.toSet());
     boolean stays =
-        receiving.containsAll(ends.keySet())
-            && (stream.has("local_or_shuffle") || receiving.size() == 1);
+        receiving.containsAll(ends.keySet()) && (stream.prefersLocal() || receiving.size() == 1);
     receivers.forEach(one -> ends.getOrDefault(usual.apply(one), new ArrayList<>()).add(one));
     return stays ? ends.values() : List.of();
   }

@@ -10,6 +10,7 @@ import java.util.TreeMap;
 final class Values {
   private static final String PREFIX = "edgedag.";
   private static final List<String> LISTS = List.of("nodes", "tags", "together", "apart");
+  private static final List<String> MAPS = List.of("resources", "speedup");
 
   private Values() {}
 
@@ -51,6 +52,35 @@ final class Values {
         .toList();
   }
 
+  /** The numbers of a map that are zero or more. Anything else has none. */
+  static Map<String, Double> amounts(Object value) {
+    Map<String, Double> amounts = new TreeMap<>();
+    if (value instanceof Map<?, ?> entries) {
+      entries.forEach((name, amount) -> amounts.put(name.toString(), number(amount, -1)));
+    }
+    amounts.values().removeIf(amount -> !(amount >= 0 && Double.isFinite(amount)));
+    return amounts;
+  }
+
+  /**
+   * Reads a text such as "gpu: 1, tpu: 2", since a supervisor's settings can hold only texts. Any
+   * other value stays as it is, for the engine to check.
+   */
+  private static Object asMap(Object value) {
+    if (!(value instanceof String text)) {
+      return value;
+    }
+    Map<String, Object> entries = new TreeMap<>();
+    for (String entry : names(text.replaceAll("^\\s*\\{|}\\s*$|\"", ""))) {
+      String[] sides = entry.split("\\s*[:=]\\s*");
+      if (sides.length != 2) {
+        return value;
+      }
+      entries.put(sides[0], sides[1]);
+    }
+    return entries;
+  }
+
   /** The entries whose key starts with "edgedag.", as keys of the problem file. */
   static Map<String, Object> ours(Object conf) {
     Map<String, Object> keys = new TreeMap<>();
@@ -59,7 +89,9 @@ final class Values {
           (key, value) -> {
             if (key instanceof String text && text.startsWith(PREFIX) && value != null) {
               String name = text.substring(PREFIX.length());
-              keys.put(name, LISTS.contains(name) ? names(value) : value);
+              keys.put(
+                  name,
+                  LISTS.contains(name) ? names(value) : MAPS.contains(name) ? asMap(value) : value);
             }
           });
     }

@@ -4,7 +4,7 @@ import java.io.Serializable;
 import java.util.List;
 import java.util.Map;
 
-/** What one operator does. It goes to workers, which do not have EdgeDAG's own classes. */
+/** What one operator does. It goes to workers, which never load the native library. */
 record Blueprint(
     Keys operator, List<Keys> inputs, List<Keys> outputs, Map<String, Double> mipsOfHost)
     implements Serializable {

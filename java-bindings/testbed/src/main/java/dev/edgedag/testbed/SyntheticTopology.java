@@ -2,6 +2,7 @@ package dev.edgedag.testbed;
 
 import dev.edgedag.Description;
 import dev.edgedag.Problem;
+import dev.edgedag.storm.NearestGrouping;
 import dev.edgedag.testbed.Blueprint.Keys;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -75,16 +76,12 @@ final class SyntheticTopology {
       case "all" -> bolt.allGrouping(from, stream.id());
       case "global" -> bolt.globalGrouping(from, stream.id());
       case "local_or_shuffle" -> bolt.localOrShuffleGrouping(from, stream.id());
+      case "nearest" -> bolt.customGrouping(from, stream.id(), new NearestGrouping());
       default -> bolt.shuffleGrouping(from, stream.id());
     }
   }
 
   private static List<Blueprint> blueprints(Description problem) {
-    Map<String, Double> mips = new HashMap<>();
-    problem
-        .parts("nodes")
-        .forEach(
-            node -> mips.put((String) node.keys().get("name"), (Double) node.keys().get("mips")));
     List<Description.Part> parts = problem.parts("streams");
     List<Keys> streams =
         java.util.stream.IntStream.range(0, parts.size())
@@ -103,9 +100,26 @@ final class SyntheticTopology {
                   new Keys(new HashMap<>(operator.keys())),
                   streams.stream().filter(stream -> name.equals(stream.all().get("to"))).toList(),
                   streams.stream().filter(stream -> name.equals(stream.all().get("from"))).toList(),
-                  mips);
+                  mipsOfHosts(problem, operator));
             })
         .toList();
+  }
+
+  /** The speed of each node for one operator, with the largest speed-up that its tags give. */
+  private static Map<String, Double> mipsOfHosts(Description problem, Description.Part operator) {
+    Map<?, ?> speedup = (Map<?, ?>) operator.keys().getOrDefault("speedup", Map.of());
+    Map<String, Double> mips = new HashMap<>();
+    for (Description.Part node : problem.parts("nodes")) {
+      double factor =
+          ((List<?>) node.keys().getOrDefault("tags", List.of()))
+              .stream()
+                  .filter(speedup::containsKey)
+                  .mapToDouble(tag -> (Double) speedup.get(tag))
+                  .max()
+                  .orElse(1);
+      mips.put((String) node.keys().get("name"), factor * (Double) node.keys().get("mips"));
+    }
+    return mips;
   }
 
   private static final class Spout extends BaseRichSpout {
