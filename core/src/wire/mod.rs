@@ -71,7 +71,9 @@ impl<'b> Value<'b> {
     /// As a name.
     pub fn text(self) -> Result<&'b str, Error> {
         let Self::Text(bytes) = self else { return Err(Error::Malformed) };
-        core::str::from_utf8(bytes).map_err(|_| Error::Malformed)
+        // This takes less flash than `from_utf8`, whose quick path is for long texts.
+        let text = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        if text.len() == bytes.len() { Ok(text) } else { Err(Error::Malformed) }
     }
 
     /// As indexes.

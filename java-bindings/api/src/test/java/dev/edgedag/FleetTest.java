@@ -114,7 +114,9 @@ class FleetTest {
     Description after = pipeline(Map.of("new", 6000, "small", 2000));
     try (Problem problem = after.build("fleet", running.placement())) {
       Plan mended = problem.place(Settings.DEFAULT.startingFromPlan(running, true));
-      assertEquals("[detect from big to small]", mended.moves().toString());
+      assertEquals(List.of("small"), mended.placement().get("detect"));
+      Plan replaced = problem.place(Settings.DEFAULT.startingFromPlan(running, false).maxMoves(0));
+      assertEquals("[detect from big to small]", replaced.moves().toString());
     }
   }
 
