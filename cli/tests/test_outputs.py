@@ -194,18 +194,24 @@ def test_kubernetes_patches_hold_the_plan(awkward):
 
 def test_the_schemas_take_our_files_and_refuse_slips(tmp_path):
     problem, plan = (json.loads(edgedag("schema", kind)) for kind in ("problem", "plan"))
-    stored_plan = ROOT / "golden/storm-plan-v1.yaml"
-    jsonschema.validate(yaml.safe_load(stored_plan.read_text()), plan)
+    stored_plans = list(ROOT.glob("golden/*-plan-*.yaml"))
+    for file in stored_plans:
+        jsonschema.validate(yaml.safe_load(file.read_text()), plan)
     for file in [
-        *(file for file in ROOT.glob("golden/*.yaml") if file != stored_plan),
+        *(file for file in ROOT.glob("golden/*.yaml") if file not in stored_plans),
         *ROOT.glob("examples/*/*.yaml"),
         ROOT / "cli/src/starter.yaml",
     ]:
         jsonschema.validate(yaml.safe_load(file.read_text()), problem)
-        edgedag("place", file, "-o", tmp_path / "plan.json")
+        # One application of that fleet does not fit.
+        status = 3 if file.name == "fleet-v1.yaml" else 0
+        edgedag("place", file, "-o", tmp_path / "plan.json", status=status)
         jsonschema.validate(json.loads((tmp_path / "plan.json").read_text()), plan)
         jsonschema.validate(
-            json.loads(edgedag("place", file, "--from", tmp_path / "plan.json", "--json")), plan
+            json.loads(
+                edgedag("place", file, "--from", tmp_path / "plan.json", "--json", status=status)
+            ),
+            plan,
         )
     jsonschema.validate({"placement": {"a": ["b"]}}, plan)
     jsonschema.validate({"operators": [{"name": "a", "replicas": {"max": 2}}]}, problem)

@@ -119,7 +119,7 @@ pub struct Application {
     /// The simulated latency over its sinks.
     pub latency_ms: Option<Latency>,
     /// If it is left out: the limits that the least bad plan with it broke.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lacked: Vec<Usage>,
 }
 
@@ -153,7 +153,7 @@ pub struct Loss {
     /// Whether it has a standby that keeps every limit and deadline.
     pub survived: bool,
     /// The nodes to which the standby moves replicas, and how many to each.
-    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub moves_to: IndexMap<String, u32>,
     /// The closed form of the standby, as the goal `mean` counts it.
     #[serde(skip_serializing_if = "Option::is_none")]

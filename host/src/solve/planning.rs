@@ -26,7 +26,10 @@ impl Problem {
             || settings.headroom != 0.0
             || settings.survive != Survive::Nothing
             || settings.max_mean_ms.is_some()
-            || settings.start.is_some() && !settings.keep
+            || settings
+                .start
+                .as_ref()
+                .is_some_and(|start| !settings.keep || !start.standby.is_empty())
     }
 
     /// Whether a plan has figures to show that only a planner works out.
