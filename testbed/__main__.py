@@ -6,6 +6,9 @@ import sys
 from pathlib import Path
 
 from . import cases, changes, checks, grid, latency, overhead, sandbox, shaping, survival
+from .autopilot import changes as story
+from .autopilot import outside, short
+from .autopilot.verdicts import Verdicts
 from .cluster import PROFILING, Cluster
 from .common import ROOT, Failure, as_json, read, write
 from .experiment import SCHEDULERS, Trial
@@ -77,6 +80,28 @@ def survive(_: argparse.Namespace) -> None:
     survival.run(HOME / "survive")
 
 
+def autopilot(args: argparse.Namespace) -> None:
+    """Check the autopilot on a stock cluster. It takes 40 minutes, or 3 with --only short."""
+    if args.only is None:
+        # Each part needs a cluster, and so namespaces, of its own.
+        jars.fetch()
+        parts = [sandbox.command("autopilot", "--only", part) for part in ("outside", "changes")]
+        if sum(subprocess.run(part, check=False).returncode != 0 for part in parts):
+            raise Failure("the autopilot falls short: see above")
+        return
+    if args.only not in ("short", "changes"):
+        jars.fetch()
+    sandbox.enter()
+    home, verdicts = HOME / "autopilot" / args.only, Verdicts()
+    if args.only == "short":
+        short.run(home)
+    elif args.only == "changes":
+        story.run(home, verdicts, args.quiet_seconds)
+    else:
+        outside.run(home, list(outside.CASES) if args.only == "outside" else [args.only], verdicts)
+    verdicts.conclude()
+
+
 def experiment(args: argparse.Namespace) -> None:
     """Compare the schedulers on real Storm. It takes an hour, and resumes where it was stopped."""
     from . import summary  # Only this command needs matplotlib.
@@ -123,7 +148,7 @@ def main() -> None:
     commands = parser.add_subparsers(required=True)
     made = {}
     measurements = accuracy, foreign, replicas, adapt, survive, experiment, trial, simulated, cost
-    for command in up, links, check, *measurements:
+    for command in up, links, check, autopilot, *measurements:
         made[command] = commands.add_parser(command.__name__, help=command.__doc__)
         made[command].set_defaults(command=command)
     for command in up, links:
@@ -145,6 +170,10 @@ def main() -> None:
     )
     made[foreign].add_argument(
         "--latency", action="store_true", help="only the runs that predictions need"
+    )
+    made[autopilot].add_argument("--only", choices=["short", "changes", "outside", *outside.CASES])
+    made[autopilot].add_argument(
+        "--quiet-seconds", type=float, default=story.QUIET_S, help="with --only changes"
     )
     made[trial].add_argument("name")
     made[experiment].add_argument("--only", default="", help="cases whose name has this in it")

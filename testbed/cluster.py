@@ -96,17 +96,28 @@ class Cluster:
         self.control = self.start("control", "dev.edgedag.testbed.Control", home / "data/zookeeper")
         self.await_port("control", 2181)
         self.start_nimbus()
-        for node in self.problem["nodes"]:
+        first = self.first_nodes()
+        for node in first:
             self.start_supervisor(node)
-        count = len(self.problem["nodes"])
-        eventually("all supervisors are up", lambda: self.ask("supervisors") == count)
+        eventually("all supervisors are up", lambda: self.ask("supervisors") == len(first))
 
-    def install(self, settings: Json) -> None:
-        for folder, files in {
+    def first_nodes(self) -> list[Json]:
+        """Those whose supervisors start with the cluster."""
+        return list(self.problem["nodes"])
+
+    def jars(self) -> dict[str, list[Path]]:
+        return {
             "lib": [SCHEDULER_JAR, TOPOLOGY_JAR],
             # Workers need the scheduler's jar only for the grouping `nearest`.
             "extlib": [JARS / "profiler/target/edgedag-profiler.jar", SCHEDULER_JAR, TOPOLOGY_JAR],
-        }.items():
+        }
+
+    def storm_home(self, _name: str) -> Path:
+        """The installation of Storm from which a daemon runs."""
+        return self.home
+
+    def install(self, settings: Json) -> None:
+        for folder, files in self.jars().items():
             (self.home / folder).mkdir()
             for file in files:
                 shutil.copy(file, self.home / folder)
@@ -128,14 +139,15 @@ class Cluster:
         (self.home / "logs" / name).mkdir(parents=True, exist_ok=True)
         local = {"storm.local.dir": str(self.home / "data" / name), "storm.local.hostname": name}
         conf = write(self.home / f"settings/{name}.yaml", self.settings | local | own)
+        home = self.storm_home(name)
         properties = {
-            "storm.home": self.home,
+            "storm.home": home,
             "storm.conf.file": conf,
             "storm.log.dir": self.home / "logs" / name,
             "log4j2.level": "ERROR" if name == "control" else "INFO",
         }
         defined = [f"-D{key}={value}" for key, value in properties.items()]
-        path = f"{self.home}/lib-worker/*:{self.home}/lib/*"
+        path = f"{home}/lib-worker/*:{home}/lib/*:{home}/extlib/*"
         return ["java", *LIGHT.split(), "-Xmx512m", *defined, "-cp", path]
 
     def start(self, name: str, *main: object, own: Json | None = None) -> subprocess.Popen[str]:

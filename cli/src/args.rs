@@ -99,6 +99,9 @@ pub struct Report {
     /// The plan to draw [default: the best that `place` finds]
     #[arg(help_heading = None)]
     pub plan: Option<PathBuf>,
+    /// List these moves in the page too, as Storm's autopilot exports them
+    #[arg(long, value_name = "FILE", help_heading = None)]
+    pub history: Option<PathBuf>,
     #[command(flatten)]
     pub search: Search,
 }

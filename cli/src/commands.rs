@@ -7,7 +7,7 @@ use crate::output::{Form, OF_PLANS};
 use crate::report::Report;
 use crate::tables;
 use clap::ValueEnum;
-use edgedag_host::{Error, Placement, Plan, Problem, Source, StoredPlan};
+use edgedag_host::{Error, PastMove, Placement, Plan, Problem, Source, StoredPlan};
 use std::path::Path;
 use std::time::Instant;
 
@@ -173,6 +173,8 @@ pub fn report(args: &args::Report) -> Result<bool, Error> {
     let (common, forms) = (&args.common, [Form::Html, Form::Svg]);
     let problem = read(common, "a report", &forms)?;
     let given = read_plan(&problem, args.plan.as_deref())?;
+    let history = args.history.as_deref().map(|path| PastMove::read_all(&Source::open(path)?));
+    let history = history.transpose()?;
     let (console, mut settings) = (begin(&problem), args.search.settings(common, Algorithm::Auto));
     settings.sensitivity = true;
     let mut plans = vec![problem.place(&settings, &console)?];
@@ -212,6 +214,7 @@ pub fn report(args: &args::Report) -> Result<bool, Error> {
         document: admitted.document(),
         plans: &plans,
         reasons,
+        history,
         course,
         bound_ms,
     };

@@ -160,6 +160,24 @@ def test_names_stay_text_in_the_page(view, awkward):
         assert why(page).locator("h3").text_content() == name
 
 
+def test_the_history_lists_the_latest_move_first_and_as_text(view, awkward, tmp_path):
+    kept = {"at": "noon", "what": "moved a", "reason": "it gains", "result": "kept", "after_ms": 5}
+    undone = kept | {"at": "night", "what": "<img src=x>", "result": "undone", "cause": "it rose"}
+    moves = tmp_path / "moves.json"
+    moves.write_text(json.dumps([kept, undone]))
+    rows = view(awkward, "--history", moves).locator("#history tbody tr")
+    assert rows.nth(0).locator("td").all_text_contents() == [
+        "<img src=x>, since it gains",
+        "\N{EN DASH}",
+        "\N{EN DASH}",
+        "5.0",
+        "undone: it rose",
+    ]
+    assert rows.nth(1).locator("th").text_content() == "noon"
+    moves.write_text('[{"at": 3}]')
+    edgedag("report", awkward, "--history", moves, status=2)
+
+
 def texts(svg, tag):
     return [
         element.text or ""

@@ -30,7 +30,7 @@ mod storm;
 
 pub use edgedag_core::planner::{Goal, Survive};
 pub use edgedag_core::{Algorithm, Model};
-pub use formats::read::{Parts, Source};
+pub use formats::read::{Parts, PastMove, Source};
 #[cfg(feature = "schema")]
 pub use formats::schema;
 pub use formats::write::Format;

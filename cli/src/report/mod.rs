@@ -9,7 +9,7 @@ mod page;
 
 use drawing::{Figure, INK, heading};
 use edgedag_host::reasons::Reasons;
-use edgedag_host::{Document, Plan};
+use edgedag_host::{Document, PastMove, Plan};
 use maud::html;
 
 const MARGIN: f64 = 16.0;
@@ -20,6 +20,8 @@ pub struct Report<'r> {
     /// The plan that it is about, and then those that it is compared with.
     pub plans: &'r [Plan],
     pub reasons: Reasons,
+    /// The moves that led to the plan, if they were given.
+    pub history: Option<Vec<PastMove>>,
     /// The search's best cost against its time, both in milliseconds.
     pub course: Vec<[f64; 2]>,
     pub bound_ms: Option<f64>,

@@ -3,6 +3,7 @@
 use super::{Report, charts, map};
 use crate::loads::{self, Loads, NODE_RESOURCES};
 use crate::tables::{self, ms, percent};
+use edgedag_host::PastMove;
 use edgedag_host::document::Operator;
 use edgedag_host::reasons::{Alternative, Reason};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -94,6 +95,26 @@ fn slowest_path(report: &Report) -> Markup {
     table(&["Stop", "Operator", "Node", "Adds (ms)", "Done at (ms)"], rows)
 }
 
+fn history(moves: &[PastMove]) -> Markup {
+    let rows = html! {
+        @for one in moves.iter().rev() {
+            tr {
+                th scope="row" { (one.at) }
+                td { (one.what) ", since " (one.reason) }
+                @for figure in [one.before_ms, one.predicted_ms, one.after_ms] { td.figure { (figure.map_or("–".into(), ms)) } }
+                td { (one.result) @if let Some(cause) = &one.cause { ": " (cause) } }
+            }
+        }
+    };
+    match moves {
+        [] => html! { p { "Nothing has been moved." } },
+        _ => table(
+            &["When", "What and why", "Before (ms)", "Predicted (ms)", "After (ms)", "Result"],
+            rows,
+        ),
+    }
+}
+
 pub fn draw(report: &Report) -> Markup {
     let (plan, operators) = (report.plan(), &report.document.operators);
     let charts = [
@@ -135,6 +156,7 @@ pub fn draw(report: &Report) -> Markup {
                             }
                         }
                     }
+                    @if let Some(moves) = &report.history { section.wide #history { h2 { "Moves, the latest first" } (history(moves)) } }
                     @for (title, chart) in &charts { section.chart { h2 { (title) } (chart.alone(title, "group")) } }
                     @if plan.latency_ms.is_some() { section { h2 { "The slowest path" } (slowest_path(report)) } }
                     section.wide { h2 { "Utilisation" } (utilisation(report)) }

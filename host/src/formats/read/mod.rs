@@ -5,6 +5,7 @@ mod deployment;
 mod dot;
 mod dot_tokens;
 mod flux;
+mod history;
 mod inventory;
 mod json;
 mod parts;
@@ -17,6 +18,7 @@ mod tree;
 mod yaml;
 
 pub(crate) use dot::MACHINES;
+pub use history::PastMove;
 pub use parts::Parts;
 
 use crate::model::diagnostic::{Diagnostic, Error, Step};

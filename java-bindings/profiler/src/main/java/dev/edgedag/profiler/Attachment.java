@@ -13,16 +13,36 @@ final class Attachment {
   /** The user's value of a setting is kept under its key with this before it. */
   private static final String WRAPPED = "edgedag.profiler.wrapped.";
 
+  private static final String QUIET = "edgedag.profiler.quiet";
+
   private Attachment() {}
 
   /** Changes the settings from which a worker is about to make its executors. */
   static void toWorker(Map<String, Object> conf) {
+    addHookAndWaits(conf);
+    if (hasMetricsConsumer(conf)) {
+      append(conf, Config.TOPOLOGY_KRYO_DECORATORS, MetricsDecorator.class);
+    }
+  }
+
+  /**
+   * The same, for a worker whose peers may lack the profiler, so that Kryo must stay as it is. A
+   * topology that names the hook itself still gets its records.
+   */
+  static void quietlyToWorker(Map<String, Object> conf) {
+    conf.put(QUIET, !listAt(conf, Config.TOPOLOGY_AUTO_TASK_HOOKS).contains(Hook.class.getName()));
+    addHookAndWaits(conf);
+  }
+
+  /** Whether records are for the autopilot alone. */
+  static boolean isQuiet(Map<String, Object> conf) {
+    return Boolean.TRUE.equals(conf.get(QUIET));
+  }
+
+  private static void addHookAndWaits(Map<String, Object> conf) {
     append(conf, Config.TOPOLOGY_AUTO_TASK_HOOKS, Hook.class);
     for (WaitSituation situation : WaitSituation.values()) {
       wrap(conf, keyOf(situation), Wait.class);
-    }
-    if (hasMetricsConsumer(conf)) {
-      append(conf, Config.TOPOLOGY_KRYO_DECORATORS, MetricsDecorator.class);
     }
   }
 

@@ -4,6 +4,7 @@ import java.util.Collection;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import org.apache.storm.grouping.Load;
 import org.apache.storm.messaging.ConnectionWithStatus;
 import org.apache.storm.messaging.IConnection;
@@ -17,7 +18,11 @@ final class Connection extends ConnectionWithStatus implements IStatefulObject {
   private final Courier courier;
   private final Counts sent = new Counts();
 
-  Connection(IConnection wrapped, Courier courier) {
+  /** Whether the worker at its other end has the profiler. */
+  final BooleanSupplier takesTraces;
+
+  Connection(IConnection wrapped, Courier courier, BooleanSupplier takesTraces) {
+    this.takesTraces = takesTraces;
     this.wrapped = wrapped;
     this.courier = courier;
   }

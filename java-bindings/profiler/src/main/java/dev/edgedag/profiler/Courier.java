@@ -57,11 +57,12 @@ final class Courier {
       return true;
     }
     Connection connection = remote.get(trace.to);
+    if (connection == null || !connection.takesTraces.getAsBoolean()) {
+      return false;
+    }
     try {
-      if (connection != null) {
-        sender.execute(() -> connection.send(trace));
-      }
-      return connection != null;
+      sender.execute(() -> connection.send(trace));
+      return true;
     } catch (RejectedExecutionException full) {
       return false;
     }

@@ -96,18 +96,18 @@ public final class Hook extends BaseTaskHook {
 
   @Override
   public void spoutAck(SpoutAckInfo info) {
-    settle();
+    settle(false);
   }
 
   @Override
   public void spoutFail(SpoutFailInfo info) {
-    settle();
+    settle(true);
   }
 
-  private void settle() {
+  private void settle(boolean hasFailed) {
     Meter current = meter;
     if (current != null) {
-      current.settled();
+      current.settled(hasFailed);
     }
   }
 

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.storm.Config;
@@ -26,6 +27,7 @@ final class Identity {
     header.put("component", component);
     header.put("executor", context.getThisTaskId());
     header.put("tasks", context.getComponentTasks(component).size());
+    header.put("role", role(context).name().toLowerCase(Locale.ROOT));
     header.put("host", host());
     header.put("port", context.getThisWorkerPort());
     header.put("started_ms", System.currentTimeMillis());

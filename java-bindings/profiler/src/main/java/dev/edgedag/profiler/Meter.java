@@ -64,6 +64,7 @@ final class Meter {
   private final Window window;
   final Tracer tracer;
   private int tasks;
+  private long failed;
   private long timerFirings;
   private long clockFirings;
   private long busyNs;
@@ -127,7 +128,8 @@ final class Meter {
   }
 
   /** A spout's message was acked or has failed. Without ackers, it was never pending. */
-  synchronized void settled() {
+  synchronized void settled(boolean hasFailed) {
+    failed += hasFailed ? 1 : 0;
     pending = Math.max(0, pending - 1);
   }
 
@@ -339,12 +341,14 @@ final class Meter {
       closeBackground();
     }
     record.put("own_tasks", tasks);
+    record.put("failed", failed);
     record.put("busy_ns", busyNs);
     record.put("back_pressure_ns", backPressureNs);
     record.put("throttled_ns", throttledNs);
     record.put("run_queue_ns", runQueueNs);
     record.put("timer_firings", timerFirings);
     record.put("clock_firings", clockFirings);
+    failed = 0;
     busyNs = 0;
     backPressureNs = 0;
     throttledNs = 0;

@@ -18,7 +18,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Turns a meter into records, on a thread of its own, so that an executor that is far behind still
- * reports. They go to the worker's log, and to the topology's metrics consumers.
+ * reports. They go to the worker's log and to the topology's metrics consumers. Under the autopilot
+ * they go to the {@link Publisher}, which also sets their pace.
  */
 final class Reporter implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Reporter.class);
@@ -32,7 +33,11 @@ final class Reporter implements AutoCloseable {
   private final List<Map<String, String>> subscriptions;
   private final Deque<String> uncollected = new ArrayDeque<>();
   private final long startedAt = System.nanoTime();
-  private final ScheduledFuture<?> reports;
+  private final boolean isQuiet;
+
+  /** Null where the publisher asks for the records. */
+  private ScheduledFuture<?> reports;
+
   private long reportedAt = startedAt;
   private long sequence;
 
@@ -43,10 +48,16 @@ final class Reporter implements AutoCloseable {
     subscriptions = Identity.subscriptions(conf, context);
     Object given = conf.get("edgedag.profiler.interval.secs");
     int seconds = given instanceof Number ? Math.max(1, ((Number) given).intValue()) : 10;
-    if (Attachment.hasMetricsConsumer(conf)) {
+    isQuiet = Attachment.isQuiet(conf);
+    if (!isQuiet && Attachment.hasMetricsConsumer(conf)) {
       context.registerMetric("edgedag", (IMetric) this::collect, seconds);
     }
-    reports = TIMER.scheduleWithFixedDelay(this::tryToReport, seconds, seconds, TimeUnit.SECONDS);
+    Publisher publisher = Publisher.of(context.getStormId());
+    if (publisher == null) {
+      reports = TIMER.scheduleWithFixedDelay(this::tryToReport, seconds, seconds, TimeUnit.SECONDS);
+    } else {
+      publisher.add(this);
+    }
   }
 
   static Thread daemon(Runnable job, String name) {
@@ -64,7 +75,8 @@ final class Reporter implements AutoCloseable {
     }
   }
 
-  private synchronized void report() {
+  /** Returns the record of the time since the last. */
+  synchronized String report() {
     long now = System.nanoTime();
     Map<String, Object> record = new LinkedHashMap<>(identity);
     record.put("sequence", sequence++);
@@ -72,7 +84,14 @@ final class Reporter implements AutoCloseable {
     record.put("span_ns", now - reportedAt);
     reportedAt = now;
     meter.drainInto(record, subscriptions);
-    String line = "edgedag-profile " + JSON.toJson(record);
+    String json = JSON.toJson(record);
+    if (!isQuiet) {
+      keep("edgedag-profile " + json);
+    }
+    return json;
+  }
+
+  private void keep(String line) {
     LOG.info("{}", line);
     if (uncollected.size() == MAX_UNCOLLECTED) {
       uncollected.remove();
@@ -88,6 +107,8 @@ final class Reporter implements AutoCloseable {
 
   @Override
   public void close() {
-    reports.cancel(false);
+    if (reports != null) {
+      reports.cancel(false);
+    }
   }
 }

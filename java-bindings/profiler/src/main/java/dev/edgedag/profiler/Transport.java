@@ -3,6 +3,7 @@ package dev.edgedag.profiler;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.apache.storm.Config;
 import org.apache.storm.messaging.IConnection;
@@ -20,11 +21,16 @@ import org.apache.storm.utils.Utils;
  * the user's hooks and wait strategies instead of replacing them. The connections are those of the
  * real transport. Tuples pass over them unchanged, and {@link Trace}s travel between the tuples.
  */
-public final class Transport implements IContext {
+public class Transport implements IContext {
   private static final String WRAPPED = "edgedag.profiler.transport";
   private static final String NETTY = "org.apache.storm.messaging.netty.Context";
 
   private IContext wrapped;
+  private Map<String, Object> conf;
+  private boolean isAttached;
+
+  /** Null unless the autopilot is on. */
+  private Publisher publisher;
 
   /** Storm calls this. */
   public Transport() {}
@@ -39,10 +45,18 @@ public final class Transport implements IContext {
 
   @Override
   public void prepare(Map<String, Object> conf, StormMetricRegistry metrics) {
-    Attachment.toWorker(conf);
+    QuietTransport.restoreDefault();
+    this.conf = conf;
+    isAttached = attach(conf);
     Map<String, Object> ofWrapped = new HashMap<>(conf);
     ofWrapped.put(Config.STORM_MESSAGING_TRANSPORT, nameOfWrapped(conf));
     wrapped = TransportFactory.makeContext(ofWrapped, metrics);
+  }
+
+  /** Returns whether the worker is profiled. */
+  boolean attach(Map<String, Object> conf) {
+    Attachment.toWorker(conf);
+    return true;
   }
 
   private static Object nameOfWrapped(Map<String, Object> conf) {
@@ -57,17 +71,29 @@ public final class Transport implements IContext {
   @Override
   public IConnection bind(
       String topology, int port, IConnectionCallback callback, Supplier<Object> greeting) {
-    return wrapped.bind(topology, port, Courier.of(topology).filter(callback), greeting);
+    if (!isAttached) {
+      return wrapped.bind(topology, port, callback, greeting);
+    }
+    IConnection server =
+        wrapped.bind(topology, port, Courier.of(topology).filter(callback), greeting);
+    if (Publisher.isWanted(conf)) {
+      publisher = new Publisher(conf, topology, port);
+    }
+    return server;
   }
 
   @Override
   public IConnection connect(String topology, String host, int port, AtomicBoolean[] backPressure) {
-    return new Connection(
-        wrapped.connect(topology, host, port, backPressure), Courier.of(topology));
+    IConnection real = wrapped.connect(topology, host, port, backPressure);
+    BooleanSupplier takesTraces = () -> publisher == null || publisher.hasPeer(host, port);
+    return isAttached ? new Connection(real, Courier.of(topology), takesTraces) : real;
   }
 
   @Override
   public void term() {
+    if (publisher != null) {
+      publisher.close();
+    }
     wrapped.term();
   }
 }

@@ -128,7 +128,7 @@ class MeterTest {
               meter.idled(1);
               meter.emitted(watch, 2, "__ack_init", VALUES, TASK);
               meter.idled(10);
-              meter.settled();
+              meter.settled(false);
               meter.idled(100);
             });
     assertEquals(10L, record.get("throttled_ns"));

@@ -180,7 +180,7 @@ class TracerTest {
                   ((Iterator<?>) arguments[0]).forEachRemaining(one -> wire.add((TaskMessage) one));
                   return null;
                 });
-    Connection connection = new Connection(netty, new Courier());
+    Connection connection = new Connection(netty, new Courier(), () -> true);
     // The source task is 200, as Kryo writes it. The last byte is the tuple's number.
     for (byte nth = 1; nth <= 9; nth++) {
       connection.send(List.of(new TaskMessage(SINK, new byte[] {(byte) 0xc8, 1, nth})).iterator());

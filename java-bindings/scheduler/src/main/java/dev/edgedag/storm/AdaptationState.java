@@ -10,6 +10,14 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.*;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
 import org.apache.storm.scheduler.ExecutorDetails;
 import org.apache.storm.scheduler.TopologyDetails;
 
@@ -40,6 +48,12 @@ final class AdaptationState {
   int machines;
 
   int replacements;
+
+  /** Null unless it is on autopilot. */
+  Pilot pilot;
+
+  /** Names another topology whose move is being checked, if there is one. */
+  Supplier<Optional<String>> otherMover = Optional::empty;
 
   /** Those of the layout that last ran whole. */
   Standbys standbys = Standbys.NONE;
@@ -82,6 +96,9 @@ final class AdaptationState {
   }
 
   boolean isDue() {
+    if (pilot != null) {
+      return pilot.isDue();
+    }
     return settings.adapt != NimbusSettings.Adapt.OFF
         && System.nanoTime() - lookedAt >= settings.interval.toNanos();
   }
@@ -104,7 +121,8 @@ final class AdaptationState {
       return Optional.empty();
     }
     try {
-      profile = known(topology, machines).measured(news(topology.getId()), settings.interval);
+      profile =
+          known(topology, machines.hosts()).measured(news(topology.getId()), settings.interval);
       return Optional.empty();
     } catch (IOException | UncheckedIOException | EdgeDagException | UnsatisfiedLinkError fault) {
       String cause = fault instanceof EdgeDagException ? fault.getMessage() : fault.toString();
@@ -114,9 +132,9 @@ final class AdaptationState {
   }
 
   /** Every component is named, so that records of only some of them are refused. */
-  private static Description known(TopologyDetails topology, Machines machines) {
+  static Description known(TopologyDetails topology, Collection<Host> hosts) {
     Description known = new Description();
-    for (Host host : machines.hosts()) {
+    for (Host host : hosts) {
       known
           .node(host.name)
           .setAll(Host.DEFAULTS)

@@ -3,6 +3,13 @@ package dev.edgedag.storm;
 import dev.edgedag.Description;
 import dev.edgedag.EdgeDagException;
 import java.util.*;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.apache.storm.scheduler.ExecutorDetails;
 import org.apache.storm.scheduler.TopologyDetails;
 
@@ -75,6 +82,9 @@ final class Application {
   final Demands demands;
   final Scenarios scenarios;
 
+  /** The components that are marked as free to leave their hosts. */
+  final Set<String> movable;
+
   /** Whether the user has said anything that the engine could plan by. */
   final boolean isDescribed;
 
@@ -98,6 +108,8 @@ final class Application {
     demands = new Demands(topology.getConf(), faults);
     scenarios = new Scenarios(topology.getConf(), profile, faults);
     components.forEach(this::checkAmounts);
+    movable = Facts.movable(topology);
+    markMovable(topology.getConf().get("edgedag.movable"));
     Values.checkFlag(topology.getConf(), "edgedag.serializable", faults);
     isDescribed =
         facts.serializable()
@@ -107,6 +119,32 @@ final class Application {
     topology.getExecutors().stream()
         .sorted(Comparator.comparingInt(ExecutorDetails::getStartTask))
         .forEach(one -> executors.computeIfAbsent(nameOf(one), none -> new ArrayList<>()).add(one));
+  }
+
+  /** The topology's own setting is true for all components, or names some. */
+  private void markMovable(Object marked) {
+    if (Values.isTrue(marked)) {
+      components.keySet().forEach(movable::add);
+    } else if (!String.valueOf(marked).matches("(?i)false|no|off")) {
+      movable.addAll(Values.names(marked));
+      Values.names(marked).stream()
+          .filter(name -> !components.containsKey(name))
+          .limit(1)
+          .forEach(
+              name ->
+                  faults.add(
+                      "edgedag.movable names " + name + ", which the topology does not have"));
+    }
+  }
+
+  /** Whether a component is a spout or a sink of the flow of data. */
+  boolean isEnd(String name) {
+    Component component = components.get(name);
+    return !component.upkeep
+        && (component.isSource()
+            || streams.stream()
+                .noneMatch(
+                    one -> one.from.equals(name) && !Values.isTrue(one.keys.get("control"))));
   }
 
   private static boolean isDescribed(Component component) {

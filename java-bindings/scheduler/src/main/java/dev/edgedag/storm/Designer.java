@@ -3,6 +3,13 @@ package dev.edgedag.storm;
 import dev.edgedag.EdgeDagException;
 import dev.edgedag.Plan;
 import java.util.*;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.storm.scheduler.ExecutorDetails;
@@ -136,11 +143,16 @@ final class Designer {
         : proposal;
   }
 
-  /** Adds what a given plan demands to the hosts of a component's running executors. */
+  /**
+   * Adds what a given plan or the autopilot demands to the hosts of a component's running
+   * executors.
+   */
   private void fix(String component, List<String> hosts) {
     List<ExecutorDetails> executors = application.executors(component);
     for (int nth = 0; nth < hosts.size(); nth++) {
-      if (hosts.get(nth) == null && given.hosts.containsKey(executors.get(nth))) {
+      if (hosts.get(nth) == null
+          && (given.hosts.containsKey(executors.get(nth))
+              || builder.pins().isFixed(executors.get(nth)))) {
         hosts.set(nth, builder.pins().of(executors.get(nth)).iterator().next().host.name);
       }
     }
@@ -161,6 +173,7 @@ final class Designer {
     Plan plan = answer.plan();
     return plan.feasible()
             && !application.demands.survives()
+            && builder.pins().holds == Holds.NONE
             && answer.isTrueToMemory()
             && layout.hasOneWorkerPerHost()
             && layout.placement().equals(plan.placement())

@@ -3,10 +3,26 @@ package dev.edgedag.storm;
 import dev.edgedag.Description;
 import dev.edgedag.NativeLibrary;
 import dev.edgedag.Plan;
+import dev.edgedag.agent.Board;
+import dev.edgedag.agent.ZooKeeperBoard;
 import java.util.*;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import org.apache.storm.cluster.DaemonType;
 import org.apache.storm.metric.StormMetricsRegistry;
 import org.apache.storm.scheduler.*;
+import org.apache.storm.scheduler.Cluster;
+import org.apache.storm.scheduler.IScheduler;
+import org.apache.storm.scheduler.Topologies;
+import org.apache.storm.scheduler.TopologyDetails;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,14 +42,33 @@ public final class EdgeDagScheduler implements IScheduler {
   private ClusterFile clusterFile;
   private StormMetricsRegistry metrics;
 
+  /** Null unless it is on. */
+  private Autopilot autopilot;
+
+  /** Stands in for ZooKeeper where there is none, or is null. */
+  private final Board board;
+
+  private final Executor background;
+
   /** Nimbus calls this. */
-  public EdgeDagScheduler() {}
+  public EdgeDagScheduler() {
+    this(null, Autopilot::onOwnThread);
+  }
+
+  /** One whose autopilot has {@code background} fetch from this board. */
+  EdgeDagScheduler(Board board, Executor background) {
+    this.background = background;
+    this.board = board;
+  }
 
   @Override
   public void prepare(Map<String, Object> conf, StormMetricsRegistry metrics) {
     this.settings = new NimbusSettings(conf);
     this.clusterFile = new ClusterFile(settings.clusterFile);
     this.metrics = metrics;
+    if (settings.autopilot != NimbusSettings.Adapt.OFF) {
+      startAutopilot(conf);
+    }
     metrics.registerGauge(
         "edgedag:worst-predicted-latency-ms",
         () ->
@@ -42,6 +77,24 @@ public final class EdgeDagScheduler implements IScheduler {
                 .mapToDouble(Plan.Latency::mean)
                 .max()
                 .orElse(0));
+  }
+
+  private void startAutopilot(Map<String, Object> conf) {
+    try {
+      Board used = board == null ? new ZooKeeperBoard(conf, conf, DaemonType.NIMBUS) : board;
+      autopilot = new Autopilot(settings, used, background, metrics);
+      Autopilot.attachProfiler(conf);
+    } catch (RuntimeException | LinkageError fault) {
+      LOG.error("The autopilot could not start", fault);
+      settings.faults.add("the autopilot could not start: " + fault);
+    }
+  }
+
+  @Override
+  public void cleanup() {
+    if (autopilot != null) {
+      autopilot.close();
+    }
   }
 
   @Override
@@ -66,8 +119,18 @@ public final class EdgeDagScheduler implements IScheduler {
 
   private void round(Topologies topologies, Cluster cluster, long deadline) {
     List<String> faults = new ArrayList<>(settings.faults);
-    Machines machines = new Machines(cluster, currentFile(faults), settings, history, faults);
+    Machines machines =
+        new Machines(
+            cluster,
+            currentFile(faults),
+            settings,
+            history,
+            faults,
+            autopilot == null ? null : autopilot::network);
     states.keySet().retainAll(topologies.getAllIds());
+    if (autopilot != null) {
+      autopilot.board(topologies, states);
+    }
     new Round(cluster, machines, settings, states, faults, deadline)
         .run(
             topologies,
@@ -76,6 +139,10 @@ public final class EdgeDagScheduler implements IScheduler {
                 metrics.registerMeter("edgedag:" + kind.name().toLowerCase(Locale.ROOT)).mark());
     List<String> notes = new ArrayList<>(faults.stream().limit(3).toList());
     notes.addAll(machines.remarks);
+    if (autopilot != null) {
+      notes.addAll(autopilot.remarks());
+      autopilot.follow(cluster, machines);
+    }
     for (TopologyDetails topology : topologies) {
       Planner.Outcome outcome = states.get(topology.getId()).outcome;
       if (outcome != null) {

@@ -1,8 +1,14 @@
 package dev.edgedag.storm;
 
 import dev.edgedag.*;
+import dev.edgedag.EdgeDagException;
+import dev.edgedag.Plan;
+import dev.edgedag.Problem;
+import dev.edgedag.Settings;
 import java.time.Duration;
 import java.util.*;
+import java.util.List;
+import java.util.Map;
 import java.util.function.UnaryOperator;
 
 /** Runs the engine on one topology, within its share of a round. */
@@ -46,6 +52,13 @@ final class Engine {
     requirements = application.demands.toSettings();
   }
 
+  /** An engine for the same topology and time, under other pins. */
+  Engine on(ProblemBuilder other) {
+    Engine engine = new Engine(other, Standbys.NONE, deadline);
+    engine.standby = standby;
+    return engine;
+  }
+
   /**
    * Small topologies get little work, however much time there is. It is counted in moves and
    * events, so that a busy Nimbus finds the same plan as an idle one for as long as the round has
@@ -73,7 +86,7 @@ final class Engine {
             || countsCpu && !builder.rules().asksForCpu) {
           continue;
         }
-        ProblemBuilder.Scope scope = new ProblemBuilder.Scope(favourites, memory);
+        ProblemBuilder.Scope scope = new ProblemBuilder.Scope(favourites, memory, 1);
         try (Problem problem = builder.toSearch(start, running, ties, scope)) {
           Answer answer = new Answer(problem.place(how.apply(limits())), file(problem), !countsCpu);
           if (answer.runs()) {
@@ -90,6 +103,18 @@ final class Engine {
       }
     }
     return first;
+  }
+
+  /**
+   * The best plan in which each bolt between the ends may have up to {@code growth} times its
+   * executors.
+   */
+  Plan withMoreReplicas(Layout empty, Layout running, Ties ties, int growth) {
+    ProblemBuilder.Scope scope =
+        new ProblemBuilder.Scope(false, ProblemBuilder.Memory.IGNORED, growth);
+    try (Problem problem = builder.toSearch(empty, running, ties, scope)) {
+      return problem.place(limits());
+    }
   }
 
   /** Has a search start from a placement, and look for the standbys that the topology asks for. */
@@ -113,6 +138,8 @@ final class Engine {
   }
 
   private byte[] file(Problem problem) {
-    return builder.settings().saveFolder == null ? null : problem.toBytes(Problem.Format.JSON);
+    return builder.settings().saveFolder == null && builder.pins().holds == Holds.NONE
+        ? null
+        : problem.toBytes(Problem.Format.JSON);
   }
 }

@@ -3,6 +3,15 @@ package dev.edgedag.storm;
 import dev.edgedag.Description;
 import java.nio.charset.StandardCharsets;
 import java.util.*;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import org.apache.storm.Config;
 import org.apache.storm.daemon.StormCommon;
 import org.apache.storm.generated.Grouping;
@@ -18,7 +27,7 @@ record Facts(
     Figures profile,
     Figures fresh) {
   private static final String METRICS_CLASS = "java.util.Collections$EmptyMap";
-  private static final String PROFILER = "dev.edgedag.profiler.Transport";
+  static final String PROFILER = "dev.edgedag.profiler.Transport";
 
   record Component(
       boolean spout,
@@ -80,13 +89,33 @@ record Facts(
     }
     String limit = Config.TOPOLOGY_MAX_SPOUT_PENDING;
     double pending = Values.number(own.getOrDefault(limit, topology.getConf().get(limit)), 0);
+    Map<String, Object> keys = Values.ours(own);
+    keys.remove("movable");
     return new Component(
         topology.getTopology().get_spouts().containsKey(name),
         executors.size(),
         tasks(executors),
         pending > 0 ? pending : null,
         inputs,
-        Values.ours(own));
+        keys);
+  }
+
+  /** A hash of the components and their inputs, which is the same in every run of Nimbus. */
+  static int graphOf(TopologyDetails topology) {
+    List<String> parts = new ArrayList<>();
+    new TreeMap<>(StormCommon.allComponents(topology.getTopology()))
+        .forEach(
+            (name, declaration) ->
+                parts.add(name + component(topology, name, declaration, Set.of()).inputs));
+    return parts.toString().hashCode();
+  }
+
+  /** The components whose own settings let the autopilot move them. */
+  static Set<String> movable(TopologyDetails topology) {
+    Map<String, Object> all = new HashMap<>(StormCommon.allComponents(topology.getTopology()));
+    all.values()
+        .removeIf(one -> !Values.isTrue(StormCommon.componentConf(one).get("edgedag.movable")));
+    return new HashSet<>(all.keySet());
   }
 
   static int tasks(Collection<ExecutorDetails> executors) {

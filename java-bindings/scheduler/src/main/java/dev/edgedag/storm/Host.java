@@ -1,6 +1,12 @@
 package dev.edgedag.storm;
 
 import java.util.*;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** A machine. It has several supervisors if it runs several, or has NUMA zones. */
 final class Host {
@@ -16,10 +22,13 @@ final class Host {
   /** The keys of a node. Its memory and its counted resources are with its supervisors. */
   final Map<String, Object> figures = new TreeMap<>(DEFAULTS);
 
+  /** Those of its figures that the user gave. */
+  final Map<String, Object> stated = new TreeMap<>();
+
   boolean isBlacklisted;
   boolean isSpeedAssumed = true;
 
-  /** The cores that the user gave, or zero. */
+  /** The cores that the user gave or that were measured, or zero. */
   double statedCores;
 
   /** The MIPS of all its cores. */
@@ -32,7 +41,14 @@ final class Host {
   }
 
   void describe(Map<String, Object> keys) {
+    stated.putAll(keys);
+    addMeasured(keys);
+  }
+
+  /** The user's figures win. */
+  void addMeasured(Map<String, Object> keys) {
     figures.putAll(keys);
+    figures.putAll(stated);
     isSpeedAssumed &= !keys.containsKey("mips");
   }
 

@@ -2,11 +2,32 @@ package dev.edgedag.storm;
 
 import dev.edgedag.Description;
 import dev.edgedag.EdgeDagException;
-import dev.edgedag.Plan;
+import dev.edgedag.storm.Measurements.Pair;
 import java.util.*;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.function.Function;
 import org.apache.storm.Config;
 import org.apache.storm.generated.WorkerResources;
 import org.apache.storm.scheduler.*;
+import org.apache.storm.scheduler.Cluster;
+import org.apache.storm.scheduler.ExecutorDetails;
+import org.apache.storm.scheduler.SchedulerAssignment;
+import org.apache.storm.scheduler.SupervisorDetails;
+import org.apache.storm.scheduler.TopologyDetails;
+import org.apache.storm.scheduler.WorkerSlot;
 import org.apache.storm.scheduler.resource.normalization.NormalizedResourceRequest;
 
 /**
@@ -14,15 +35,6 @@ import org.apache.storm.scheduler.resource.normalization.NormalizedResourceReque
  * workers may live on, and executors may be pinned to them.
  */
 final class Machines {
-  private static final Map<String, String> USED =
-      Map.of(
-          "mips",
-          "used_mips",
-          "bandwidth_in_mbps",
-          "used_in_mbps",
-          "bandwidth_out_mbps",
-          "used_out_mbps");
-
   private static final Map<String, Double> STOCK_CAPACITY =
       Map.of(Config.SUPERVISOR_CPU_CAPACITY, 400.0, Config.SUPERVISOR_MEMORY_CAPACITY_MB, 4096.0);
 
@@ -40,7 +52,10 @@ final class Machines {
     private final Map<String, Map<String, Map<String, Double>>> claims = new HashMap<>();
   }
 
+  /** The cluster file, with the links that are measured. */
   final Description file;
+
+  final Loads loads;
 
   /** What every status says of the machines, though it is no fault. */
   final List<String> remarks = new ArrayList<>();
@@ -52,19 +67,22 @@ final class Machines {
   private final Map<String, Map<String, Object>> described = new LinkedHashMap<>();
   private final HostNames ofSupervisors;
   private final HostNames ofFile;
-  private final Map<String, Plan> loads = new HashMap<>();
+  private final Description statedFile;
+  private final Network network;
   private final Map<String, Host> unseen = new HashMap<>();
   private final Map<WorkerSlot, String> lastHolders;
   private final Map<String, Map<String, Map<String, Double>>> claims;
 
+  /** {@code measure} is null without the autopilot. */
   Machines(
       Cluster cluster,
       Description file,
       NimbusSettings settings,
       History history,
-      List<String> faults) {
+      List<String> faults,
+      Function<Survey.Roll, Network> measure) {
     this.cluster = cluster;
-    this.file = file;
+    statedFile = file;
     this.settings = settings;
     Map<String, SupervisorDetails> before = new HashMap<>(history.lastSeen);
     for (SupervisorDetails details : recall(history)) {
@@ -79,6 +97,12 @@ final class Machines {
     for (Host host : hosts.values()) {
       nameInFile(host.name).ifPresent(name -> host.describe(described.get(name)));
       nameInFile(host.name).ifPresent(unmatched::remove);
+    }
+    network = measure == null ? Network.UNKNOWN : measure.apply(roll());
+    this.file = measure == null ? file : network.over(file);
+    loads = new Loads(cluster.getTopologies(), network, measure != null);
+    for (Host host : hosts.values()) {
+      host.addMeasured(network.nodes().getOrDefault(host.name, Map.of()));
       host.takeTheSmallerFigures();
     }
     if (!unmatched.isEmpty()) {
@@ -101,6 +125,22 @@ final class Machines {
     cluster
         .getAssignments()
         .forEach((id, held) -> held.getSlots().forEach(slot -> lastHolders.put(slot, id)));
+  }
+
+  private Survey.Roll roll() {
+    SortedMap<String, Map<String, Object>> stated = new TreeMap<>();
+    Map<String, Integer> ports = new HashMap<>();
+    for (Host host : hosts.values()) {
+      stated.put(host.name, host.stated);
+      host.supervisors.stream()
+          .filter(one -> one.port > 0)
+          .forEach(one -> ports.merge(host.name, one.port, Math::min));
+    }
+    List<Pair> linked =
+        statedFile.parts("links").stream()
+            .map(link -> new Pair((String) link.keys().get("from"), (String) link.keys().get("to")))
+            .toList();
+    return new Survey.Roll(stated, ports, linked);
   }
 
   /**
@@ -214,6 +254,14 @@ final class Machines {
         });
   }
 
+  /** Those on which a topology has workers. */
+  List<Host> hostsOf(String topologyId) {
+    return hosts.values().stream()
+        .filter(
+            host -> host.supervisors.stream().anyMatch(one -> one.bookings.containsKey(topologyId)))
+        .toList();
+  }
+
   /** How many slots there are, in use or not. */
   int slots() {
     return cluster.getUsedSlots().size()
@@ -297,35 +345,11 @@ final class Machines {
     return amounts;
   }
 
-  /** Notes the CPU and the bandwidth that a topology takes. */
-  void setLoad(String topologyId, Plan plan) {
-    loads.compute(topologyId, (same, old) -> plan);
-  }
-
-  /** Some hosts' figures, with what all other topologies use. */
-  Map<String, Map<String, Object>> figuresFor(String topologyId, Collection<Host> wanted) {
-    Map<String, Map<String, Object>> all = new TreeMap<>();
-    wanted.forEach(host -> all.put(host.name, new TreeMap<>(host.figures)));
-    loads.forEach(
-        (other, plan) -> {
-          for (Plan.Usage usage :
-              other.equals(topologyId) ? List.<Plan.Usage>of() : plan.utilisation()) {
-            Map<String, Object> figures = usage.node().map(all::get).orElse(null);
-            if (figures != null && USED.containsKey(usage.resource())) {
-              figures.merge(
-                  USED.get(usage.resource()),
-                  usage.needed(),
-                  (old, more) -> Math.min(1e9, Values.number(old, 0) + usage.needed()));
-            }
-          }
-        });
-    return all;
-  }
-
   /** Changes whenever a machine comes, goes, is blacklisted or is described anew. */
   int fingerprint() {
     return Objects.hash(
-        file,
+        statedFile,
+        network.links(),
         hosts.values().stream()
             .map(
                 host ->

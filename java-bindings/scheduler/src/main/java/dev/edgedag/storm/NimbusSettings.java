@@ -3,6 +3,14 @@ package dev.edgedag.storm;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.*;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import org.apache.storm.Config;
 import org.apache.storm.DaemonConfig;
 import org.apache.storm.scheduler.TopologyDetails;
@@ -18,11 +26,18 @@ final class NimbusSettings {
 
   /** The keys of a topology's settings, and those that the profiler and the library read. */
   private static final String NOT_OF_NIMBUS =
-      "profile|plan|goal|headroom\\.percent|max\\.mean\\.ms|survive|scenarios|serializable"
+      "profile|plan|goal|headroom\\.percent|max\\.mean\\.ms|survive|scenarios|serializable|movable"
           + "|(profiler|native)\\..*";
 
+  private static final String REPORT_INTERVAL = "edgedag.autopilot.interval.secs";
+
   private final Set<String> keys =
-      new HashSet<>(Set.of("edgedag.strict", "edgedag.adapt", "edgedag.adapt.collector.host"));
+      new HashSet<>(
+          Set.of(
+              "edgedag.strict",
+              "edgedag.adapt",
+              "edgedag.autopilot",
+              "edgedag.adapt.collector.host"));
 
   /** What was wrong with them, for every status to repeat. */
   final List<String> faults = new ArrayList<>();
@@ -35,6 +50,14 @@ final class NimbusSettings {
   final double workerOverheadMb;
   final boolean strict;
   final Adapt adapt;
+  final Adapt autopilot;
+
+  /** Between two reports of a worker, and between two measurements of a host. */
+  final Duration reportInterval;
+
+  /** How long Nimbus lets a new worker take to start. */
+  final Duration launch;
+
   final Path logFolder;
   final String collectorHost;
   final Duration interval;
@@ -43,6 +66,7 @@ final class NimbusSettings {
   final Duration horizon;
   final double minGain;
   private final Object isolated;
+  private final Duration roundInterval;
 
   NimbusSettings(Map<String, Object> conf) {
     clusterFile = path(conf, "edgedag.cluster.file");
@@ -53,13 +77,21 @@ final class NimbusSettings {
     workerOverheadMb = number(conf, "edgedag.worker.overhead.mb", 128);
     strict = Values.isTrue(conf.get("edgedag.strict"));
     Values.checkFlag(conf, "edgedag.strict", faults);
-    adapt = adapt(conf.get("edgedag.adapt"));
+    adapt = adapt(conf, "edgedag.adapt");
+    autopilot = adapt(conf, "edgedag.autopilot");
+    reportInterval = longer(seconds(conf, REPORT_INTERVAL, 10), Duration.ofSeconds(1));
+    roundInterval =
+        Duration.ofSeconds(
+            (long) Values.number(conf.get(DaemonConfig.NIMBUS_MONITOR_FREQ_SECS), 10));
+    launch =
+        Duration.ofSeconds(
+            (long) Values.number(conf.get(DaemonConfig.NIMBUS_TASK_LAUNCH_SECS), 120));
     logFolder = path(conf, "edgedag.adapt.logs.dir");
     collectorHost = Objects.toString(conf.get("edgedag.adapt.collector.host"), "");
     interval = seconds(conf, "edgedag.adapt.interval.secs", 60);
     coolDown = seconds(conf, "edgedag.adapt.cooldown.secs", 600);
     restart = seconds(conf, "edgedag.adapt.restart.secs", 10);
-    horizon = seconds(conf, "edgedag.adapt.horizon.secs", 3600);
+    horizon = seconds(conf, "edgedag.adapt.horizon.secs", autopilot == Adapt.OFF ? 3600 : 86_400);
     minGain = number(conf, "edgedag.adapt.min.gain.percent", 10) / 100;
     isolated = conf.get(DaemonConfig.ISOLATION_SCHEDULER_MACHINES);
   }
@@ -80,16 +112,42 @@ final class NimbusSettings {
         .toList();
   }
 
-  /** YAML reads a bare on or off as a boolean. */
-  private Adapt adapt(Object given) {
+  /** A topology may ask for less than Nimbus allows, but not for more. */
+  Adapt autopilot(TopologyDetails topology) {
+    Object own = topology.getConf().get("edgedag.autopilot");
+    Adapt asked = own == null ? autopilot : mode(own).orElse(Adapt.OFF);
+    return asked.compareTo(autopilot) < 0 ? asked : autopilot;
+  }
+
+  /** Reports are fetched after each round, so none comes more often than rounds do. */
+  Duration tick() {
+    return longer(reportInterval, roundInterval);
+  }
+
+  Duration tick(TopologyDetails topology) {
+    double seconds = Math.min(1e7, Values.number(topology.getConf().get(REPORT_INTERVAL), 0));
+    return longer(tick(), Duration.ofMillis((long) (1e3 * seconds)));
+  }
+
+  private static Duration longer(Duration one, Duration other) {
+    return one.compareTo(other) > 0 ? one : other;
+  }
+
+  private Adapt adapt(Map<String, Object> conf, String key) {
+    Optional<Adapt> mode = mode(conf.get(key));
+    if (mode.isEmpty()) {
+      faults.add(key + " must be off, advise or on, so it is off");
+    }
+    return mode.orElse(Adapt.OFF);
+  }
+
+  /** YAML reads a bare on or off as a boolean. It is empty for a word that is no mode. */
+  static Optional<Adapt> mode(Object given) {
     return switch (Objects.toString(given, "off").toLowerCase(Locale.ROOT)) {
-      case "on", "true" -> Adapt.ON;
-      case "advise" -> Adapt.ADVISE;
-      case "off", "false" -> Adapt.OFF;
-      default -> {
-        faults.add("edgedag.adapt must be off, advise or on, so it is off");
-        yield Adapt.OFF;
-      }
+      case "on", "true" -> Optional.of(Adapt.ON);
+      case "advise" -> Optional.of(Adapt.ADVISE);
+      case "off", "false" -> Optional.of(Adapt.OFF);
+      default -> Optional.empty();
     };
   }
 

@@ -1,6 +1,16 @@
 package dev.edgedag.storm;
 
 import java.util.*;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.storm.scheduler.ExecutorDetails;
@@ -36,12 +46,19 @@ final class Packer {
   private final Distances distances;
   private final Map<String, Set<String>> neighbours = new HashMap<>();
 
+  /**
+   * The autopilot will not move these components later, so they get the hosts that are nearest each
+   * other.
+   */
+  private final Set<String> lasting;
+
   Packer(Rules rules, Pins pins, Ties ties, Distances distances) {
     this.rules = rules;
     this.pins = pins;
     this.ties = ties;
     this.distances = distances;
     Application application = rules.application;
+    lasting = pins.holds == Holds.NONE ? Set.of() : Set.copyOf(Holds.tied(application));
     application.components.keySet().forEach(name -> neighbours.put(name, new HashSet<>()));
     for (Application.Stream stream : application.streams) {
       // An acker hears from all, but belongs with the sources that wait for its answer.
@@ -128,7 +145,8 @@ final class Packer {
       choices.keySet().stream()
           .sorted(
               Comparator.comparing((Bundle one) -> choices.get(one).size())
-                  .thenComparing(one -> rules.asksForCpu ? -one.needs.get(Supervisor.CPU) : 0))
+                  .thenComparing(one -> rules.asksForCpu ? -one.needs.get(Supervisor.CPU) : 0)
+                  .thenComparing(one -> one.counts.keySet().stream().noneMatch(lasting::contains)))
           .forEach(bundle -> seat(bundle, choices.get(bundle), level));
     }
 

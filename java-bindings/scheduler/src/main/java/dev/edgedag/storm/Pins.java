@@ -1,6 +1,11 @@
 package dev.edgedag.storm;
 
 import java.util.*;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.storm.scheduler.ExecutorDetails;
@@ -13,13 +18,17 @@ final class Pins {
   /** The choices of an executor that has no pin. */
   final Set<Supervisor> anywhere;
 
+  final Holds holds;
+
   private final Application application;
   private final Map<String, Set<Supervisor>> ofComponent = new HashMap<>();
   private final Map<ExecutorDetails, Set<Supervisor>> ofExecutor = new HashMap<>();
 
-  Pins(Rules rules, Machines machines, GivenPlan given) {
+  Pins(Rules rules, Machines machines, GivenPlan given, Holds holds) {
+    this.holds = holds;
     application = rules.application;
     anywhere = new LinkedHashSet<>(machines.supervisors());
+    Map<Host, Set<Supervisor>> homes = new HashMap<>();
     application.components.forEach(
         (name, component) -> {
           Set<Supervisor> choices = supervisorsOf(machines, component.names("nodes"));
@@ -34,6 +43,17 @@ final class Pins {
           }
           ofComponent.put(name, choices);
         });
+    holds
+        .ends()
+        .forEach(
+            (executor, host) -> {
+              Set<Supervisor> home =
+                  homes.computeIfAbsent(host, same -> new LinkedHashSet<>(host.supervisors));
+              Set<Supervisor> allowed = both(home, ofComponent.get(application.nameOf(executor)));
+              if (!allowed.isEmpty() && !given.hosts.containsKey(executor)) {
+                ofExecutor.put(executor, allowed);
+              }
+            });
     given.hosts.forEach(
         (executor, host) -> {
           String name = application.nameOf(executor);
@@ -68,6 +88,11 @@ final class Pins {
 
   Set<Supervisor> of(ExecutorDetails executor) {
     return ofExecutor.getOrDefault(executor, ofComponent.get(application.nameOf(executor)));
+  }
+
+  /** Whether a given plan or the autopilot has decided its host. */
+  boolean isFixed(ExecutorDetails executor) {
+    return ofExecutor.containsKey(executor);
   }
 
   boolean isPinned(ExecutorDetails executor) {

@@ -2,9 +2,23 @@ package dev.edgedag.storm;
 
 import dev.edgedag.Plan;
 import java.util.*;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.storm.scheduler.*;
+import org.apache.storm.scheduler.Cluster;
+import org.apache.storm.scheduler.ExecutorDetails;
+import org.apache.storm.scheduler.SchedulerAssignment;
+import org.apache.storm.scheduler.TopologyDetails;
+import org.apache.storm.scheduler.WorkerSlot;
 
 /** Decides what becomes of one topology's workers, within its share of a round. */
 final class Planner {
@@ -34,6 +48,10 @@ final class Planner {
   private final GivenPlan given;
   private final ProblemBuilder builder;
   private final Engine engine;
+  private final long deadline;
+
+  /** Null unless the topology is on autopilot. */
+  private final Pilot pilot;
 
   /** Why the logs gave no fresh profile. */
   private final Optional<String> stale;
@@ -49,8 +67,13 @@ final class Planner {
     this.machines = machines;
     this.state = state;
     this.settings = settings;
-    stale = state.isDue() ? state.look(topology, machines) : Optional.empty();
-    application = new Application(topology, state.profile);
+    this.deadline = deadline;
+    pilot = state.pilot;
+    stale = pilot == null && state.isDue() ? state.look(topology, machines) : Optional.empty();
+    if (pilot != null) {
+      pilot.look(topology, machines.hostsOf(topology.getId()));
+    }
+    application = new Application(topology, pilot == null ? state.profile : pilot.profile());
     if (!settings.collectorHost.isEmpty()) {
       Host collector = machines.host(settings.collectorHost);
       if (collector.supervisors.stream().anyMatch(supervisor -> supervisor.isOpen)) {
@@ -61,7 +84,12 @@ final class Planner {
     machines.noteClaims(application);
     rules = new Rules(application, machines, settings);
     given = new GivenPlan(application, machines, settings.planFolder);
-    pins = new Pins(rules, machines, given);
+    pins =
+        new Pins(
+            rules,
+            machines,
+            given,
+            pilot == null ? Holds.NONE : Holds.of(pilot.memory, application, machines));
     boolean hasRun = state.hasRun || cluster.getAssignmentById(topology.getId()) != null;
     builder = new ProblemBuilder(rules, pins, machines, settings, hasRun);
     builder.checkScenarios();
@@ -142,6 +170,15 @@ final class Planner {
 
   /** Places the executors that have no worker. Part of a topology is placed only if it has run. */
   Outcome place() {
+    boolean isAssigned = cluster.getAssignmentById(application.topology.getId()) != null;
+    if (pilot != null && pilot.memory.trial != null) {
+      List<Memory.Seat> before = pilot.memory.trial.before();
+      if (isAssigned && !running().isComplete()) {
+        new Check(pilot, machines, settings).failOnTimeOut();
+        return goBack(before);
+      }
+      pilot.conclude(Memory.Result.INTERRUPTED, "the workers were placed anew");
+    }
     Layout start = staying();
     Map<Boolean, List<ExecutorDetails>> placeable =
         start.unplaced().stream().collect(Collectors.partitioningBy(one -> canPlace(start, one)));
@@ -158,12 +195,74 @@ final class Planner {
     if (state.isRefused) {
       return Outcome.waiting(status.refusal("waiting, as edgedag.strict is set"));
     }
+    if (pilot != null
+        && !state.hasRun
+        && pilot.profile() != null
+        && proposal.layout().isComplete()) {
+      // The new submission may have other code, such as tuples that Kryo cannot send.
+      pilot.begin(
+          Memory.Move.byStoredProfile(proposal),
+          new Memory.Trial(List.of(), Memory.seatsOf(proposal.layout()), null));
+    }
     List<Standbys.Move> due =
         given.hosts.isEmpty()
             ? state.standbys.due(start, machines)
             : given.moves.stream().filter(move -> start.workerOf(move.executor()) == null).toList();
     state.takeOver = due.isEmpty() ? null : Standbys.news(due, proposal.layout());
     return deploy(proposal, standbys, status, Stream.ofNullable(state.takeOver).toList());
+  }
+
+  /**
+   * Restores the workers from before a move, or if those cannot be had, places what must be placed.
+   */
+  private Outcome goBack(List<Memory.Seat> before) {
+    Layout empty = running().without(application.topology.getExecutors());
+    Optional<Layout> restored = new Check(pilot, machines, settings).restored(before, empty);
+    if (restored.isPresent()) {
+      Proposal proposal = engine.price(restored.get());
+      return deploy(proposal, new Status(proposal, machines), List.of());
+    }
+    boolean isUndone = pilot.memory.lastMove().orElseThrow().result == Memory.Result.UNDONE;
+    if (isUndone && before.isEmpty()) {
+      pilot.forgetFigures();
+    }
+    Planner anew = new Planner(application.topology, cluster, machines, settings, state, deadline);
+    Proposal fresh = isUndone ? anew.afresh(anew.running()) : null;
+    return fresh != null && fresh.layout().isComplete()
+        ? anew.deploy(fresh, new Status(fresh, machines), List.of())
+        : anew.place();
+  }
+
+  /** Lets the autopilot check the last move or make the next. It is empty if the workers stay. */
+  private Optional<Outcome> steer(Proposal now) {
+    if (Holds.settle(pilot.memory, now.layout())) {
+      pilot.save(false);
+      // The pins of this round were made before those ends had a home.
+      pilot.isFresh = false;
+    }
+    if (pilot.memory.trial != null) {
+      List<Memory.Seat> before = pilot.memory.trial.before();
+      return new Check(pilot, machines, settings).fails(now.layout())
+          ? Optional.of(goBack(before))
+          : Optional.empty();
+    }
+    Optional<Proposal> next =
+        new Steering(pilot, builder, engine, given, pins.holds).decide(now, state.otherMover.get());
+    if (next.isPresent() || pilot.hasChores()) {
+      pilot.keep(next.orElse(now));
+    }
+    return next.map(one -> deploy(one, new Status(one, machines), List.of()));
+  }
+
+  /**
+   * The status's text. Under the autopilot, what was measured comes right before the prediction.
+   */
+  private String text(Status status, String headline, List<String> news) {
+    return pilot == null
+        ? status.text(headline, news)
+        : status.text(
+            headline + "; " + pilot.headline(),
+            Stream.concat(news.stream(), pilot.news().stream()).toList());
   }
 
   /** Seeks the standbys that the topology asks for, and notes them in its status. */
@@ -236,6 +335,12 @@ final class Planner {
   private Outcome deploy(Proposal proposal, Standbys standbys, Status status, List<String> news) {
     Layout layout = proposal.layout();
     layout.deploy(cluster);
+    if (pilot != null) {
+      pilot.startOver();
+      if (layout.isComplete() && Holds.settle(pilot.memory, layout)) {
+        pilot.save(false);
+      }
+    }
     state.standbys = standbys;
     state.noteMove();
     state.hasRun = true;
@@ -253,8 +358,8 @@ final class Planner {
       return waiting(status, layout);
     }
     return proposal.plan() == null
-        ? new Outcome(Kind.FALLBACK, status.text("placed by round robin", news), null)
-        : new Outcome(Kind.PLANNED, status.text("placed", news), proposal.plan());
+        ? new Outcome(Kind.FALLBACK, text(status, "placed by round robin", news), null)
+        : new Outcome(Kind.PLANNED, text(status, "placed", news), proposal.plan());
   }
 
   /**
@@ -271,7 +376,7 @@ final class Planner {
   }
 
   /** Memory is not among them, since it gives way to all else. */
-  private static Set<Limit> brokenRules(Layout layout) {
+  static Set<Limit> brokenRules(Layout layout) {
     Set<Limit> broken = Limit.broken(layout);
     broken.remove(Limit.MEMORY);
     return broken;
@@ -352,7 +457,12 @@ final class Planner {
     int replacements = state.replacements;
     List<String> news = new ArrayList<>();
     boolean isPlanned = now.plan() != null && application.isDescribed;
-    if (isPlanned && settings.adapt != NimbusSettings.Adapt.OFF && given.hosts.isEmpty()) {
+    if (pilot != null) {
+      Optional<Outcome> moved = steer(now);
+      if (moved.isPresent()) {
+        return moved.get();
+      }
+    } else if (isPlanned && settings.adapt != NimbusSettings.Adapt.OFF && given.hosts.isEmpty()) {
       now = new Adaptation(builder, engine, given, state, cluster).adapt(now, news);
     } else if (isPlanned || !brokenRules(now.layout()).isEmpty()) {
       Proposal fresh = afresh(now.layout());
@@ -376,6 +486,6 @@ final class Planner {
         state.replacements == 0
             ? "running"
             : "running, re-placed " + state.replacements + " time(s)";
-    return new Outcome(Kind.PLANNED, status.text(headline, news), now.plan());
+    return new Outcome(Kind.PLANNED, text(status, headline, news), now.plan());
   }
 }

@@ -3,8 +3,22 @@ package dev.edgedag.storm;
 import dev.edgedag.Description;
 import dev.edgedag.EdgeDagException;
 import dev.edgedag.Problem;
+import dev.edgedag.storm.Measurements.Pair;
 import java.util.*;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.apache.storm.scheduler.ExecutorDetails;
 
@@ -34,8 +48,17 @@ record ProblemBuilder(
     IGNORED
   }
 
-  /** What a search keeps to, though it may give way if nothing fits. */
-  record Scope(boolean favourites, Memory memory) {}
+  /**
+   * What a search keeps to, though it may give way if nothing fits. Inner bolts may multiply by
+   * {@code growth}.
+   */
+  record Scope(boolean favourites, Memory memory, int growth) {}
+
+  /** The same, under other holds. */
+  ProblemBuilder holding(Holds holds, GivenPlan given) {
+    return new ProblemBuilder(
+        rules, new Pins(rules, machines, given, holds), machines, settings, hasRun);
+  }
 
   /**
    * The problem under which a finished layout is priced. Its workers, memory and counted resources
@@ -53,6 +76,13 @@ record ProblemBuilder(
                   .map(machines::host)
                   .filter(hosts::contains)
                   .toList();
+          // Whoever plans with the saved problem then keeps the ends where the autopilot does.
+          if (application.executors(name).stream().allMatch(pins.holds.ends()::containsKey)) {
+            pinned =
+                application.executors(name).stream()
+                    .map(one -> layout.workerOf(one).supervisor.host)
+                    .toList();
+          }
           operator(description, name).set("nodes", pinned.isEmpty() ? null : names(pinned));
         });
     for (Application.Stream stream : application.streams) {
@@ -121,6 +151,9 @@ record ProblemBuilder(
                 ties.knotOf(executor).choices, all -> best(all, start, reserved, scope)));
       }
     }
+    if (pins.holds != Holds.NONE) {
+      choices.replaceAll((name, all) -> welcome(name, all, running, ties));
+    }
     Set<Host> hosts = choices.values().stream().flatMap(Set::stream).collect(Collectors.toSet());
     Map<String, Double> memory = memoryMb(hosts, scope.memory);
     Map<String, Map<String, Double>> offers = offers(hosts);
@@ -139,6 +172,14 @@ record ProblemBuilder(
           operator.set("nodes", own.size() == hosts.size() ? null : names(own));
           operator.set("memory_mb", amount(rules.needs(name), scope.memory));
           operator.set("resources", takes(name, own, offers));
+          int count = application.executors(name).size();
+          if (scope.growth > 1
+              && !application.components.get(name).upkeep()
+              && !application.isEnd(name)) {
+            operator
+                .set("tasks", null)
+                .set("replicas", Map.of("min", count, "max", scope.growth * count));
+          }
           long knots = application.executors(name).stream().map(ties::knotOf).distinct().count();
           if (rules.mostOnOneHost(name) == 1
               && rules.isSpread(name)
@@ -158,6 +199,26 @@ record ProblemBuilder(
     }
     // A contradiction among the favoured hosts alone is a reason to try all hosts.
     return build(description, hasRun && !scope.favourites);
+  }
+
+  /**
+   * Leaves out the hosts that the autopilot keeps a component from, unless it runs or must be
+   * there.
+   */
+  private Set<Host> welcome(String name, Set<Host> hosts, Layout running, Ties ties) {
+    Set<Host> needed = new HashSet<>();
+    for (ExecutorDetails executor : rules.application.executors(name)) {
+      Set<Supervisor> choices = ties.knotOf(executor).choices;
+      if (choices.stream().map(one -> one.host).distinct().limit(2).count() == 1) {
+        needed.add(choices.iterator().next().host);
+      }
+    }
+    return Pins.narrowed(
+        hosts,
+        host ->
+            needed.contains(host)
+                || running.countsOn(host).containsKey(name)
+                || pins.holds.welcomes(name, host));
   }
 
   /** A description never names a host that is gone, so no running placement is needed. */
@@ -289,11 +350,21 @@ record ProblemBuilder(
           "so many executors talk to each other that planning would pass edgedag.round.budget.ms");
     }
     Description description = new Description();
+    String id = rules.application.topology.getId();
+    Map<Pair, Double> onSites = machines.loads.onSites(id);
     Set<Object> sites = new TreeSet<>();
     machines
         .file
         .parts("sites")
-        .forEach(site -> sites.add(description.site("").setAll(site.keys()).keys().get("name")));
+        .forEach(
+            site -> {
+              String name = (String) site.keys().get("name");
+              Description.Part own = description.site(name).setAll(site.keys());
+              site.keys()
+                  .keySet()
+                  .forEach(key -> leave(own, key, onSites.get(new Pair(name, key))));
+              sites.add(name);
+            });
     // A site whose machines are all down may still carry traffic.
     machines.file.parts("nodes").stream()
         .map(node -> node.keys().get("site"))
@@ -301,7 +372,8 @@ record ProblemBuilder(
         .forEach(site -> description.site((String) site));
     Set<Object> ends = new HashSet<>(sites);
     machines
-        .figuresFor(rules.application.topology.getId(), hosts)
+        .loads
+        .figuresFor(id, hosts)
         .forEach(
             (host, figures) -> {
               figures.putIfAbsent("site", sites.isEmpty() ? null : Host.NOWHERE);
@@ -312,25 +384,48 @@ record ProblemBuilder(
               amend.accept(description.node(host).setAll(figures).set("name", host));
               ends.add(host);
             });
-    for (Description.Part link : machines.file.parts("links")) {
-      List<String> names =
-          java.util.stream.Stream.of("from", "to")
-              .map(end -> (String) link.keys().get(end))
-              .map(name -> sites.contains(name) ? name : machines.host(name).name)
-              .toList();
-      if (ends.containsAll(names)) {
-        description
-            .link("", "")
-            .setAll(link.keys())
-            .set("from", names.get(0))
-            .set("to", names.get(1));
-      }
-    }
+    addLinks(description, sites, ends);
     description
         .runtime()
         .setAll(rules.application.runtime)
         .setAll(machines.file.runtime().keys())
         .set("worker_memory_mb", null);
     return description;
+  }
+
+  /** Adds the links between some sites and hosts, with what other topologies have left of them. */
+  private void addLinks(Description description, Set<Object> sites, Set<Object> ends) {
+    Map<Pair, Double> taken = machines.loads.onLinks(rules.application.topology.getId());
+    UnaryOperator<String> known = name -> sites.contains(name) ? name : machines.host(name).name;
+    Map<Pair, Map<String, Object>> links = new LinkedHashMap<>();
+    for (Description.Part link : machines.file.parts("links")) {
+      Pair way =
+          new Pair(
+              known.apply((String) link.keys().get("from")),
+              known.apply((String) link.keys().get("to")));
+      if (ends.contains(way.from()) && ends.contains(way.to())) {
+        links.put(way, link.keys());
+      }
+    }
+    // A link that serves both directions may have other traffic in each.
+    for (Pair way : List.copyOf(links.keySet())) {
+      if (taken.containsKey(way) || taken.containsKey(way.reversed())) {
+        links.putIfAbsent(way.reversed(), links.get(way));
+      }
+    }
+    links.forEach(
+        (way, keys) -> {
+          Description.Part link =
+              description.link("", "").setAll(keys).set("from", way.from()).set("to", way.to());
+          leave(link, "bandwidth_mbps", taken.get(way));
+        });
+  }
+
+  /** Takes others' traffic, which may be null, off a bandwidth. The engine takes none of zero. */
+  private static void leave(Description.Part part, String key, Double takenMbps) {
+    if (takenMbps != null && part.keys().get(key) != null) {
+      double whole = Values.number(part.keys().get(key), 0);
+      part.set(key, Math.max(0.01 * whole, whole - takenMbps));
+    }
   }
 }

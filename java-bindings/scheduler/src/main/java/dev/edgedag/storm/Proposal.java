@@ -6,14 +6,20 @@ import dev.edgedag.Plan;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.*;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.*;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
  * A layout, with what is predicted of exactly these workers.
  *
  * @param plan null if there is no prediction
- * @param problem the file of the plan's problem, if plans are saved
+ * @param problem the file of the plan's problem, if plans are saved or the autopilot is on
  * @param fault why the engine could not be used, or null
  */
 record Proposal(Layout layout, Plan plan, byte[] problem, String fault) {
@@ -58,7 +64,7 @@ record Proposal(Layout layout, Plan plan, byte[] problem, String fault) {
 
   /** Writes the plan and its problem into a folder, if plans are saved. Returns what went wrong. */
   Optional<String> save(Path folder, Standbys standbys) {
-    if (problem == null) {
+    if (problem == null || folder == null) {
       return Optional.empty();
     }
     String name = Values.fileName(layout.rules.application.topology.getName());
@@ -84,7 +90,7 @@ record Proposal(Layout layout, Plan plan, byte[] problem, String fault) {
     return whole + "\n";
   }
 
-  private static void write(Path folder, String name, byte[] bytes) throws IOException {
+  static void write(Path folder, String name, byte[] bytes) throws IOException {
     Path partial = Files.write(folder.resolve("." + name), bytes);
     Files.move(partial, folder.resolve(name), StandardCopyOption.ATOMIC_MOVE);
   }

@@ -1,15 +1,30 @@
 package dev.edgedag.storm;
 
 import java.util.*;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.storm.scheduler.*;
+import org.apache.storm.scheduler.Cluster;
+import org.apache.storm.scheduler.ExecutorDetails;
+import org.apache.storm.scheduler.SchedulerAssignment;
+import org.apache.storm.scheduler.Topologies;
+import org.apache.storm.scheduler.TopologyDetails;
+import org.apache.storm.utils.Time;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One round of scheduling: which topologies are looked at, in what order, and for how long. */
 final class Round {
   private static final Logger LOG = LoggerFactory.getLogger(Round.class);
+
+  private static final int FEWEST_SHARES = 3;
 
   private final Cluster cluster;
   private final Machines machines;
@@ -20,6 +35,7 @@ final class Round {
   private final long deadline;
   private final Map<String, Planner> planners = new HashMap<>();
   private int toGo;
+  private long longestReviewNs;
   private boolean isContested;
 
   /** {@code faults} are those of Nimbus's settings and of the machines. */
@@ -49,7 +65,7 @@ final class Round {
     all.sort(
         Comparator.comparing(TopologyDetails::getTopologyPriority)
             .thenComparing(topology -> settings.isolatedHosts(topology) == 0));
-    all.forEach(topology -> machines.setLoad(topology.getId(), stateOf(topology).plan()));
+    all.forEach(topology -> machines.loads.set(topology.getId(), stateOf(topology).plan()));
     List<TopologyDetails> unplaced = all.stream().filter(one -> !isHealthy(one)).toList();
     List<TopologyDetails> due = all.stream().filter(one -> isHealthy(one) && isDue(one)).toList();
     toGo = unplaced.size() + due.size();
@@ -66,7 +82,14 @@ final class Round {
           .filter(one -> stateOf(one).isSqueezed && isHealthy(one) && !unplaced.contains(one))
           .forEach(this::expand);
     }
-    due.stream().filter(topology -> !planners.containsKey(topology.getId())).forEach(this::review);
+    // Where a round has no time for all, those on autopilot take turns.
+    long now = Time.nanoTime();
+    due.stream()
+        .filter(topology -> !planners.containsKey(topology.getId()))
+        .sorted(
+            Comparator.comparing(
+                one -> stateOf(one).pilot == null ? 0 : stateOf(one).pilot.lookedAt - now))
+        .forEach(this::review);
   }
 
   /** A loss of workers while slots are short marks every topology, until there are enough again. */
@@ -118,7 +141,11 @@ final class Round {
   }
 
   private Planner planner(TopologyDetails topology) {
-    long share = (deadline - System.nanoTime()) / Math.max(1, toGo);
+    long left = deadline - System.nanoTime();
+    boolean canWait =
+        stateOf(topology).pilot != null && stateOf(topology).outcome != null && isHealthy(topology);
+    // A few good searches in each round are worth more than a hasty one for every topology.
+    long share = left / Math.max(1, canWait ? Math.min(FEWEST_SHARES, toGo) : toGo);
     return planners.computeIfAbsent(
         topology.getId(),
         none ->
@@ -153,8 +180,11 @@ final class Round {
 
   /** A review can wait for the next round, but the first of a round is always made. */
   private void review(TopologyDetails topology) {
-    if (planners.isEmpty() || System.nanoTime() < deadline) {
+    long began = System.nanoTime();
+    if (planners.isEmpty()
+        || began + (stateOf(topology).pilot == null ? 0 : longestReviewNs) < deadline) {
       settle(topology, () -> planner(topology).review());
+      longestReviewNs = Math.max(longestReviewNs, System.nanoTime() - began);
     }
   }
 
@@ -185,6 +215,6 @@ final class Round {
     stateOf(topology).outcome = outcome;
     stateOf(topology).machines = fingerprint;
     stateOf(topology).occupancy = occupancy();
-    machines.setLoad(topology.getId(), outcome.plan());
+    machines.loads.set(topology.getId(), outcome.plan());
   }
 }

@@ -3,6 +3,7 @@ package dev.edgedag.storm;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 
@@ -38,6 +39,18 @@ final class Values {
   static String some(Collection<String> names) {
     String first = String.join(", ", names.stream().limit(3).toList());
     return names.size() <= 3 ? first : first + " and " + (names.size() - 3) + " more";
+  }
+
+  /** Numbers are written alike whatever Nimbus's locale is. */
+  static String format(String pattern, Object... values) {
+    return String.format(Locale.ROOT, pattern, values);
+  }
+
+  /** The start of a text that came from elsewhere, and so may be of any length. */
+  static String brief(String text) {
+    return String.valueOf(text).length() > 200
+        ? text.substring(0, 200) + "..."
+        : String.valueOf(text);
   }
 
   /** A list, or a text with commas. */

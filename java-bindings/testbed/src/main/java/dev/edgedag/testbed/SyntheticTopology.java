@@ -9,6 +9,9 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.*;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import org.apache.storm.Config;
 import org.apache.storm.StormSubmitter;
 import org.apache.storm.spout.SpoutOutputCollector;
@@ -16,6 +19,7 @@ import org.apache.storm.task.OutputCollector;
 import org.apache.storm.task.TopologyContext;
 import org.apache.storm.thrift.TException;
 import org.apache.storm.topology.*;
+import org.apache.storm.topology.TopologyBuilder;
 import org.apache.storm.topology.base.BaseRichBolt;
 import org.apache.storm.topology.base.BaseRichSpout;
 import org.apache.storm.tuple.Fields;
@@ -134,6 +138,9 @@ final class SyntheticTopology {
     /** While this file is missing, nothing is sent. */
     private transient Path awaited;
 
+    /** Once this file is there, twice as much is sent. */
+    private transient Path doubling;
+
     Spout(Blueprint blueprint) {
       this.blueprint = blueprint;
     }
@@ -148,6 +155,9 @@ final class SyntheticTopology {
               (stream, values) -> collector.emit(stream, values, id));
       if (conf.get("testbed.journal") instanceof String file) {
         journal = new Journal(Path.of(file));
+      }
+      if (conf.get("testbed.doubling") instanceof String file) {
+        doubling = Path.of(file);
       }
       if (conf.containsKey("testbed.held")) {
         awaited =
@@ -181,6 +191,7 @@ final class SyntheticTopology {
         replica.accept("", Replica.Lineage.bornAt(dueMicros));
         dueMicros +=
             replica.nextGap()
+                * (doubling != null && Files.exists(doubling) ? 0.5 : 1)
                 * 1e6
                 * blueprint.tasks()
                 / blueprint.operator().number("rate_per_s", 1);

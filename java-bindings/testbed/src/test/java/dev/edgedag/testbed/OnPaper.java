@@ -8,6 +8,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.*;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
 import org.apache.storm.metric.StormMetricsRegistry;
 import org.apache.storm.scheduler.IScheduler;
 import org.apache.storm.testing.TestWordCounter;
@@ -24,7 +29,7 @@ abstract class OnPaper {
   static final Fields WORD = new Fields("word");
 
   final PaperCluster cluster = new PaperCluster();
-  final StormMetricsRegistry metrics = new StormMetricsRegistry();
+  StormMetricsRegistry metrics = new StormMetricsRegistry();
   IScheduler scheduler;
 
   OnPaper() {

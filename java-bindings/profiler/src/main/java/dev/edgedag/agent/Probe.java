@@ -1,0 +1,79 @@
+package dev.edgedag.agent;
+
+import java.util.Map;
+import java.util.concurrent.Executor;
+import org.apache.storm.thrift.TException;
+
+/** Measures the way to one other host, again and again. */
+final class Probe {
+  /** Queues only ever add to a delay, so the least counts. A busy spell is shorter than these. */
+  private final Samples roundTrips = new Samples(60);
+
+  private final Samples speeds = new Samples(5);
+  private final Findings.Way known;
+  private int turnsSince = Integer.MAX_VALUE - 1;
+  private boolean isUnderWay;
+  private String fault;
+
+  Probe() {
+    this(new Findings.Way());
+  }
+
+  Probe(Findings.Way known) {
+    this.known = known;
+  }
+
+  synchronized void addTo(Findings findings, String host) {
+    Findings.Way way = new Findings.Way();
+    way.roundTripMs = known.roundTripMs;
+    way.mbps = known.mbps;
+    if (way.roundTripMs > 0) {
+      findings.ways.put(host, way);
+    }
+    if (fault != null) {
+      findings.faults.put(host, fault);
+    }
+  }
+
+  /**
+   * Takes one turn. {@code peer} is null if the host is no longer to be probed. A first figure does
+   * not wait.
+   */
+  synchronized void follow(Orders.Peer peer, Map<String, Object> conf, Executor callers) {
+    if (peer == null || !peer.bandwidth) {
+      // A bandwidth that nobody renews would hide a cut.
+      speeds.clear();
+      known.mbps = 0;
+    }
+    if (peer == null) {
+      fault = null;
+    } else if (!isUnderWay
+        && (++turnsSince >= peer.every || peer.bandwidth && known.mbps == 0 && fault == null)) {
+      turnsSince = 0;
+      isUnderWay = true;
+      callers.execute(() -> measure(peer, conf));
+    }
+  }
+
+  private void measure(Orders.Peer peer, Map<String, Object> conf) {
+    String failure = null;
+    try (Ping ping = new Ping(conf, peer.host, peer.port)) {
+      note(ping.roundTripMs(), peer.bandwidth ? ping.mbps() : 0);
+    } catch (TException | RuntimeException | LinkageError silent) {
+      failure = (silent.getCause() == null ? silent : silent.getCause()).toString();
+    }
+    synchronized (this) {
+      fault = failure;
+      isUnderWay = false;
+    }
+  }
+
+  private synchronized void note(double roundTripMs, double mbps) {
+    roundTrips.add(roundTripMs);
+    known.roundTripMs = roundTrips.quantile(0);
+    if (mbps > 0) {
+      speeds.add(mbps);
+      known.mbps = speeds.quantile(0.5);
+    }
+  }
+}

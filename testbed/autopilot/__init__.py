@@ -1,0 +1,1 @@
+"""The autopilot on a cluster that has no files of ours."""
