@@ -79,7 +79,7 @@ class Deployment:
     def fault(self) -> str:
         """What has gone wrong, if anything has."""
         status = self.status()
-        if self.ours and status and not is_planned(status):
+        if self.ours and status and not is_planned(status) and "waiting a moment" not in status:
             return f"its status is: {status}"
         dead = [at for pid, at in self.dead_workers().items() if pid not in self.forgiven]
         dead = [at for at in dead if not self.found_port_taken(at)]

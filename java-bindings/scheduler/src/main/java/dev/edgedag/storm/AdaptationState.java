@@ -10,13 +10,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.*;
-import java.util.Collection;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.function.Supplier;
 import org.apache.storm.scheduler.ExecutorDetails;
 import org.apache.storm.scheduler.TopologyDetails;
@@ -51,6 +44,9 @@ final class AdaptationState {
 
   /** Null unless it is on autopilot. */
   Pilot pilot;
+
+  /** The new hosts to which the autopilot is about to have its first delays. */
+  List<String> unlocated = List.of();
 
   /** Names another topology whose move is being checked, if there is one. */
   Supplier<Optional<String>> otherMover = Optional::empty;

@@ -3,13 +3,6 @@ package dev.edgedag.storm;
 import dev.edgedag.Description;
 import dev.edgedag.EdgeDagException;
 import java.util.*;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import org.apache.storm.scheduler.ExecutorDetails;
 import org.apache.storm.scheduler.TopologyDetails;
 

@@ -2,6 +2,7 @@ package dev.edgedag.storm;
 
 import dev.edgedag.agent.Board;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +35,11 @@ final class Autopilot implements AutoCloseable {
   /** After so many ticks without a round, another Nimbus may have led, and changed the memories. */
   private static final int AWAY_TICKS = 12;
 
+  /** A new host's first delays come within this time and so many ticks, if they come at all. */
+  private static final Duration AGENTS_WAKE = Duration.ofSeconds(15);
+
+  private static final int FIRST_DELAY_TICKS = 4;
+
   private final NimbusSettings settings;
   private final Board board;
   private final Executor background;
@@ -41,6 +47,7 @@ final class Autopilot implements AutoCloseable {
   private final Survey survey;
   private final PilotMetrics metrics;
   private final Map<String, Pilot> pilots = new ConcurrentHashMap<>();
+  private final Map<String, Long> firstSeen = new HashMap<>();
   private final AtomicBoolean isFetching = new AtomicBoolean();
   private volatile String fault;
   private Survey.Roll roll;
@@ -79,10 +86,25 @@ final class Autopilot implements AutoCloseable {
   Network network(Survey.Roll current) {
     boolean isFirst = roll == null;
     roll = current;
+    current.present().keySet().forEach(host -> firstSeen.putIfAbsent(host, Time.nanoTime()));
     if (isFirst) {
       guarded(() -> renewSurvey(current));
     }
     return survey.network();
+  }
+
+  /** The hosts that have just appeared, and of which it is not yet known where they are. */
+  private List<String> unlocated() {
+    long patienceNs = AGENTS_WAKE.toNanos() + FIRST_DELAY_TICKS * settings.tick().toNanos();
+    Set<String> located = survey.network().located();
+    return roll.present().keySet().stream()
+        .filter(
+            host ->
+                roll.present().size() > 1
+                    && !located.contains(host)
+                    && Time.nanoTime() - firstSeen.get(host) < patienceNs)
+        .sorted()
+        .toList();
   }
 
   /** Gives the topologies their pilots, before they are looked at. */
@@ -97,6 +119,7 @@ final class Autopilot implements AutoCloseable {
         metrics.remove(pilots.remove(id));
       }
     }
+    List<String> unlocated = unlocated();
     for (TopologyDetails topology : topologies) {
       AdaptationState state =
           states.computeIfAbsent(topology.getId(), none -> new AdaptationState(settings));
@@ -113,6 +136,7 @@ final class Autopilot implements AutoCloseable {
             });
       }
       state.pilot = pilots.get(topology.getId());
+      state.unlocated = state.pilot == null ? List.of() : unlocated;
       state.otherMover = () -> moverBeside(state.pilot);
     }
   }

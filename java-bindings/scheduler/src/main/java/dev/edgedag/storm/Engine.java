@@ -7,8 +7,6 @@ import dev.edgedag.Problem;
 import dev.edgedag.Settings;
 import java.time.Duration;
 import java.util.*;
-import java.util.List;
-import java.util.Map;
 import java.util.function.UnaryOperator;
 
 /** Runs the engine on one topology, within its share of a round. */

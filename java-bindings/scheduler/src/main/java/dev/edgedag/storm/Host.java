@@ -1,12 +1,6 @@
 package dev.edgedag.storm;
 
 import java.util.*;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 
 /** A machine. It has several supervisors if it runs several, or has NUMA zones. */
 final class Host {

@@ -4,30 +4,10 @@ import dev.edgedag.Description;
 import dev.edgedag.EdgeDagException;
 import dev.edgedag.storm.Measurements.Pair;
 import java.util.*;
-import java.util.ArrayList;
-import java.util.Collection;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.Set;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.function.Function;
 import org.apache.storm.Config;
 import org.apache.storm.generated.WorkerResources;
 import org.apache.storm.scheduler.*;
-import org.apache.storm.scheduler.Cluster;
-import org.apache.storm.scheduler.ExecutorDetails;
-import org.apache.storm.scheduler.SchedulerAssignment;
-import org.apache.storm.scheduler.SupervisorDetails;
-import org.apache.storm.scheduler.TopologyDetails;
-import org.apache.storm.scheduler.WorkerSlot;
 import org.apache.storm.scheduler.resource.normalization.NormalizedResourceRequest;
 
 /**
@@ -129,18 +109,18 @@ final class Machines {
 
   private Survey.Roll roll() {
     SortedMap<String, Map<String, Object>> stated = new TreeMap<>();
-    Map<String, Integer> ports = new HashMap<>();
+    Map<String, String> present = new HashMap<>();
     for (Host host : hosts.values()) {
       stated.put(host.name, host.stated);
       host.supervisors.stream()
-          .filter(one -> one.port > 0)
-          .forEach(one -> ports.merge(host.name, one.port, Math::min));
+          .filter(one -> one.isPresent)
+          .forEach(one -> present.putIfAbsent(host.name, one.id));
     }
     List<Pair> linked =
         statedFile.parts("links").stream()
             .map(link -> new Pair((String) link.keys().get("from"), (String) link.keys().get("to")))
             .toList();
-    return new Survey.Roll(stated, ports, linked);
+    return new Survey.Roll(stated, present, linked);
   }
 
   /**

@@ -57,6 +57,11 @@ final class Measurements {
     }
   }
 
+  /** The hosts that have a delay to another. */
+  Set<String> located() {
+    return delays.keySet();
+  }
+
   Map<String, Double> delaysFrom(String host) {
     return delays.getOrDefault(host, Map.of());
   }

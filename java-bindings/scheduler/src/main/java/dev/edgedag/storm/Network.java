@@ -16,14 +16,16 @@ import java.util.stream.Stream;
  * @param nodes the keys of each host's node
  * @param links the keys of each direction between two sites
  * @param traffic all that each host sends and receives, by the key of the bandwidth that it takes
+ * @param located the hosts that have a delay to another
  * @param faults why figures are missing
  */
 record Network(
     Map<String, Map<String, Object>> nodes,
     Map<Pair, Map<String, Object>> links,
     Map<String, Map<String, Double>> traffic,
+    Set<String> located,
     List<String> faults) {
-  static final Network UNKNOWN = new Network(Map.of(), Map.of(), Map.of(), List.of());
+  static final Network UNKNOWN = new Network(Map.of(), Map.of(), Map.of(), Set.of(), List.of());
 
   /** Keeps the earlier figures where these hardly differ, so that noise starts no planning. */
   Network steadied(Network earlier) {

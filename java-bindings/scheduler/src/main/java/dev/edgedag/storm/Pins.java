@@ -1,11 +1,6 @@
 package dev.edgedag.storm;
 
 import java.util.*;
-import java.util.HashMap;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.storm.scheduler.ExecutorDetails;

@@ -1,21 +1,9 @@
 package dev.edgedag.storm;
 
 import java.util.*;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.storm.scheduler.*;
-import org.apache.storm.scheduler.Cluster;
-import org.apache.storm.scheduler.ExecutorDetails;
-import org.apache.storm.scheduler.SchedulerAssignment;
-import org.apache.storm.scheduler.Topologies;
-import org.apache.storm.scheduler.TopologyDetails;
 import org.apache.storm.utils.Time;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -169,6 +157,15 @@ final class Round {
     if (!awaited.isEmpty() && !isRebalancing) {
       return Planner.Outcome.waiting(
           "waiting up to edgedag.settle.secs for " + String.join(", ", awaited));
+    }
+    // Its ends will stay where they start, so it is worth some seconds to start them near each
+    // other.
+    if (!state.hasRun
+        && !isRebalancing
+        && !state.unlocated.isEmpty()
+        && Application.wantedWorkers(topology) > 1) {
+      return Planner.Outcome.waiting(
+          "waiting a moment for the first delays to " + Values.some(state.unlocated));
     }
     if (settings.strict && !faults.isEmpty()) {
       return Planner.Outcome.waiting("waiting, as edgedag.strict is set");

@@ -1,11 +1,6 @@
 package dev.edgedag.storm;
 
 import java.util.*;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.TreeSet;
 import org.apache.storm.Constants;
 import org.apache.storm.ServerConstants;
 import org.apache.storm.scheduler.SupervisorDetails;
@@ -20,10 +15,6 @@ final class Supervisor {
 
   final String id;
   final Host host;
-
-  /** That of its own Thrift server, or zero. */
-  final int port;
-
   final boolean isPresent;
 
   /** CPU in percent of a core, memory in megabytes, and generic resources. */
@@ -45,20 +36,10 @@ final class Supervisor {
   Supervisor(SupervisorDetails details, Host host, boolean isPresent) {
     this.id = details.getId();
     this.host = host;
-    port = isPresent ? portOf(details) : 0;
     this.isPresent = isPresent;
     ports = new TreeSet<>(details.getAllPorts());
     capacity = new HashMap<>(details.getTotalGenericResources());
     capacity.putAll(Map.of(CPU, details.getTotalCpu(), MEMORY, details.getTotalMemory()));
-  }
-
-  /** Storm's getter unboxes the port, which a supervisor before 2.0 does not give. */
-  private static int portOf(SupervisorDetails details) {
-    try {
-      return details.getServerPort();
-    } catch (NullPointerException none) {
-      return 0;
-    }
   }
 
   boolean isNumaZone() {

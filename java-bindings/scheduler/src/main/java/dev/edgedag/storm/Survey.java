@@ -21,6 +21,8 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BiPredicate;
+import org.apache.storm.cluster.ClusterUtils;
+import org.apache.storm.generated.SupervisorInfo;
 
 /** Keeps the agents at work, and makes a {@link Network} of what they find. */
 final class Survey {
@@ -28,17 +30,18 @@ final class Survey {
    * What a round knows of the machines.
    *
    * @param stated each host that has been seen, with the figures that the user gave it
-   * @param ports that of a supervisor on each host that is present
+   * @param present the id of a supervisor on each host that is present
    * @param linked the two ends of each link in the cluster file
    */
   record Roll(
       SortedMap<String, Map<String, Object>> stated,
-      Map<String, Integer> ports,
+      Map<String, String> present,
       List<Pair> linked) {}
 
   private final Board board;
   private final Duration interval;
   private final Map<String, byte[]> given = new HashMap<>();
+  private final Map<String, Integer> portOfSupervisor = new HashMap<>();
   private volatile Network network = Network.UNKNOWN;
 
   Survey(Board board, Duration interval) {
@@ -54,7 +57,7 @@ final class Survey {
   void renew(Roll roll) {
     List<String> faults = new ArrayList<>();
     Map<String, Findings> found = read(roll, faults);
-    Measurements measured = new Measurements(found, roll.stated.keySet(), roll.ports.keySet());
+    Measurements measured = new Measurements(found, roll.stated.keySet(), roll.present.keySet());
     Sites sites = new Sites(roll.stated, measured);
     Fit fit = new Fit(roll.stated, measured, sites);
     Map<String, Map<String, Double>> traffic = new HashMap<>();
@@ -67,12 +70,14 @@ final class Survey {
     BiPredicate<String, String> isStated =
         (one, other) -> parts.containsKey(one) && parts.get(one).equals(parts.get(other));
     Map<String, Map<String, Object>> nodes = fit.nodes();
-    if (found.values().stream().allMatch(own -> own.ways.isEmpty())) {
+    if (measured.located().isEmpty()) {
       // With no delay known, the machines are as they would be without the autopilot.
       nodes.values().forEach(keys -> keys.remove("site"));
     }
-    network = new Network(nodes, fit.links(isStated), traffic, faults).steadied(network);
-    order(new Probing(measured, sites, roll.ports).orders(interval));
+    network =
+        new Network(nodes, fit.links(isStated), traffic, measured.located(), faults)
+            .steadied(network);
+    order(new Probing(measured, sites, portsOf(roll)).orders(interval));
   }
 
   private Map<String, Findings> read(Roll roll, List<String> faults) {
@@ -96,7 +101,7 @@ final class Survey {
       faults.add("the stored figures are being measured afresh for " + Values.some(damaged));
     }
     List<String> silent =
-        roll.ports.keySet().stream().filter(host -> !found.containsKey(host)).sorted().toList();
+        roll.present.keySet().stream().filter(host -> !found.containsKey(host)).sorted().toList();
     if (!silent.isEmpty()) {
       faults.add(
           "nothing is measured on "
@@ -104,11 +109,11 @@ final class Survey {
               + ": is the jar in extlib/ there, and was the supervisor restarted?");
     }
     found.entrySet().stream()
-        .filter(one -> roll.ports.containsKey(one.getKey()))
+        .filter(one -> roll.present.containsKey(one.getKey()))
         .flatMap(
             one ->
                 one.getValue().faults.entrySet().stream()
-                    .filter(fault -> roll.ports.containsKey(fault.getKey()))
+                    .filter(fault -> roll.present.containsKey(fault.getKey()))
                     .map(
                         fault ->
                             one.getKey()
@@ -119,6 +124,25 @@ final class Survey {
         .limit(1)
         .forEach(fault -> faults.add(Values.brief(fault)));
     return found;
+  }
+
+  /** Nimbus shows a scheduler no supervisor's own port, but each has it in its heartbeat. */
+  private Map<String, Integer> portsOf(Roll roll) {
+    portOfSupervisor.keySet().retainAll(new HashSet<>(roll.present.values()));
+    Map<String, Integer> ports = new HashMap<>();
+    roll.present.forEach(
+        (host, id) ->
+            ports.compute(
+                host, (same, none) -> portOfSupervisor.computeIfAbsent(id, this::readPort)));
+    return ports;
+  }
+
+  /** Null if the supervisor has just gone. */
+  private Integer readPort(String supervisorId) {
+    SupervisorInfo info =
+        ClusterUtils.maybeDeserialize(
+            board.read(ClusterUtils.supervisorPath(supervisorId)), SupervisorInfo.class);
+    return info == null || !info.is_set_server_port() ? null : info.get_server_port();
   }
 
   /** For each end of a link, one name that all share which a chain of links joins to it. */

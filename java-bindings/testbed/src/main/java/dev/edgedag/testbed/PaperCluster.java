@@ -1,14 +1,6 @@
 package dev.edgedag.testbed;
 
 import java.util.*;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.apache.storm.Config;
@@ -19,21 +11,11 @@ import org.apache.storm.generated.InvalidTopologyException;
 import org.apache.storm.generated.StormTopology;
 import org.apache.storm.metric.StormMetricsRegistry;
 import org.apache.storm.scheduler.*;
-import org.apache.storm.scheduler.Cluster;
-import org.apache.storm.scheduler.ExecutorDetails;
-import org.apache.storm.scheduler.IScheduler;
-import org.apache.storm.scheduler.SchedulerAssignment;
-import org.apache.storm.scheduler.SupervisorDetails;
-import org.apache.storm.scheduler.Topologies;
-import org.apache.storm.scheduler.TopologyDetails;
-import org.apache.storm.scheduler.WorkerSlot;
 import org.apache.storm.scheduler.resource.normalization.ResourceMetrics;
 import org.apache.storm.utils.Utils;
 
 /** Storm's own scheduling objects, as Nimbus would hand them over, with no process behind them. */
 final class PaperCluster {
-  private static final int THRIFT_PORT = 6628;
-
   final Map<String, Object> conf = new HashMap<>(Utils.readDefaultConfig());
   final Map<String, SupervisorDetails> supervisors = new TreeMap<>();
   final Map<String, TopologyDetails> topologies = new TreeMap<>();
@@ -59,7 +41,7 @@ final class PaperCluster {
                 4096.0));
     all.putAll(resources);
     List<Integer> ports = IntStream.range(6700, 6700 + slots).boxed().toList();
-    supervisors.put(id, new SupervisorDetails(id, THRIFT_PORT, host, meta, ports, all));
+    supervisors.put(id, new SupervisorDetails(id, host, meta, ports, all));
   }
 
   /** Adds system components and divides tasks among executors as Nimbus does. */
@@ -121,7 +103,6 @@ final class PaperCluster {
         ? whole
         : new SupervisorDetails(
             id,
-            THRIFT_PORT,
             whole.getHost(),
             whole.getSchedulerMeta(),
             ports,

@@ -13,6 +13,8 @@ import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.apache.storm.Config;
+import org.apache.storm.cluster.ClusterUtils;
+import org.apache.storm.generated.SupervisorInfo;
 import org.apache.storm.scheduler.ExecutorDetails;
 import org.apache.storm.scheduler.SchedulerAssignment;
 import org.apache.storm.scheduler.TopologyDetails;
@@ -22,6 +24,7 @@ import org.apache.storm.testing.TestWordCounter;
 import org.apache.storm.testing.TestWordSpout;
 import org.apache.storm.topology.TopologyBuilder;
 import org.apache.storm.utils.Time;
+import org.apache.storm.utils.Utils;
 
 /**
  * What the agents and the workers of a {@link PaperCluster} would report. Each topology is a chain
@@ -78,6 +81,11 @@ final class PaperWorld {
 
   Machine add(String host, String site) {
     cluster.supervisor(host, Map.of(), Map.of());
+    SupervisorInfo heartbeat = new SupervisorInfo();
+    heartbeat.set_time_secs(0);
+    heartbeat.set_hostname(host);
+    heartbeat.set_server_port(6628);
+    board.write(ClusterUtils.supervisorPath(host), Utils.serialize(heartbeat), true);
     Machine machine = machines.computeIfAbsent(host, none -> new Machine());
     machine.site = site;
     return machine;

@@ -76,7 +76,7 @@ class AutopilotFaultsTest extends OnAutopilot {
   @Test
   void aTopologyFromBeforeTheAutopilotIsNamed() {
     world.submit("app", 3, 3, Map.of());
-    pass(1);
+    pass(4);
     world.machines.values().forEach(machine -> machine.hasJar = false);
     says(staysStill("app"), "it was submitted before the autopilot was on");
   }

@@ -61,6 +61,21 @@ class AutopilotTest extends OnAutopilot {
   }
 
   @Test
+  void aTopologyOnANewClusterWaitsForTheFirstDelaysButNotForLong() {
+    startNimbus();
+    world.submit("app", 3, 3, Map.of());
+    pass(1);
+    says(cluster.status("app"), "waiting a moment for the first delays to gate, office, vm");
+    pass(2);
+    assertEquals(Set.of("vm"), hosts("app", "b"));
+    world.add("mute", "farm");
+    world.machines.values().forEach(machine -> machine.hasJar = false);
+    world.submit("next", 3, 3, Map.of());
+    pass(7);
+    assertTrue(cluster.runs("next"));
+  }
+
+  @Test
   void adviceMovesNothingAndATopologyCanAskForLessButNotForMore() {
     cluster.conf.put("edgedag.autopilot", "advise");
     scatter("app", Map.of("edgedag.autopilot", "on"));
