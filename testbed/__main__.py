@@ -138,7 +138,7 @@ def simulated(args: argparse.Namespace) -> None:
 
 
 def cost(_: argparse.Namespace) -> None:
-    """Measure what the profiler costs in throughput."""
+    """Measure what the autopilot costs in throughput."""
     sandbox.enter()
     overhead.measure(HOME / "overhead")
 

@@ -1,11 +1,11 @@
-"""What the profiler costs a bolt that is flat out at 100 microseconds a tuple."""
+"""What the autopilot, with its profiler, costs a bolt that is flat out at 100 microseconds a tuple."""
 
 import statistics
 import time
 from pathlib import Path
 
 from . import latency
-from .cluster import PROFILING, Cluster
+from .autopilot.stock import StockCluster
 from .common import write
 
 BATCH = 100
@@ -20,15 +20,14 @@ PROBLEM = {
 }
 
 
-def measure(home: Path, rounds: int = 4) -> None:
-    cluster = Cluster(write(home.with_suffix(".json"), PROBLEM), home)
-    rates: dict[str, list[float]] = {"plain": [], "profiled": []}
+def measure(home: Path, rounds: int = 6) -> None:
+    cluster = StockCluster(write(home.with_suffix(".json"), PROBLEM), home)
+    rates: dict[str, list[float]] = {"off": [], "on": []}
     for nth in range(rounds):
         for kind, found in rates.items():
             name = f"{kind}{nth}"
-            cluster.submit(
-                name, {"topology.acker.executors": 0} | (PROFILING if kind == "profiled" else {})
-            )
+            stock = {"edgedag.autopilot": kind, "edgedag.autopilot.interval.secs": 10}
+            cluster.submit(name, stock | {"topology.acker.executors": 0})
             latency.await_flow(cluster, name)
             since = time.time() + 3
             time.sleep(13)

@@ -248,7 +248,9 @@ pub fn what_if(args: &args::WhatIf) -> Result<bool, Error> {
     let answers = problem.what_if(&placement, &settings, &console)?;
     drop(console);
     deliver(&args.common, tables::what_if(&answers), answers.to_json())?;
-    Ok(answers.value.is_some())
+    // A plan that holds itself may have a standby that does not.
+    let holds = answers.value.is_some() && answers.growth_factor.is_none_or(|factor| factor >= 1.0);
+    Ok(holds && answers.left_out.is_empty())
 }
 
 pub fn frontier(args: &args::Frontier) -> Result<bool, Error> {

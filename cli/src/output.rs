@@ -137,6 +137,12 @@ impl Output {
                 "warning: the plan's standbys are left out, since this format has no place for them"
             ));
         }
+        let absent = problem.map(|problem| plan.left_out(problem)).unwrap_or_default();
+        if !absent.is_empty() && matches!(form, Form::Txt | Form::Kubernetes) {
+            crate::console::note(format_args!(
+                "warning: the plan leaves out the applications {absent:?}"
+            ));
+        }
         match form {
             Form::Txt => self.write(plan.to_deployment(problem)?),
             Form::Kubernetes => self.write(plan.to_kubernetes(problem)?),

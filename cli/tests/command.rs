@@ -191,7 +191,22 @@ fn the_tables_and_what_if_name_losses_and_scenarios() {
         assert!(text(&tables.stdout).contains(expected), "{}", text(&tables.stdout));
     }
     let answers = run(&format!("what-if {FLEET}"), b"");
-    assert!(text(&answers.stdout).contains("rush"), "{}", text(&answers.stdout));
+    assert_eq!(answers.status.code(), Some(3));
+    for expected in ["rush", "It leaves the application plates out"] {
+        assert!(text(&answers.stdout).contains(expected), "{}", text(&answers.stdout));
+    }
+}
+
+#[test]
+fn what_if_names_the_limit_that_a_standby_breaks_and_a_stray_counter_is_named() {
+    let problem = b"nodes:
+  - &node {name: big, mips: 4000, bandwidth_in_mbps: 99, bandwidth_out_mbps: 99}
+  - {<<: *node, name: 'small-{i}', mips: 2000}
+operators: [{name: work, rate_per_s: 10, instructions_m: 100}]";
+    let output = run("what-if - --survive node --json", problem);
+    assert!(text(&output.stderr).contains("\"{i}\" stays as it is written"));
+    let first = &json(&output, 0)["breaks_first"];
+    assert_eq!((&first["without"], &first["node"]), (&"big".into(), &"small-{i}".into()));
 }
 
 #[test]

@@ -144,7 +144,10 @@ fn what_if_counts_the_standbys_as_rates_grow() {
     let message = answers.breaks_first.unwrap().message;
     assert_eq!(
         (answers.growth_factor, message.as_deref()),
-        (Some(2.0), Some("node a: after its loss, the standby breaks a limit"))
+        (
+            Some(2.0),
+            Some("without a, node b: it needs 1200.0031 MIPS and has 1200, 0.003086 short")
+        )
     );
 }
 

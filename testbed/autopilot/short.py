@@ -20,6 +20,7 @@ def moves_by_itself(cluster: StockCluster) -> None:
         check("a step starts in the cloud", start["exclaim1"] == ["vm"])
         status = cluster.await_status(NAME, "is moved", lambda status: "last move" in status)
         check("it leaves the cloud", "exclaim1 from vm" in status)
+        eventually("the move is published", lambda: cluster.assignment(NAME) != start)
         moved = cluster.assignment(NAME)
         check("its ends stay", all(moved[end] == start[end] for end in ("word", "exclaim2")))
         check("no record is in a worker's log", not deployment.logged("edgedag-profile"))

@@ -137,6 +137,7 @@ pub fn draw(report: &Report) -> Markup {
                     h1 { "Placement of " (report.name) }
                     p.headline { (report.headline()) }
                     @if !plan.feasible { pre.broken { (tables::violations(plan)) } }
+                    @if !tables::refusals(plan).is_empty() { pre.broken { (tables::refusals(plan)) } }
                     @for line in tables::cautions(plan).lines() { p { (line) } }
                 }
                 main {

@@ -7,7 +7,7 @@ use edgedag_host::plan::{Loss, Usage};
 /// So many names stand for all in one line.
 const MAX_NAMED: usize = 4;
 
-fn some_of(names: impl ExactSizeIterator<Item = String>) -> String {
+pub(super) fn some_of(names: impl ExactSizeIterator<Item = String>) -> String {
     let more = names.len().saturating_sub(MAX_NAMED);
     let named = names.take(MAX_NAMED).collect::<Vec<_>>().join(", ");
     if more > 0 { format!("{named} and {more} more") } else { named }

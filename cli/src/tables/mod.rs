@@ -97,6 +97,17 @@ pub fn goal(plan: &Plan) -> String {
         let proof = if plan.optimal { ", proven optimal" } else { "" };
         lines.push(format!("Goal {}: {}{proof}.\n", goal.name, figure(goal.name, goal.value)));
     }
+    let is_weighted = |goal: &edgedag_host::plan::Goal| {
+        goal.name == "mean"
+            && !plan.scenarios.is_empty()
+            && plan.cost_ms.is_some_and(|cost| ms(cost) != ms(goal.value))
+    };
+    if let Some(goal) = plan.goal.filter(|goal| plan.feasible && is_weighted(goal)) {
+        lines.push(format!(
+            "Weighted over the scenarios, as the goal and --max-mean count it: {:.3} ms.\n",
+            goal.value
+        ));
+    }
     if let Some(last) = plan.slowest_path.last().filter(|_| plan.latency_ms.is_some()) {
         let stops: Vec<_> = plan.slowest_path.iter().map(|stop| stop.operator.as_str()).collect();
         lines.push(format!(

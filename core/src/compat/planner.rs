@@ -67,6 +67,8 @@ pub struct Growth {
     pub factor: f64,
     /// What breaks first.
     pub limit: Option<Usage>,
+    /// If that is a standby: the first limit that the standby breaks.
+    pub within_standby: Option<Usage>,
 }
 
 /// Holds what is asked for, and one plan: the last that it found or was given.
@@ -288,6 +290,23 @@ impl<'a> Planner<'a> {
 
     /// How far all rates can grow, or must shrink, for the plan that it holds to break nothing.
     pub fn growth(&mut self) -> Growth {
+        let (factor, broken_at, limit) = self.bisect_rates();
+        let within = |plan: &mut Assessment| {
+            let mut first = None;
+            plan.each_loss(|loss, plan| {
+                if loss.has_standby && limit.is_some_and(|limit| limit.subject == loss.subject) {
+                    first = plan.violations().next();
+                }
+            });
+            first
+        };
+        let is_standby = limit.is_some_and(|limit| limit.resource == crate::Resource::Standby);
+        let within_standby = is_standby.then(|| self.assess_scaled(broken_at, within).ok()?);
+        Growth { factor, limit, within_standby: within_standby.flatten() }
+    }
+
+    /// The greatest factor that breaks nothing, one just past it, and what breaks there.
+    fn bisect_rates(&mut self) -> (f64, f64, Option<Usage>) {
         let mut first_broken = |factor: f64| {
             // Rates too extreme to compute break the plan, though at no limit that has a name.
             let first = |plan: &mut Assessment| plan.violations().next().map(Some);
@@ -296,8 +315,8 @@ impl<'a> Planner<'a> {
         let (mut low, mut high) =
             if first_broken(1.0).is_some() { (1.0 / MAX_GROWTH, 1.0) } else { (1.0, MAX_GROWTH) };
         match (first_broken(low), first_broken(high)) {
-            (_, None) => Growth { factor: f64::INFINITY, limit: None },
-            (Some(_), Some(limit)) => Growth { factor: 0.0, limit },
+            (_, None) => (f64::INFINITY, high, None),
+            (Some(_), Some(limit)) => (0.0, high, limit),
             (None, Some(mut limit)) => {
                 while high > low * (1.0 + 1e-5) {
                     let middle = libm::sqrt(low * high);
@@ -306,7 +325,7 @@ impl<'a> Planner<'a> {
                         None => low = middle,
                     }
                 }
-                Growth { factor: low, limit }
+                (low, high, limit)
             }
         }
     }

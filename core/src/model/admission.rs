@@ -84,6 +84,13 @@ pub fn admit<E>(
             (next, size) = (next + 1, 1);
         }
     }
+    // One that did not fit in its turn may fit beside those that were admitted after it.
+    for nth in (0..applicants.len()).filter(|_| largest_block == 1) {
+        if !applicants[nth].is_admitted() && applicants[nth..].iter().any(Applicant::is_admitted) {
+            applicants[nth].is_admitted = IN;
+            applicants[nth].is_admitted = fits(applicants, None)?.into();
+        }
+    }
     Ok(())
 }
 
@@ -146,6 +153,16 @@ mod tests {
     fn one_that_does_not_fit_keeps_no_smaller_one_out() {
         assert_eq!(admitted(&[(1.0, 3, false), (3.0, 6, false), (2.0, 5, false)], 0).0, [1, 0]);
         assert_eq!(admitted(&[(1.0, 1, false); 10], 0), ((0..10).collect(), 1));
+    }
+
+    #[test]
+    fn one_that_fits_only_beside_a_lesser_one_is_admitted_after_all() {
+        let mut applicants = [3.0, 2.0, 1.0].map(|rank| Applicant::new(rank as u32, rank, false));
+        let mut fits = |all: &[Applicant], _| {
+            Ok::<_, ()>(!all[1].is_admitted() && (all[2].is_admitted() || !all[0].is_admitted()))
+        };
+        admit(&mut applicants, 0, &mut fits).unwrap();
+        assert_eq!(applicants.map(|one| one.is_admitted()), [true, false, true]);
     }
 
     #[test]

@@ -34,6 +34,16 @@ impl StoredPlan {
         Ok(plan)
     }
 
+    /// The applications of a problem that it does not place.
+    #[doc(hidden)]
+    pub fn left_out<'p>(&self, problem: &'p Problem) -> Vec<&'p str> {
+        let operators = problem.document().operators.iter();
+        let absent = operators.filter(|one| !self.placement.contains_key(&one.name));
+        let names: indexmap::IndexSet<_> =
+            absent.filter_map(|one| one.application.as_deref()).collect();
+        names.into_iter().collect()
+    }
+
     /// The plan as a file. Give the problem that it was read with, if any.
     pub fn to_bytes(&self, format: Format, problem: Option<&Problem>) -> Vec<u8> {
         match format {

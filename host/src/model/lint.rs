@@ -13,6 +13,7 @@ pub(crate) const MAX_WARNINGS: usize = 10;
 pub(crate) fn warnings(document: &Document, specs: &Specs, sinks: &[usize]) -> Vec<Diagnostic> {
     let all = unpinned_ends(document, sinks)
         .into_iter()
+        .chain(unfilled_counters(document))
         .chain(unmet_tags(document))
         .chain(unoffered_resources(document))
         .chain(idle_applications_and_scenarios(document))
@@ -38,6 +39,34 @@ fn unpinned_ends(document: &Document, sinks: &[usize]) -> Option<Diagnostic> {
     let place = Place::record("operators", loose.first()?.0, String::new());
     let names = names.join(", ");
     Some(place.fault(format!("sources and sinks that are not pinned with `nodes` may all end up on one machine: {names}{more}")))
+}
+
+/// A name such as `hall-{j}` is left where a record has no counter `j`.
+fn unfilled_counters(document: &Document) -> impl Iterator<Item = Diagnostic> {
+    let nodes = document.nodes.iter().enumerate().flat_map(|(index, node)| {
+        let texts = [("name", Some(&node.name)), ("site", node.site.as_ref())];
+        texts.map(|(key, text)| Some((counter_in(text?)?, document.node_place(index).key(key))))
+    });
+    let operators = document.operators.iter().enumerate().map(|(index, operator)| {
+        Some((counter_in(&operator.name)?, document.operator_place(index).key("name")))
+    });
+    let mut named = HashSet::new();
+    nodes.chain(operators).flatten().filter(move |(counter, _)| named.insert(*counter)).map(
+        |(counter, place)| {
+            place.fault(format!(
+                "{} stays as it is written, since this record's `count` has no such counter",
+                quoted(counter)
+            ))
+        },
+    )
+}
+
+fn counter_in(text: &str) -> Option<&str> {
+    let rest = &text[text.find('{')?..];
+    let counter = &rest[..=rest.find('}')?];
+    Some(counter).filter(|_| {
+        counter.len() > 2 && counter[1..counter.len() - 1].chars().all(char::is_alphanumeric)
+    })
 }
 
 fn unmet_tags(document: &Document) -> impl Iterator<Item = Diagnostic> {

@@ -25,7 +25,7 @@ struct Standby {
 }
 
 impl Usage {
-    fn after_loss(self, lost: &str) -> Self {
+    pub(super) fn after_loss(self, lost: &str) -> Self {
         let message = self.message.map(|message| format!("without {lost}, {message}"));
         Self { without: Some(lost.into()), message, ..self }
     }

@@ -25,6 +25,11 @@ pub struct WhatIf {
     pub goal: &'static str,
     /// Of the plan as it is. There is none if it breaks a limit.
     pub value: Option<f64>,
+    /// Of the best re-placement with nothing lost or upgraded, against which upgrades are measured.
+    pub replaced_value: Option<f64>,
+    /// The applications that the plan leaves out. The answers are about the others.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
     /// The most voluntary moves that each re-placement had.
     pub max_moves: u32,
     /// The greatest factor on all rates that breaks nothing. There is none if no factor does.
@@ -125,8 +130,14 @@ impl Problem {
         settings: &Settings,
         observer: &dyn Observer,
     ) -> Result<WhatIf, Error> {
-        if let Some((part, placement)) = self.part_for(placement)? {
-            return part.what_if(&placement, settings, observer);
+        if let Some((part, kept)) = self.part_for(placement)? {
+            let fates = self.document().applications.iter().zip(self.applications_in(placement));
+            let is_in_use = |name: &String| {
+                self.document().operators.iter().any(|one| one.application.as_ref() == Some(name))
+            };
+            let left_out = fates.filter(|(one, runs)| !runs && is_in_use(&one.name));
+            let left_out = left_out.map(|(one, _)| one.name.clone()).collect();
+            return Ok(WhatIf { left_out, ..part.what_if(&kept, settings, observer)? });
         }
         // The standbys must hold as the rates grow, too.
         let placement = &self.with_standbys_found(placement, settings, observer)?;
@@ -216,9 +227,19 @@ impl Problem {
             Ok(WhatIf {
                 goal: goal_name(settings.goal),
                 value,
+                replaced_value: value_of(&unchanged),
+                left_out: Vec::new(),
                 max_moves,
                 growth_factor: finite(growth.factor).map(crate::significant),
-                breaks_first: growth.limit.map(|usage| self.violation(usage, settings.headroom)),
+                breaks_first: growth.limit.map(|usage| {
+                    let named = self.violation(usage, settings.headroom);
+                    match (growth.within_standby, named.node.as_ref().or(named.site.as_ref())) {
+                        (Some(within), Some(lost)) => {
+                            self.violation(within, settings.headroom).after_loss(lost)
+                        }
+                        _ => named,
+                    }
+                }),
                 losses,
                 upgrades,
             })

@@ -124,7 +124,11 @@ pub fn answer(Question { document, settings }: &Question) -> Answer {
     if !of_all.is_empty() {
         (admitted, plans) = (queue.drain(..).map(|one| one.name.clone()).collect(), of_all);
     }
-    for application in queue {
+    // Those that did not fit are asked once more, beside all that were admitted.
+    for application in queue.iter().chain(&queue) {
+        if admitted.contains(&application.name) {
+            continue;
+        }
         let tried = [&admitted[..], std::slice::from_ref(&application.name)].concat();
         let found = feasible_plans(&with_only(document, &tried), settings);
         if !found.is_empty() {
