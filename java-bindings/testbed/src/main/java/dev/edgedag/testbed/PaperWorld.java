@@ -1,5 +1,6 @@
 package dev.edgedag.testbed;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.edgedag.agent.Board;
 import dev.edgedag.agent.Findings;
 import dev.edgedag.agent.Orders;
@@ -19,7 +20,6 @@ import org.apache.storm.scheduler.ExecutorDetails;
 import org.apache.storm.scheduler.SchedulerAssignment;
 import org.apache.storm.scheduler.TopologyDetails;
 import org.apache.storm.scheduler.WorkerSlot;
-import org.apache.storm.shade.net.minidev.json.JSONValue;
 import org.apache.storm.testing.TestWordCounter;
 import org.apache.storm.testing.TestWordSpout;
 import org.apache.storm.topology.TopologyBuilder;
@@ -32,6 +32,8 @@ import org.apache.storm.utils.Utils;
  * simulated time.
  */
 final class PaperWorld {
+  private static final ObjectMapper JSON = new ObjectMapper();
+
   static final int INTERVAL_S = 10;
   private static final double FULL_QUEUE_MS = 5_000;
 
@@ -317,6 +319,6 @@ final class PaperWorld {
                     "refused",
                     false)));
     onRecord.accept(slot.getNodeId(), record);
-    return JSONValue.toJSONString(record);
+    return JSON.valueToTree(record).toString();
   }
 }

@@ -219,7 +219,6 @@ class FleetsTest extends OnPaper {
     cluster.assignments.clear();
     scheduler = null;
     String status = run("a", builder, conf);
-    System.err.println("STATUS " + status);
     says(status, expected);
     says(status, "placed; predicted mean latency");
     assertEquals(Set.of("fast"), hosts("a", "model"));

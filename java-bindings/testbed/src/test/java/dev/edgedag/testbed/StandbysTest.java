@@ -40,7 +40,6 @@ class StandbysTest extends OnPaper {
     round("a");
     cluster.timeOut(slot -> List.of(hosts).contains(slot.getNodeId()));
     String status = round("a");
-    System.err.println("STATUS " + status);
     assertTrue(cluster.runs("a"), status);
     assertTrue(cluster.workers("a").entrySet().containsAll(rest.entrySet()), status);
     return status;
@@ -117,7 +116,6 @@ class StandbysTest extends OnPaper {
         .addResource("gpu.count", 1)
         .addConfigurations(Map.of("edgedag.instructions_m", 20, "edgedag.deadline_ms", 50));
     String status = run("a", builder, NODE);
-    System.err.println("STATUS " + status);
     says(status, "placed; predicted mean latency");
     says(status, "it would not survive the loss of fast");
     cluster.supervisor("slow", Map.of("edgedag.mips", "3000"), Map.of("gpu.count", 1.0));
