@@ -10,6 +10,9 @@ public final class Findings extends Notes.Note {
     public double roundTripMs;
     public double mbps;
 
+    /** Whether the last probe was held up for long. The bandwidth may then be from before that. */
+    public boolean jammed;
+
     /** An unknown one. */
     public Way() {}
   }

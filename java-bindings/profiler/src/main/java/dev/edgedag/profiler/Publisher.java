@@ -47,7 +47,7 @@ final class Publisher implements AutoCloseable {
   }
 
   static boolean isWanted(Map<String, Object> conf) {
-    return String.valueOf(conf.get("edgedag.autopilot")).matches("(?i)on|true|advise");
+    return String.valueOf(conf.get("edgedag.autopilot")).matches("(?i)on|true|advise.*");
   }
 
   /** Null unless this worker publishes. */

@@ -80,6 +80,10 @@ final class Autopilot implements AutoCloseable {
     if (!Facts.PROFILER.equals(conf.get(Config.STORM_MESSAGING_TRANSPORT))) {
       conf.remove(Config.STORM_MESSAGING_TRANSPORT);
     }
+    if (NimbusSettings.mode(conf.get("edgedag.autopilot")).orElse(null)
+        == NimbusSettings.Adapt.ADVISE) {
+      conf.put("edgedag.autopilot", NimbusSettings.INHERITED_ADVICE);
+    }
   }
 
   /** What is measured of these machines. The first round waits for the stored figures. */
@@ -143,7 +147,7 @@ final class Autopilot implements AutoCloseable {
 
   private Optional<String> moverBeside(Pilot own) {
     return pilots.values().stream()
-        .filter(pilot -> pilot != own && pilot.memory.trial != null)
+        .filter(pilot -> pilot != own && pilot.memory.trial != null && !pilot.isIdle())
         .map(pilot -> pilot.name)
         .findAny();
   }

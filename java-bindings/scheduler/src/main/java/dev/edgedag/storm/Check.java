@@ -1,9 +1,11 @@
 package dev.edgedag.storm;
 
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.storm.Config;
 import org.apache.storm.scheduler.ExecutorDetails;
 import org.apache.storm.utils.Time;
@@ -12,6 +14,8 @@ import org.apache.storm.utils.Time;
 record Check(Pilot pilot, Machines machines, NimbusSettings settings) {
   /** It must be worse at this many looks in a row. */
   private static final int LOOKS = 2;
+
+  private static final String IDLE = "no tuple has flowed since";
 
   /** Ends the trial if there is a verdict on these workers. Returns whether to go back. */
   boolean fails(Layout running) {
@@ -25,32 +29,55 @@ record Check(Pilot pilot, Machines machines, NimbusSettings settings) {
               : "the workers were placed anew");
       return false;
     }
+    boolean isStart = trial.before().isEmpty();
+    if (!pilot.steers && !isStart) {
+      pilot.conclude(Memory.Result.INTERRUPTED, "the autopilot now only advises");
+      return false;
+    }
     if (!pilot.isFresh) {
       return false;
     }
-    Optional<String> broken =
-        pilot.inbox.restarts() > 0 ? Optional.of("a worker restarted") : pilot.blindness();
-    Optional<String> worse =
-        pilot.reading == null || trial.baseline() == null
-            ? Optional.empty()
-            : worse(trial.baseline(), running);
-    pilot.urges = broken.or(() -> worse).isPresent() ? pilot.urges + 1 : 0;
+    // Ends return to their homes whether or not they can be measured there.
+    boolean mustBeHeard = pilot.steers && (isStart || trial.baseline() != null);
+    Optional<String> blindness = pilot.blindness();
+    Optional<String> fault =
+        pilot.inbox.restarts() > 0
+            ? Optional.of("a worker restarted")
+            : blindness.filter(any -> mustBeHeard).or(() -> worse(trial.baseline(), running));
+    pilot.urges = fault.isPresent() ? pilot.urges + 1 : 0;
     if (pilot.urges >= LOOKS) {
-      return giveUp(broken.or(() -> worse).orElseThrow());
+      return giveUp(fault.orElseThrow());
     }
-    boolean isInDoubt =
-        pilot.urges > 0
-            || pilot.reading == null
-            || trial.baseline() != null
-                && pilot.reading.failsMoreThan(trial.baseline()).isPresent();
-    if (!isInDoubt) {
+    if (fault.isEmpty() && (blindness.isPresent() || isProven(trial, running))) {
       pilot.conclude(Memory.Result.KEPT, null);
     }
     return false;
   }
 
-  /** The tuples that the move itself lost fail up to two time-outs after the last worker is up. */
+  /** A new submission shows whether its tuples can be sent only once some flow. */
+  private boolean isProven(Memory.Trial trial, Layout running) {
+    if (pilot.reading == null || trial.before().isEmpty() && pilot.isIdle()) {
+      return false;
+    }
+    return trial.baseline() == null
+        || !pilot.reading.mayFailMoreThan(trial.baseline())
+        || areReplaysOver(running);
+  }
+
   private Optional<String> worse(Reading baseline, Layout running) {
+    if (baseline == null || pilot.reading == null) {
+      return Optional.empty();
+    }
+    return pilot.isIdle()
+        ? Optional.of(IDLE)
+        : pilot
+            .reading
+            .slowerThan(baseline)
+            .or(() -> pilot.reading.failsMoreThan(baseline).filter(any -> areReplaysOver(running)));
+  }
+
+  /** The tuples that the move itself lost fail up to two time-outs after the last worker is up. */
+  private boolean areReplaysOver(Layout running) {
     double timeoutS =
         Values.number(
             running.rules.application.topology.getConf().get(Config.TOPOLOGY_MESSAGE_TIMEOUT_SECS),
@@ -59,11 +86,7 @@ record Check(Pilot pilot, Machines machines, NimbusSettings settings) {
         settings.launch.toNanos()
             + 2e9 * timeoutS
             + pilot.tick.toNanos() * pilot.reading.intervals();
-    boolean areReplaysOver = Time.nanoTime() - pilot.since > replaysEndNs;
-    return pilot
-        .reading
-        .slowerThan(baseline)
-        .or(() -> pilot.reading.failsMoreThan(baseline).filter(any -> areReplaysOver));
+    return Time.nanoTime() - pilot.since > replaysEndNs;
   }
 
   /** Ends the trial, since Nimbus has timed one of its workers out. */
@@ -71,7 +94,10 @@ record Check(Pilot pilot, Machines machines, NimbusSettings settings) {
     giveUp("a worker was timed out");
   }
 
-  /** A move is not to blame for a host that went down. */
+  /**
+   * A move is not to blame for a host that went down. Nor is it, the first time, if the flow stops,
+   * since the topology may have been deactivated.
+   */
   private boolean giveUp(String cause) {
     List<String> lost =
         pilot.memory.trial.after().stream()
@@ -79,21 +105,33 @@ record Check(Pilot pilot, Machines machines, NimbusSettings settings) {
             .filter(host -> !machines.host(host).isPresent())
             .distinct()
             .toList();
+    int placement = pilot.memory.lastMove().orElseThrow().placement;
+    boolean isExcused =
+        cause.equals(IDLE)
+            && pilot.memory.moves.stream()
+                .noneMatch(move -> move.placement == placement && IDLE.equals(move.cause));
     pilot.conclude(
-        lost.isEmpty() ? Memory.Result.UNDONE : Memory.Result.INTERRUPTED,
+        lost.isEmpty() && !isExcused ? Memory.Result.UNDONE : Memory.Result.INTERRUPTED,
         lost.isEmpty() ? cause : Values.some(lost) + " went down");
     return lost.isEmpty();
   }
 
   /**
-   * The workers as they were, if their hosts still have slots for them. {@code empty} has none yet.
+   * The workers as they were, if their hosts still have slots for them. On a host with several
+   * supervisors, a worker that has not moved keeps its own.
    */
-  Optional<Layout> restored(List<Memory.Seat> seats, Layout empty) {
+  Optional<Layout> restored(List<Memory.Seat> seats, Layout running) {
+    Layout empty = running.without(running.rules.application.topology.getExecutors());
     Map<Integer, ExecutorDetails> executors = new HashMap<>();
     empty.rules.application.executors().forEach(one -> executors.put(one.getStartTask(), one));
-    for (Memory.Seat seat : seats) {
+    Map<Memory.Seat, Supervisor> unmoved = new HashMap<>();
+    running.workers.forEach(worker -> unmoved.put(Memory.seatOf(worker), worker.supervisor));
+    for (Memory.Seat seat :
+        seats.stream().sorted(Comparator.comparing(one -> !unmoved.containsKey(one))).toList()) {
       Optional<Supervisor> free =
-          machines.host(seat.host()).supervisors.stream()
+          Stream.concat(
+                  Stream.ofNullable(unmoved.get(seat)),
+                  machines.host(seat.host()).supervisors.stream())
               .filter(one -> empty.room(one).freeSlots() > 0)
               .findFirst();
       if (free.isEmpty() || !executors.keySet().containsAll(seat.executors())) {
@@ -104,6 +142,8 @@ record Check(Pilot pilot, Machines machines, NimbusSettings settings) {
           free.get(),
           null);
     }
-    return Optional.of(empty).filter(Layout::isComplete);
+    return Optional.of(empty)
+        .filter(Layout::isComplete)
+        .filter(back -> Planner.brokenRules(running).containsAll(Planner.brokenRules(back)));
   }
 }

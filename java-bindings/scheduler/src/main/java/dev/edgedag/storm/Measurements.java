@@ -21,6 +21,9 @@ final class Measurements {
   /** One way, in milliseconds. Each host that has any lists all the hosts to which it has one. */
   private final Map<String, Map<String, Double>> delays = new TreeMap<>();
 
+  /** For each way whose bandwidth is probed, whether it is jammed. */
+  final Map<Pair, Boolean> jammed = new HashMap<>();
+
   private final Map<Pair, Double> speeds = new HashMap<>();
   private final Map<String, Double> mostOut = new HashMap<>();
   private final Map<String, Double> mostIn = new HashMap<>();
@@ -52,6 +55,7 @@ final class Measurements {
     }
     if (isCurrent && isUsable(way.mbps)) {
       speeds.put(pair, way.mbps);
+      jammed.put(pair, way.jammed);
       mostOut.merge(pair.from, way.mbps, Math::max);
       mostIn.merge(pair.to, way.mbps, Math::max);
     }

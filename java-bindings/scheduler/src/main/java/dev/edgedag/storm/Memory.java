@@ -93,7 +93,7 @@ final class Memory extends Notes.Note {
   long savedMs;
   String topologyId;
 
-  /** The hash of the graph that the profile and the homes are of. */
+  /** The hash of the graph that the profile is of. */
   int graph;
 
   /** A problem file with the measured operators and streams, or null. */
@@ -162,16 +162,15 @@ final class Memory extends Notes.Note {
     return within(GRUDGE).filter(move -> move.result == Result.UNDONE);
   }
 
+  static Seat seatOf(Layout.Worker worker) {
+    return new Seat(
+        worker.supervisor.host.name,
+        worker.bundle.executors.stream().map(ExecutorDetails::getStartTask).sorted().toList());
+  }
+
   static List<Seat> seatsOf(Layout layout) {
     return layout.workers.stream()
-        .map(
-            worker ->
-                new Seat(
-                    worker.supervisor.host.name,
-                    worker.bundle.executors.stream()
-                        .map(ExecutorDetails::getStartTask)
-                        .sorted()
-                        .toList()))
+        .map(Memory::seatOf)
         .sorted(Comparator.comparing(seat -> seat.executors.get(0)))
         .toList();
   }

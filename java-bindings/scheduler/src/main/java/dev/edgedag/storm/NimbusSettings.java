@@ -88,6 +88,12 @@ final class NimbusSettings {
     isolated = conf.get(DaemonConfig.ISOLATION_SCHEDULER_MACHINES);
   }
 
+  /**
+   * Storm copies Nimbus's settings into each topology. This word in place of {@code advise} tells
+   * such a copy from the topology's own wish, so that it follows Nimbus when that is turned on.
+   */
+  static final String INHERITED_ADVICE = "advise, as nimbus does";
+
   /** How many hosts a topology is to have to itself. Zero means that it shares them. */
   int isolatedHosts(TopologyDetails topology) {
     Object granted = isolated instanceof Map<?, ?> all ? all.get(topology.getName()) : null;
@@ -107,7 +113,8 @@ final class NimbusSettings {
   /** A topology may ask for less than Nimbus allows, but not for more. */
   Adapt autopilot(TopologyDetails topology) {
     Object own = topology.getConf().get("edgedag.autopilot");
-    Adapt asked = own == null ? autopilot : mode(own).orElse(Adapt.OFF);
+    Adapt asked =
+        own == null || own.equals(INHERITED_ADVICE) ? autopilot : mode(own).orElse(Adapt.OFF);
     return asked.compareTo(autopilot) < 0 ? asked : autopilot;
   }
 
@@ -137,7 +144,7 @@ final class NimbusSettings {
   static Optional<Adapt> mode(Object given) {
     return switch (Objects.toString(given, "off").toLowerCase(Locale.ROOT)) {
       case "on", "true" -> Optional.of(Adapt.ON);
-      case "advise" -> Optional.of(Adapt.ADVISE);
+      case "advise", INHERITED_ADVICE -> Optional.of(Adapt.ADVISE);
       case "off", "false" -> Optional.of(Adapt.OFF);
       default -> Optional.empty();
     };

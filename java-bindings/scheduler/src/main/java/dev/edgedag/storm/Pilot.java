@@ -102,7 +102,8 @@ final class Pilot {
     int graph = Facts.graphOf(topology);
     if (memory.graph != graph) {
       memory.graph = graph;
-      forgetFigures();
+      profile = null;
+      memory.profile = null;
     }
     if (!topology.getId().equals(memory.topologyId) && memory.trial != null) {
       conclude(Memory.Result.INTERRUPTED, "the topology was submitted again");
@@ -131,10 +132,17 @@ final class Pilot {
     return profile;
   }
 
+  /**
+   * The ends' homes go too, since they may be what keeps it from the default scheduler's workers.
+   */
   void forgetFigures() {
     profile = null;
     memory.profile = null;
     memory.homes.clear();
+  }
+
+  boolean isIdle() {
+    return reading != null && reading.isIdle();
   }
 
   boolean isDue() {
@@ -163,7 +171,7 @@ final class Pilot {
         blindness.isPresent()
             ? Phase.BLIND
             : inbox.hasHeardAll() ? Phase.MEASURING : Phase.STARTING;
-    if (reading != null && reading.isIdle()) {
+    if (isIdle()) {
       causes.add("no tuple flows, so there is nothing to measure");
     } else if (reading != null && memory.trial == null) {
       learn(topology, hosts, Reading.latest(intervals, reading.intervals()));

@@ -202,8 +202,7 @@ final class Planner {
    * Restores the workers from before a move, or if those cannot be had, places what must be placed.
    */
   private Outcome goBack(List<Memory.Seat> before) {
-    Layout empty = running().without(application.topology.getExecutors());
-    Optional<Layout> restored = new Check(pilot, machines, settings).restored(before, empty);
+    Optional<Layout> restored = new Check(pilot, machines, settings).restored(before, running());
     if (restored.isPresent()) {
       Proposal proposal = engine.price(restored.get());
       return deploy(proposal, new Status(proposal, machines), List.of());

@@ -66,6 +66,8 @@ record Reading(int intervals, Figure offered, Figure delivered, Figure failed, F
               meanMs(workers, length / 2, length, mean),
               mean,
               0);
+      // Only clocks that disagree give such a figure.
+      latency = mean > 0 ? latency : null;
     }
     return new Reading(
         length,
@@ -138,12 +140,16 @@ record Reading(int intervals, Figure offered, Figure delivered, Figure failed, F
         .filter(any -> after.high < (1 - MARGIN) * before.low);
   }
 
-  /** Says how many more messages fail than did, if more do. */
+  boolean mayFailMoreThan(Reading before) {
+    return failed.mean > (1 + MARGIN) * before.failed.high;
+  }
+
+  /** Says how many more messages fail than did, if clearly more do. */
   Optional<String> failsMoreThan(Reading before) {
     return Optional.of(
             Values.format(
                 "failed tuples rose from %.2f to %.2f a second", before.failed.mean, failed.mean))
-        .filter(any -> failed.mean > (1 + MARGIN) * before.failed.high);
+        .filter(any -> failed.low > (1 + MARGIN) * before.failed.high);
   }
 
   @Override

@@ -45,9 +45,12 @@ record Steering(Pilot pilot, ProblemBuilder builder, Engine engine, GivenPlan gi
       return Optional.empty();
     }
     pilot.proposal = null;
-    boolean mayPlan =
-        pilot.phase == Pilot.Phase.SETTLED && now.plan() != null && given.hosts.isEmpty();
-    Optional<Option> found = mayPlan ? option(now).or(() -> lastResort(now)) : Optional.empty();
+    boolean isFree = now.plan() != null && given.hosts.isEmpty();
+    boolean mayPlan = isFree && pilot.phase == Pilot.Phase.SETTLED;
+    Optional<Option> found = isFree ? homecoming(now) : Optional.empty();
+    if (found.isEmpty() && mayPlan) {
+      found = option(now).or(() -> lastResort(now));
+    }
     pilot.urges = found.isPresent() ? pilot.urges + 1 : 0;
     if (found.isEmpty()) {
       pilot.advice = mayPlan && pilot.hasChores() ? advice(now) : pilot.advice;
@@ -101,13 +104,19 @@ record Steering(Pilot pilot, ProblemBuilder builder, Engine engine, GivenPlan gi
     return builder.machines().loads.withoutThoseBelow(builder.rules().application.topology, work);
   }
 
+  /** It waits for no figures, since a spout that is away from its device may emit nothing. */
+  private Optional<Option> homecoming(Proposal now) {
+    List<String> deserted = holds.deserted(now.layout());
+    if (deserted.isEmpty()) {
+      return Optional.empty();
+    }
+    Proposal next = afresh(builder, now);
+    return Optional.of(new Option(next, "its ends can return to " + Values.some(deserted), false))
+        .filter(any -> isAllowed(now, next) && holds.deserted(next.layout()).isEmpty());
+  }
+
   private Optional<Option> option(Proposal now) {
     Proposal next = afresh(builder, now);
-    List<String> deserted = holds.deserted(now.layout());
-    if (!deserted.isEmpty() && isAllowed(now, next) && holds.deserted(next.layout()).isEmpty()) {
-      return Optional.of(
-          new Option(next, "its ends can return to " + Values.some(deserted), false));
-    }
     if (!now.fits() && !next.fits() && hasLesser()) {
       // It takes the room of less important topologies, which then no longer fit, and move in turn.
       Proposal claim = withoutLesser(() -> afresh(builder, now));

@@ -74,9 +74,9 @@ final class Survey {
       // With no delay known, the machines are as they would be without the autopilot.
       nodes.values().forEach(keys -> keys.remove("site"));
     }
-    network =
-        new Network(nodes, fit.links(isStated), traffic, measured.located(), faults)
-            .steadied(network);
+    Map<Pair, Map<String, Object>> links = fit.links(isStated);
+    faults.addAll(new Jams(measured, sites).narrow(nodes, links));
+    network = new Network(nodes, links, traffic, measured.located(), faults).steadied(network);
     order(new Probing(measured, sites, portsOf(roll)).orders(interval));
   }
 
@@ -106,7 +106,7 @@ final class Survey {
       faults.add(
           "nothing is measured on "
               + Values.some(silent)
-              + ": is the jar in extlib/ there, and was the supervisor restarted?");
+              + " yet: if that lasts, put the jar in extlib/ there, and restart the supervisor");
     }
     found.entrySet().stream()
         .filter(one -> roll.present.containsKey(one.getKey()))

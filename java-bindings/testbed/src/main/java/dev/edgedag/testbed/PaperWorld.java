@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.storm.Config;
 import org.apache.storm.cluster.ClusterUtils;
@@ -67,6 +68,11 @@ final class PaperWorld {
   final Map<String, Double> siteMs = new HashMap<>();
 
   final Map<String, Double> siteMbps = new HashMap<>();
+
+  /**
+   * Whether an overloaded link lets no probe through. Hosts then count their topologies' traffic.
+   */
+  boolean hasLongQueues;
 
   /** May change each record and each report of a host's workers. */
   BiConsumer<String, Map<String, Object>> onRecord = (host, record) -> {};
@@ -145,13 +151,53 @@ final class PaperWorld {
     own.mips = 2000;
     own.cores = 4;
     own.sentMbps = machines.get(host).sentMbps;
+    own.receivedMbps = 0;
+    if (hasLongQueues) {
+      for (String other : machines.keySet()) {
+        own.sentMbps += carriedMbps(host, other);
+        own.receivedMbps += carriedMbps(other, host);
+      }
+    }
+    Map<String, Double> before = new HashMap<>();
+    own.ways.forEach((peer, way) -> before.put(peer, way.mbps));
     own.ways.values().forEach(way -> way.mbps = 0);
     for (Orders.Peer peer : orders.peers) {
       Findings.Way way = own.ways.computeIfAbsent(peer.host, none -> new Findings.Way());
       way.roundTripMs = 2 * delayMs(host, peer.host);
-      way.mbps = peer.bandwidth ? mbps(host, peer.host) : 0;
+      way.jammed = hasLongQueues && isJammed(host, peer.host);
+      way.mbps =
+          way.jammed
+              ? before.getOrDefault(peer.host, 0.0)
+              : peer.bandwidth ? mbps(host, peer.host) : 0;
     }
     board.put(Board.path(Board.FINDINGS, host), own);
+  }
+
+  private double carriedMbps(String from, String to) {
+    return from.equals(to) ? 0 : Math.min(loadMbps(from, to), mbps(from, to));
+  }
+
+  /** Whether the way crosses a host's or a site's link that is offered more than it can carry. */
+  private boolean isJammed(String one, String other) {
+    for (String end : List.of(one, other)) {
+      String site = machines.get(end).site;
+      boolean crosses = !machines.get(one).site.equals(machines.get(other).site);
+      double own = loadInto(end::equals);
+      double shared = crosses ? loadInto(host -> machines.get(host).site.equals(site)) : 0;
+      if (own > machines.get(end).mbps || shared > siteMbps.getOrDefault(site, 1e9)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private double loadInto(Predicate<String> isInside) {
+    return machines.keySet().stream()
+        .filter(isInside.negate())
+        .flatMapToDouble(
+            from ->
+                machines.keySet().stream().filter(isInside).mapToDouble(to -> loadMbps(from, to)))
+        .sum();
   }
 
   private List<String> chainOf(String topology) {

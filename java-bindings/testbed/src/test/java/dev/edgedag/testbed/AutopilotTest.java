@@ -86,6 +86,89 @@ class AutopilotTest extends OnAutopilot {
   }
 
   @Test
+  void topologiesFollowNimbusFromAdviceToMovesUnlessTheyAskedForAdvice() {
+    cluster.conf.put("edgedag.autopilot", "advise");
+    scatter("app", Map.of());
+    scatter("shy", Map.of("edgedag.autopilot", "advise"));
+    until("app", "it would move");
+    cluster.conf.put("edgedag.autopilot", "on");
+    startNimbus();
+    staysStill("shy");
+    says(cluster.status("app"), "it was kept");
+  }
+
+  @Test
+  void aSpoutThatEmitsNothingAwayFromHomeReturns() {
+    scatter("app", Map.of());
+    until("app", "it was kept");
+    Set<String> home = hosts("app", "a");
+    var supervisor = cluster.supervisors.remove(home.iterator().next());
+    cluster.timeOut(slot -> home.contains(slot.getNodeId()));
+    world.work.get("app").rate = 0;
+    until("app", "no tuple flows");
+    cluster.supervisors.put(supervisor.getId(), supervisor);
+    says(until("app", "it is being checked"), "since its ends can return");
+    assertEquals(home, hosts("app", "a"));
+  }
+
+  @Test
+  void aPauseDuringACheckIsNotHeldAgainstTheMove() {
+    Map<String, List<String>> before = offerBarn(barn -> {});
+    until("app", "moved b from vm to barn");
+    world.work.get("app").rate = 0;
+    until("app", "it was interrupted: no tuple has flowed since");
+    assertEquals(before, cluster.placement("app"));
+    world.work.get("app").rate = 5;
+    says(until("app", "it was kept"), "moved b from vm to barn");
+  }
+
+  @Test
+  void oneFailedTupleNowAndThenUndoesNothing() {
+    offerBarn(barn -> {});
+    until("app", "moved b from vm to barn");
+    int[] reports = {0};
+    world.onRecord =
+        (host, record) ->
+            record.put(
+                "failed", record.get("role").equals("source") && reports[0]++ % 20 == 4 ? 1 : 0);
+    until("app", "it was kept");
+  }
+
+  /** The step runs in the hall, and could run in the yard, which is further. */
+  private void leavesAJam(Runnable cut) {
+    world.hasLongQueues = true;
+    world.add("rack", "hall");
+    world.add("rack2", "hall");
+    world.add("shed", "yard");
+    world.siteMs.putAll(Map.of("farm", 3.0, "hall", 5.0, "yard", 20.0));
+    pass(5);
+    world.submit(
+        "app",
+        3,
+        1,
+        profile(
+            "operators: [{name: a, nodes: [gate]}, {name: b, nodes: [rack, shed]}, {name: c, nodes: [office]}]"));
+    world.work.get("app").bytes = 5000;
+    pass(LONG);
+    assertEquals(Set.of("rack"), hosts("app", "b"));
+    cut.run();
+    until("app", "traffic is jammed");
+    until("app", "it was kept");
+    omits(staysStill("app"), "jammed");
+    assertEquals(Set.of("shed"), hosts("app", "b"));
+  }
+
+  @Test
+  void aHostsLinkThatLetsNoProbeThroughIsMeasuredByWhatItCarries() {
+    leavesAJam(() -> world.machines.get("rack").mbps = 3);
+  }
+
+  @Test
+  void soIsASitesLink() {
+    leavesAJam(() -> world.siteMbps.put("hall", 3.0));
+  }
+
+  @Test
   void withoutTheSettingNothingIsWrittenOrInherited() {
     cluster.conf.remove("edgedag.autopilot");
     scatter("app", Map.of("edgedag.autopilot", "on"));
