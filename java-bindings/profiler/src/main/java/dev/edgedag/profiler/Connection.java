@@ -16,12 +16,15 @@ import org.apache.storm.metric.api.IStatefulObject;
 final class Connection extends ConnectionWithStatus implements IStatefulObject {
   private final IConnection wrapped;
   private final Courier courier;
-  private final Counts sent = new Counts();
+
+  /** A worker's connections share these, since a task's numbers go on when its receiver moves. */
+  private final Counts sent;
 
   /** Whether the worker at its other end has the profiler. */
   final BooleanSupplier takesTraces;
 
-  Connection(IConnection wrapped, Courier courier, BooleanSupplier takesTraces) {
+  Connection(IConnection wrapped, Courier courier, Counts sent, BooleanSupplier takesTraces) {
+    this.sent = sent;
     this.takesTraces = takesTraces;
     this.wrapped = wrapped;
     this.courier = courier;
@@ -53,7 +56,9 @@ final class Connection extends ConnectionWithStatus implements IStatefulObject {
           @Override
           public TaskMessage next() {
             TaskMessage message = messages.next();
-            sent.add(sourceOf(message), message.task());
+            synchronized (sent) {
+              sent.add(sourceOf(message), message.task());
+            }
             courier.learn(message.task(), Connection.this);
             return message;
           }
@@ -62,7 +67,10 @@ final class Connection extends ConnectionWithStatus implements IStatefulObject {
 
   synchronized void send(Trace trace) {
     if (status() == Status.Ready) {
-      byte[] bytes = trace.toBytes(sent.between(trace.from, trace.to));
+      byte[] bytes;
+      synchronized (sent) {
+        bytes = trace.toBytes(sent.between(trace.from, trace.to));
+      }
       wrapped.send(Collections.singleton(new TaskMessage(trace.to, bytes)).iterator());
     }
   }

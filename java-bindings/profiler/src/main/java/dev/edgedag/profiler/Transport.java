@@ -25,6 +25,7 @@ public class Transport implements IContext {
   private static final String WRAPPED = "edgedag.profiler.transport";
   private static final String NETTY = "org.apache.storm.messaging.netty.Context";
 
+  private final Counts sent = new Counts();
   private IContext wrapped;
   private Map<String, Object> conf;
   private boolean isAttached;
@@ -86,7 +87,7 @@ public class Transport implements IContext {
   public IConnection connect(String topology, String host, int port, AtomicBoolean[] backPressure) {
     IConnection real = wrapped.connect(topology, host, port, backPressure);
     BooleanSupplier takesTraces = () -> publisher == null || publisher.hasPeer(host, port);
-    return isAttached ? new Connection(real, Courier.of(topology), takesTraces) : real;
+    return isAttached ? new Connection(real, Courier.of(topology), sent, takesTraces) : real;
   }
 
   @Override

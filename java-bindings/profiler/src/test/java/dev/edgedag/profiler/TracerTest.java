@@ -180,9 +180,12 @@ class TracerTest {
                   ((Iterator<?>) arguments[0]).forEachRemaining(one -> wire.add((TaskMessage) one));
                   return null;
                 });
-    Connection connection = new Connection(netty, new Courier(), () -> true);
+    Counts sent = new Counts();
+    Connection toOldHost = new Connection(netty, new Courier(), sent, () -> true);
+    Connection toNewHost = new Connection(netty, new Courier(), sent, () -> true);
     // The source task is 200, as Kryo writes it. The last byte is the tuple's number.
     for (byte nth = 1; nth <= 9; nth++) {
+      Connection connection = nth <= 2 ? toOldHost : toNewHost;
       connection.send(List.of(new TaskMessage(SINK, new byte[] {(byte) 0xc8, 1, nth})).iterator());
       if (nth == 5) {
         connection.send(new Trace(BOLT, SINK, 7, wallStart, 1, 1));
