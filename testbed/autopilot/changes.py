@@ -3,6 +3,7 @@ and returns, and Nimbus restarts."""
 
 import json
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from .. import latency
@@ -43,8 +44,20 @@ class Story:
         print(f"{change}: it has recovered on {host} after {time.monotonic() - started:.0f} s")
         self.stays_still(change, rate)
 
+    def watch(self) -> Callable[[], bool]:
+        """Returns a test that the assignment and each of its processes are still the same.
+
+        Other processes do not count. A supervisor that returns starts its old worker again before
+        Nimbus tells it otherwise, and Storm can lose track of that one.
+        """
+        assignment, workers = self.cluster.assignment(APP), self.cluster.workers(APP)
+        return lambda: (
+            self.cluster.assignment(APP) == assignment
+            and workers.items() <= self.cluster.workers(APP).items()
+        )
+
     def stays_still(self, change: str, rate: float) -> None:
-        workers = self.cluster.workers(APP)
+        is_still = self.watch()
         figures = latency.measure(self.cluster, APP, self.quiet_s)
         self.verdicts.claim(
             f"{change}: it delivers everything, at {figures.get('mean_ms')} ms",
@@ -52,7 +65,7 @@ class Story:
         )
         self.verdicts.claim(
             f"{change}: no worker has moved or restarted for {self.quiet_s:.0f} s",
-            self.cluster.workers(APP) == workers,
+            is_still(),
         )
         self.verdicts.agreement(change, self.cluster.status(APP))
 
@@ -80,7 +93,7 @@ class Story:
         self.stays_still("a node dies and returns", 200)
 
     def restart_nimbus(self) -> None:
-        before, workers = self.cluster.status(APP), self.cluster.workers(APP)
+        before, is_still = self.cluster.status(APP), self.watch()
         self.cluster.restart_nimbus()
         after = self.cluster.await_status(APP, "is reviewed", lambda status: "predicted" in status)
         ratio = figure(after, "predicted") / figure(before, "predicted")
@@ -89,7 +102,7 @@ class Story:
             "assumed" not in after and "measured" not in after and 0.85 < ratio < 1.15,
         )
         self.await_settled_on("spare")
-        self.verdicts.claim("and it moves nothing", self.cluster.workers(APP) == workers)
+        self.verdicts.claim("and it moves nothing", is_still())
 
     def check_history(self) -> None:
         moves = self.cluster.moves(APP)
