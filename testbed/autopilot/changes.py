@@ -106,7 +106,7 @@ class Story:
 
     def check_history(self) -> None:
         moves = self.cluster.moves(APP)
-        tried = [move["result"] for move in moves if move["what"].endswith("to slow")]
+        tried = [move["result"] for move in moves if " to slow" in move["what"]]
         self.verdicts.claim(
             "the move to the slow node was undone, and never repeated", tried == ["undone"]
         )
