@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from ..cluster import PROFILING
-from ..common import Failure, Json, place, read, simulate, table
+from ..common import Failure, Json, place, read, simulate, table, write
 from ..foreign import kafka
 from ..foreign.catalogue import HERE, TOPOLOGIES
 from ..foreign.deployment import Deployment, throughputs
@@ -62,9 +62,13 @@ def share_of_best(cluster: StockCluster, exported: Path) -> float:
     nodes = [node | speeds[node["name"]] for node in cluster.problem["nodes"]]
     problem |= {"nodes": nodes, "sites": [], "links": cluster.problem["links"]}
     running = read(exported.with_suffix(".plan.json"))["placement"]
+    # Pins cannot say which replica of an end is on which of its hosts, but a running plan can.
+    ends = {one["name"]: running[one["name"]] for one in problem["operators"] if "nodes" in one}
+    held = write(cluster.home / "ends.json", {"placement": ends})
+    found = place(problem, "--from", held, "--max-moves", 0)["placement"]
     ours, best = (
         simulate(problem, placement, cluster.home)["latency_ms"]["mean"]
-        for placement in (running, place(problem)["placement"])
+        for placement in (running, found)
     )
     return float(ours / best)
 

@@ -1,5 +1,6 @@
 """A cluster with only the jar and two settings of ours, and what its statuses say."""
 
+import json
 import os
 import re
 import shutil
@@ -9,7 +10,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from ..cluster import SCHEDULER_JAR, SETTINGS, TOPOLOGY_JAR, Cluster
-from ..common import EDGEDAG, Failure, Json, eventually, read
+from ..common import EDGEDAG, Failure, Json, eventually
 
 # Of the usual testbed's settings, these make Storm give a worker or a supervisor up sooner.
 TIME_OUTS = "storm.zookeeper.session.timeout", "nimbus.task.launch.secs", "nimbus.task.timeout.secs"
@@ -34,7 +35,8 @@ class StockCluster(Cluster):
         return [node for node in self.problem["nodes"] if node["name"] not in self.late]
 
     def node(self, name: str) -> Json:
-        return next(node for node in self.problem["nodes"] if node["name"] == name)
+        found: Json = next(node for node in self.problem["nodes"] if node["name"] == name)
+        return found
 
     def jars(self) -> dict[str, list[Path]]:
         return {"lib": [TOPOLOGY_JAR], "extlib": [SCHEDULER_JAR, TOPOLOGY_JAR]}
@@ -88,7 +90,8 @@ class StockCluster(Cluster):
         return folder / f"{name}.json"
 
     def moves(self, name: str) -> list[Json]:
-        return list(map(dict, read(self.export(name).with_suffix(".moves.json"))))
+        moves: list[Json] = json.loads(self.export(name).with_suffix(".moves.json").read_text())
+        return moves
 
 
 def is_settled(status: str) -> bool:
