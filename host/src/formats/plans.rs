@@ -30,8 +30,22 @@ impl StoredPlan {
         if let Some(problem) = problem {
             problem.whole_placement(&plan).map_err(|error| source.blame(error))?;
             plan.placement.sort_by_cached_key(|name, _| problem.names.operators.find(name));
+        } else if let Some(fault) = plan.stray_name() {
+            return Err(source.blame(Error::of(vec![fault])));
         }
         Ok(plan)
+    }
+
+    /// Postcard keeps workers and standbys with the placed operators, and would lose any others.
+    fn stray_name(&self) -> Option<crate::Diagnostic> {
+        use crate::model::{diagnostic::Place, document::named};
+        let numbered = self.workers.iter().flat_map(|workers| workers.numbers.keys());
+        let (key, name) = numbered
+            .map(|name| ("workers", name))
+            .chain(self.standby.keys().map(|name| ("standby", name)))
+            .find(|(_, name)| !self.placement.contains_key(*name))?;
+        let cause = format!("{} is not under `placement`", named("operator", name));
+        Some(Place::default().key(key).fault(cause))
     }
 
     /// The applications of a problem that it does not place.
