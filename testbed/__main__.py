@@ -7,7 +7,7 @@ from pathlib import Path
 
 from . import cases, changes, checks, grid, latency, overhead, sandbox, shaping, survival
 from .autopilot import changes as story
-from .autopilot import outside, short
+from .autopilot import outside, short, unhurried
 from .autopilot.verdicts import Verdicts
 from .cluster import PROFILING, Cluster
 from .common import ROOT, Failure, as_json, read, write
@@ -97,6 +97,8 @@ def autopilot(args: argparse.Namespace) -> None:
         short.run(home)
     elif args.only == "changes":
         story.run(home, verdicts, args.quiet_seconds)
+    elif args.only == "unhurried":
+        unhurried.run(home, verdicts, args.quiet_seconds)
     else:
         outside.run(home, list(outside.CASES) if args.only == "outside" else [args.only], verdicts)
     verdicts.conclude()
@@ -171,9 +173,10 @@ def main() -> None:
     made[foreign].add_argument(
         "--latency", action="store_true", help="only the runs that predictions need"
     )
-    made[autopilot].add_argument("--only", choices=["short", "changes", "outside", *outside.CASES])
+    parts = "short", "changes", "unhurried", "outside", *outside.CASES
+    made[autopilot].add_argument("--only", choices=parts)
     made[autopilot].add_argument(
-        "--quiet-seconds", type=float, default=story.QUIET_S, help="with --only changes"
+        "--quiet-seconds", type=float, default=story.QUIET_S, help="with changes or unhurried"
     )
     made[survive].add_argument(
         "--stock", action="store_true", help="someone else's topology, under Storm's own time-outs"

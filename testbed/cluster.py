@@ -54,6 +54,9 @@ SETTINGS: Json = {
     "topology.backpressure.check.millis": 500,
 }
 
+# Any cluster states these. The options of the JVMs only let them fit on one machine.
+NEEDED = "storm.scheduler", "nimbus.seeds", "storm.zookeeper.servers", "storm.metricstore.class"
+
 PROFILING: Json = {
     "storm.messaging.transport": "dev.edgedag.profiler.Transport",
     "edgedag.profiler.interval.secs": 2,
@@ -67,6 +70,15 @@ PROFILING_BY_HOOK: Json = {
     "topology.backpressure.wait.strategy": "dev.edgedag.profiler.Wait",
     "edgedag.profiler.interval.secs": 2,
 }
+
+
+def at_stock_pace(settings: Json) -> Json:
+    """Leaves out every setting that makes Storm quicker to notice a change, or lighter."""
+    return {
+        key: value
+        for key, value in settings.items()
+        if key in NEEDED or key.startswith("edgedag.") or key.endswith("childopts")
+    }
 
 
 def host_of(folder: Path) -> str:

@@ -13,6 +13,7 @@ EDGEDAG = ROOT / "target/release/edgedag"
 Json = dict[str, Any]
 Placement = dict[str, list[str]]
 T = TypeVar("T")
+PATIENCE_S = 300
 
 
 class Failure(Exception):
@@ -65,9 +66,9 @@ def simulate(problem: Json, placement: Placement, scratch: Path, *flags: object)
     return plan
 
 
-def eventually(what: str, attempt: Callable[[], T | None]) -> T:
+def eventually(what: str, attempt: Callable[[], T | None], limit_s: float = PATIENCE_S) -> T:
     """Retries until `attempt` gives something true. The limit only ends what would hang."""
-    deadline, last = time.monotonic() + 300, ""
+    deadline, last = time.monotonic() + limit_s, ""
     while time.monotonic() < deadline:
         try:
             if result := attempt():

@@ -2,7 +2,7 @@
 # `slow` has the best link. Nothing but running the work there shows how slow it is.
 # `spare` is so nearly as good as `third` that a move back to that is not worth a restart.
 nodes:
-  - &usual {name: gate, mips: 2000, bandwidth_in_mbps: 100, bandwidth_out_mbps: 100,
+  - &usual {name: office, mips: 2000, bandwidth_in_mbps: 100, bandwidth_out_mbps: 100,
             latency_in_ms: 1, latency_out_ms: 1}
   - {<<: *usual, name: server, latency_in_ms: 3, latency_out_ms: 3}
   - {<<: *usual, name: slow, mips: 150}
@@ -11,7 +11,7 @@ nodes:
   - {<<: *usual, name: third, latency_in_ms: 14, latency_out_ms: 14}
   - {<<: *usual, name: spare, latency_in_ms: 15, latency_out_ms: 15}
 operators:
-  - {name: camera, rate_per_s: 100, arrivals: periodic, message_bytes: 3000, nodes: [gate]}
+  - {name: camera, rate_per_s: 100, arrivals: periodic, message_bytes: 3000, nodes: [office]}
   - {name: detect, instructions_m: 2, message_bytes: 200, nodes: [slow, first, second, third, spare]}
   - {name: store, nodes: [server]}
 streams:

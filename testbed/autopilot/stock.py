@@ -9,8 +9,8 @@ import time
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from ..cluster import SCHEDULER_JAR, SETTINGS, TOPOLOGY_JAR, Cluster
-from ..common import EDGEDAG, Failure, Json, eventually
+from ..cluster import SCHEDULER_JAR, SETTINGS, TOPOLOGY_JAR, Cluster, at_stock_pace
+from ..common import EDGEDAG, PATIENCE_S, Failure, Json, eventually
 
 # Of the usual testbed's settings, these make Storm give a worker or a supervisor up sooner.
 TIME_OUTS = "storm.zookeeper.session.timeout", "nimbus.task.launch.secs", "nimbus.task.timeout.secs"
@@ -20,10 +20,14 @@ NIMBUS: Json = {
     "edgedag.autopilot.interval.secs": INTERVAL_S,
     "nimbus.monitor.freq.secs": 1,
 }
+MANUAL: Json = {"storm.scheduler": "dev.edgedag.storm.EdgeDagScheduler", "edgedag.autopilot": "on"}
 
 
 class StockCluster(Cluster):
     """The `bare` nodes lack the jar, and the supervisors of the `late` ones are not started."""
+
+    own_settings = NIMBUS
+    patience_s = PATIENCE_S
 
     def __init__(
         self, problem: Path, home: Path, bare: Collection[str] = (), late: Collection[str] = ()
@@ -53,7 +57,7 @@ class StockCluster(Cluster):
             (self.home / "bare" / folder).symlink_to(self.home / folder)
 
     def start_nimbus(self, own: Json | None = None) -> None:
-        super().start_nimbus(NIMBUS | (own or {}))
+        super().start_nimbus(self.own_settings | (own or {}))
 
     def restart_nimbus(self) -> None:
         self.kill("nimbus")
@@ -75,7 +79,7 @@ class StockCluster(Cluster):
                 raise Failure(status)
             return status
 
-        return eventually(f"{name} {what}", attempt)
+        return eventually(f"{name} {what}", attempt, self.patience_s)
 
     def export(self, name: str) -> Path:
         """Runs the manual's command. Returns the problem file, beside which the others are."""
@@ -92,6 +96,17 @@ class StockCluster(Cluster):
     def moves(self, name: str) -> list[Json]:
         moves: list[Json] = json.loads(self.export(name).with_suffix(".moves.json").read_text())
         return moves
+
+
+class ManualCluster(StockCluster):
+    """Has the manual's two settings and no others, so Storm's pace and ours are the stock ones."""
+
+    own_settings = MANUAL
+    patience_s = 4 * PATIENCE_S
+
+    def install(self, settings: Json) -> None:
+        super().install(settings)
+        self.settings = at_stock_pace(self.settings)
 
 
 def is_settled(status: str) -> bool:

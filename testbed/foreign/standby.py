@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from ..cluster import Cluster, host_of
+from ..cluster import Cluster, at_stock_pace, host_of
 from ..common import ROOT, Json, check, eventually, read
 from ..survival import after_loss
 from .catalogue import TOPOLOGIES
@@ -21,19 +21,13 @@ WISHES: dict[str, Json] = {
     "exclaim2": {"nodes": ["gate"], "deadline_ms": DEADLINE_MS},
 }
 
-# Any cluster states these. The options of the JVMs only let them fit on one machine.
-NEEDED = "storm.scheduler", "nimbus.seeds", "storm.zookeeper.servers", "storm.metricstore.class"
 PROFILER: Json = {"storm.messaging.transport": "dev.edgedag.profiler.Transport"}
 
 
 class UnhurriedCluster(Cluster):
     def install(self, settings: Json) -> None:
         super().install(settings)
-        self.settings = {
-            key: value
-            for key, value in self.settings.items()
-            if key in NEEDED or key.startswith("edgedag.") or key.endswith("childopts")
-        }
+        self.settings = at_stock_pace(self.settings)
 
 
 def profile(cluster: Cluster) -> Json:
