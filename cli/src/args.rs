@@ -1,11 +1,14 @@
 //! The commands, and what each takes.
 
-use crate::flags::{Algorithm, Common, Moving, Search, percent};
+use crate::export::Kubernetes;
+use crate::flags::{Algorithm, Common, Moving, Running, Search};
 use crate::input::Cluster;
 use crate::output::Output;
 use clap::{Parser, Subcommand};
 use edgedag_host::{Error, Source};
 use std::path::PathBuf;
+
+pub const FRONTIER_POINTS: u16 = 12;
 
 /// Places the operators of a stream application on a cluster, for the lowest latency that
 /// overloads no CPU or link.
@@ -64,36 +67,30 @@ pub enum Command {
 impl Command {
     /// A plan may be updated in place, and so may a problem. No other input may be replaced.
     pub fn spare_inputs(&self) -> Result<(), Error> {
-        let spare = |common: &Common, others: &[Option<&PathBuf>]| {
+        let spare = |common: &Common, others: &[&PathBuf]| {
             let inputs = common.cluster.files().chain([&common.problem]);
-            common.output.spare(inputs.chain(others.iter().flatten().copied()))
+            common.output.spare(inputs.chain(others.iter().copied()))
         };
         match self {
-            Self::Place(args) => spare(
-                &args.common,
-                &[args.from.as_ref().filter(|_| args.common.output.is_export())],
-            ),
-            Self::Simulate(args) => {
-                spare(&args.common, &[args.common.output.is_export().then_some(&args.plan)])
+            Self::Place(Place { common, kubernetes, running, .. }) => {
+                spare(common, &kubernetes.spared(&common.output, &running.from))
             }
-            Self::Report(args) => spare(&args.common, &[args.plan.as_ref(), args.history.as_ref()]),
-            Self::WhatIf(args) => spare(&args.common, &[args.plan.as_ref()]),
+            Self::Simulate(Simulate { common, kubernetes, plan }) => {
+                spare(common, &kubernetes.spared(&common.output, [plan]))
+            }
+            Self::Report(Report { common, plan, history, running, .. }) => {
+                spare(common, &plan.iter().chain(history).chain(&running.from).collect::<Vec<_>>())
+            }
+            Self::WhatIf(args) => spare(&args.common, &Vec::from_iter(&args.plan)),
             Self::Frontier(Frontier { common, .. }) | Self::Compare(Compare { common, .. }) => {
                 spare(common, &[])
             }
-            Self::Convert(Convert { file, plan, cluster, output }) => {
+            Self::Convert(Convert { file, plan, cluster, output, kubernetes }) => {
                 let is_flux =
                     || file.is_file() && Source::open(file).is_ok_and(|source| source.is_flux());
-                let problem = Some(file).filter(|_| plan.is_some() || output.is_export());
-                output.spare(
-                    cluster
-                        .files()
-                        .chain(problem)
-                        .chain(plan.iter().filter(|_| output.is_export())),
-                )?;
-                output
-                    .spare([file])
-                    .or_else(|refusal| if is_flux() { Err(refusal) } else { Ok(()) })
+                let problem = Some(file).filter(|_| plan.is_some() || is_flux());
+                let plan = [plan.as_ref().unwrap_or(file)];
+                output.spare(cluster.files().chain(problem).chain(kubernetes.spared(output, plan)))
             }
             Self::Diff(args) => args.output.spare([&args.before, &args.after]),
             Self::Profile(args) => args.spare_inputs(),
@@ -120,22 +117,20 @@ pub struct Place {
     #[arg(long, value_enum, default_value_t)]
     pub algorithm: Algorithm,
     #[command(flatten)]
-    pub moving: Moving,
-    /// Start from this running plan, which may name nodes that are gone and lack new operators
-    #[arg(long, value_name = "PLAN")]
-    pub from: Option<PathBuf>,
-    /// Move nothing of its own accord for a smaller gain than this [default: 2]
-    #[arg(long, value_name = "PERCENT", value_parser = percent, requires = "from")]
-    pub min_gain: Option<f64>,
+    pub running: Running,
+    #[command(flatten)]
+    pub kubernetes: Kubernetes,
 }
 
 #[derive(clap::Args)]
 #[command(
     mut_arg("output", |output| output.required_unless_present("to")),
+    mut_group("Moving", |group| group.requires("from")),
     after_help = "\
 Examples:
   edgedag report problem.yaml -o report.html
-  edgedag report problem.yaml plan.json -o figure.svg"
+  edgedag report problem.yaml plan.json -o figure.svg
+  edgedag report problem.yaml --from running.json --frontier -o report.html"
 )]
 pub struct Report {
     #[command(flatten)]
@@ -146,8 +141,13 @@ pub struct Report {
     /// List these moves in the page too, as Storm's autopilot exports them
     #[arg(long, value_name = "FILE", help_heading = None)]
     pub history: Option<PathBuf>,
+    /// Show in the page too what a quicker plan costs in money or energy, which takes some more searches
+    #[arg(long, help_heading = None)]
+    pub frontier: bool,
     #[command(flatten)]
     pub search: Search,
+    #[command(flatten)]
+    pub running: Running,
 }
 
 #[derive(clap::Args)]
@@ -158,6 +158,8 @@ pub struct Simulate {
     /// A plan in any format; only its placement is read
     #[arg(help_heading = None)]
     pub plan: PathBuf,
+    #[command(flatten)]
+    pub kubernetes: Kubernetes,
 }
 
 #[derive(clap::Args)]
@@ -186,7 +188,7 @@ pub struct Frontier {
     #[command(flatten)]
     pub common: Common,
     /// Find at most this many plans
-    #[arg(long, value_name = "N", default_value_t = 12, value_parser = clap::value_parser!(u16).range(2..))]
+    #[arg(long, value_name = "N", default_value_t = FRONTIER_POINTS, value_parser = clap::value_parser!(u16).range(2..))]
     pub points: u16,
     #[command(flatten)]
     pub search: Search,
@@ -208,7 +210,7 @@ pub struct Compare {
 Examples:
   edgedag convert app.dot --cluster nodes.csv --rtt rtt.csv -o problem.yaml
   edgedag convert problem.yaml plan.json -o deployment.txt
-  edgedag convert problem.yaml plan.json --to kubernetes -o patches.yaml"
+  edgedag convert problem.yaml plan.json --manifests app.yaml -o deploy.yaml"
 )]
 pub struct Convert {
     /// A problem, half of one or a plan, or - for standard input
@@ -219,6 +221,8 @@ pub struct Convert {
     pub cluster: Cluster,
     #[command(flatten)]
     pub output: Output,
+    #[command(flatten)]
+    pub kubernetes: Kubernetes,
 }
 
 #[derive(clap::Args)]

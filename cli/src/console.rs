@@ -18,6 +18,10 @@ pub fn note(line: std::fmt::Arguments) {
     let _ = writeln!(std::io::stderr(), "{line}");
 }
 
+pub fn warn(warning: impl std::fmt::Display) {
+    note(format_args!("warning: {warning}"));
+}
+
 /// Writes a result. A reader that has stopped reading is no error.
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Error> {
     let mut out = std::io::stdout().lock();
@@ -35,7 +39,7 @@ pub struct Console {
     bar: ProgressBar,
     started: Instant,
     searched: AtomicBool,
-    /// Each time that the best cost fell: the milliseconds since the start, and the cost.
+    /// Each time that the best plan improved: the milliseconds since the start, and its figure for the goal.
     improvements: Mutex<Vec<[f64; 2]>>,
     /// The bits of the time at which a search last reported.
     last_report: AtomicU64,
@@ -49,7 +53,7 @@ impl Console {
             }
         };
         if let Err(cause) = ctrlc::set_handler(handler) {
-            note(format_args!("warning: Ctrl-C will not print the best plan so far: {cause}"));
+            warn(format_args!("Ctrl-C will not print the best plan so far: {cause}"));
         }
         let bar = ProgressBar::with_draw_target(Some(TICKS as u64), ProgressDrawTarget::stderr());
         bar.set_style(
@@ -65,15 +69,16 @@ impl Console {
         }
     }
 
-    /// The course of the searches so far, which ends now.
-    pub fn take_improvements(&self, last_cost_ms: Option<f64>) -> Vec<[f64; 2]> {
+    /// The course of the searches so far. It ends now, at `last_value` or else where it stands.
+    pub fn take_improvements(&self, last_value: Option<f64>) -> Vec<[f64; 2]> {
         let mut points = self
             .improvements
             .lock()
             .map(|mut points| std::mem::take(&mut *points))
             .unwrap_or_default();
         let ended_ms = f64::from_bits(self.last_report.load(Relaxed));
-        points.extend(last_cost_ms.map(|cost| [ended_ms, cost]));
+        let last_value = last_value.or(points.last().map(|[_, value]| *value));
+        points.extend(last_value.map(|value| [ended_ms, value]));
         points
     }
 
@@ -100,13 +105,19 @@ impl Observer for Console {
     fn searching(&self, progress: f32, cost_ms: Option<f64>) {
         let elapsed_ms = 1e3 * self.started.elapsed().as_secs_f64();
         self.last_report.store(elapsed_ms.to_bits(), Relaxed);
-        if let Some((cost, mut points)) = cost_ms.zip(self.improvements.lock().ok()) {
-            let improves = points.last().is_none_or(|[_, best]| cost < *best);
-            points.extend(improves.then_some([elapsed_ms, cost]));
-        }
+        cost_ms.into_iter().for_each(|cost| self.nearing_goal(cost));
         self.show("searching", progress, || {
             cost_ms.map_or(String::new(), |cost| format!("best cost {cost:.3} ms"))
         });
+    }
+
+    fn nearing_goal(&self, value: f64) {
+        if let Ok(mut points) = self.improvements.lock() {
+            let improves = points.last().is_none_or(|[_, best]| value < *best);
+            points.extend(
+                improves.then_some([f64::from_bits(self.last_report.load(Relaxed)), value]),
+            );
+        }
     }
 
     fn simulating(&self, progress: f32) {

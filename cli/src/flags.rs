@@ -29,6 +29,20 @@ pub struct Moving {
 }
 
 #[derive(clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Re-placement")]
+pub struct Running {
+    /// Start from this running plan, which may name nodes that are gone and lack new operators
+    #[arg(long, value_name = "PLAN")]
+    pub from: Option<PathBuf>,
+    /// Move nothing of its own accord for a smaller gain than this [default: 2]
+    #[arg(long, value_name = "PERCENT", value_parser = percent, requires = "from")]
+    pub min_gain: Option<f64>,
+    #[command(flatten)]
+    pub moving: Moving,
+}
+
+#[derive(clap::Args)]
 pub struct Common {
     /// The problem or its application: JSON, YAML, DOT, Flux, postcard, or a Flink or Kafka Streams plan; or - for standard input
     pub problem: PathBuf,

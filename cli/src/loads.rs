@@ -6,13 +6,25 @@ use std::collections::{HashMap, HashSet};
 
 pub struct Loads<'p> {
     nodes: HashMap<(&'p str, &'p str), &'p Usage>,
+    /// By operator: the share of its time that its busiest replica works, of all and on each node.
+    busy: HashMap<(&'p str, Option<&'p str>), f64>,
     broken: HashSet<&'p str>,
 }
 
 impl<'p> Loads<'p> {
     pub fn of(plan: &'p Plan) -> Self {
         let of_nodes = plan.utilisation.iter().filter(|usage| usage.operator.is_none());
+        let mut busy = HashMap::new();
+        for usage in plan.utilisation.iter().filter(|usage| usage.resource == "busy") {
+            for node in [None, usage.node.as_deref()] {
+                let most = busy
+                    .entry((usage.operator.as_deref().unwrap_or_default(), node))
+                    .or_insert(0.0);
+                *most = usage.needed.max(*most);
+            }
+        }
         Self {
+            busy,
             nodes: of_nodes
                 .filter_map(|usage| Some(((usage.node.as_deref()?, usage.resource), usage)))
                 .collect(),
@@ -23,6 +35,14 @@ impl<'p> Loads<'p> {
     /// There is none for a resource that is unused or has no limit.
     pub fn of_node(&self, node: &str, resource: &str) -> Option<f64> {
         self.nodes.get(&(node, resource))?.utilisation
+    }
+
+    pub fn busiest(&self, operator: &str) -> Option<f64> {
+        self.busy.get(&(operator, None)).copied()
+    }
+
+    pub fn busiest_on(&self, operator: &str, node: &str) -> Option<f64> {
+        self.busy.get(&(operator, Some(node))).copied()
     }
 
     pub fn replicas_on(&self, node: &str) -> Option<f64> {

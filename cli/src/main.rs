@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod console;
+mod export;
 mod extras;
 mod flags;
 mod generate;

@@ -2,7 +2,7 @@
 
 use crate::console;
 use clap::ValueEnum;
-use edgedag_host::{Document, Error, Format, Plan, Problem, StoredPlan, write_atomically};
+use edgedag_host::{Document, Error, Format, Problem, write_atomically};
 use std::path::{Path, PathBuf};
 
 /// The kind of a file.
@@ -18,8 +18,12 @@ pub enum Form {
     Dot,
     /// A plan, as one `host operator` pair a line
     Txt,
-    /// A plan, as node-affinity patches
+    /// A plan, as Deployments made from --manifests, or else as node-affinity patches
     Kubernetes,
+    /// A plan, as a table with a row for each replica
+    Csv,
+    /// A plan's loads, as a CSV table with a row for each resource
+    Loads,
     /// A report, as one page that needs no network
     Html,
     /// A report or a frontier, as a picture
@@ -29,7 +33,7 @@ pub enum Form {
 pub const OF_PROBLEMS: &[Form] = &[Form::Json, Form::Yaml, Form::Postcard, Form::Dot];
 pub const OF_HALVES: &[Form] = &[Form::Json, Form::Yaml, Form::Dot];
 pub const OF_PLANS: &[Form] =
-    &[Form::Json, Form::Yaml, Form::Postcard, Form::Txt, Form::Kubernetes];
+    &[Form::Json, Form::Yaml, Form::Postcard, Form::Txt, Form::Kubernetes, Form::Csv, Form::Loads];
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -57,7 +61,7 @@ impl Form {
         }
     }
 
-    fn stored(self) -> Format {
+    pub fn stored(self) -> Format {
         match self {
             Self::Yaml => Format::Yaml,
             Self::Postcard => Format::Postcard,
@@ -90,11 +94,6 @@ impl Output {
 
     pub fn spare<'p>(&self, inputs: impl IntoIterator<Item = &'p PathBuf>) -> Result<(), Error> {
         spare(self.file(), inputs)
-    }
-
-    /// Whether a plan that is written like this cannot be read as one again.
-    pub fn is_export(&self) -> bool {
-        self.to == Some(Form::Kubernetes)
     }
 
     pub fn is_asked_for(&self) -> bool {
@@ -137,42 +136,6 @@ impl Output {
         match self.form("half of a problem", OF_HALVES)? {
             Form::Dot => self.write(document.to_dot()),
             form => self.write(document.to_text(form.stored())),
-        }
-    }
-
-    pub fn write_plan(&self, plan: &Plan, problem: &Problem) -> Result<(), Error> {
-        match self.form("a plan", OF_PLANS)? {
-            form @ (Form::Json | Form::Yaml) => self.write(plan.to_bytes(form.stored(), problem)),
-            _ => self.write_stored_plan(&plan.into(), Some(problem)),
-        }
-    }
-
-    pub fn write_stored_plan(
-        &self,
-        plan: &StoredPlan,
-        problem: Option<&Problem>,
-    ) -> Result<(), Error> {
-        let form = self.form("a plan", OF_PLANS)?;
-        if plan.has_workers() && matches!(form, Form::Txt | Form::Kubernetes) {
-            crate::console::note(format_args!(
-                "warning: the plan's `workers` is left out, since this format names only nodes"
-            ));
-        }
-        if plan.has_standbys() && matches!(form, Form::Txt | Form::Kubernetes) {
-            crate::console::note(format_args!(
-                "warning: the plan's standbys are left out, since this format has no place for them"
-            ));
-        }
-        let absent = problem.map(|problem| plan.left_out(problem)).unwrap_or_default();
-        if !absent.is_empty() && matches!(form, Form::Txt | Form::Kubernetes) {
-            crate::console::note(format_args!(
-                "warning: the plan leaves out the applications {absent:?}"
-            ));
-        }
-        match form {
-            Form::Txt => self.write(plan.to_deployment(problem)?),
-            Form::Kubernetes => self.write(plan.to_kubernetes(problem)?),
-            form => self.write(plan.to_bytes(form.stored(), problem)),
         }
     }
 }

@@ -1,181 +1,17 @@
-"""What the command writes, as the real readers see it: Chromium, Graphviz, and XML, YAML and schema checkers."""
+"""What the command writes, as the real readers see it: Graphviz, and XML, CSV, YAML and schema checkers."""
 
-import itertools
+import csv
+import io
 import json
-import shutil
 import subprocess
-from pathlib import Path
 from xml.etree import ElementTree
 
 import jsonschema
 import pytest
 import yaml
-from playwright.sync_api import sync_playwright
+from running import NAMES, ROOT, edgedag, run
 
-ROOT = Path(__file__).resolve().parents[2]
-SHOTS = ROOT / "target/screenshots"
-NAMES = [
-    "</script><script>document.title='hit'</script>",
-    "=1+1",
-    '"><img src=x onerror=alert(1)>',
-    "a&amp;b \\N \\",
-    "]]> 箱",
-]
-
-
-def edgedag(*args, status=0):
-    done = subprocess.run(["edgedag", *map(str, args)], capture_output=True, text=True, check=False)
-    assert done.returncode == status, done.stderr
-    return done.stdout
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def view(browser, tmp_path):
-    """Opens a report, and afterwards demands that it raised nothing and fetched nothing."""
-    page, trouble = browser.new_page(viewport={"width": 1500, "height": 1100}), []
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on(
-        "request", lambda request: request.is_navigation_request() or trouble.append(request.url)
-    )
-
-    def open_report(*args, status=0):
-        edgedag("report", *args, "-o", tmp_path / "report.html", status=status)
-        page.goto((tmp_path / "report.html").as_uri())
-        return page
-
-    yield open_report
-    assert trouble == []
-
-
-@pytest.fixture
-def awkward(tmp_path):
-    link = {"bandwidth_in_mbps": 10, "bandwidth_out_mbps": 10}
-    problem = {
-        "nodes": [
-            {"name": name, "site": name, "mips": 1000, "max_operators": 1, **link} for name in NAMES
-        ],
-        "operators": [{"name": name, "instructions_m": 1} for name in NAMES],
-        "streams": [{"from": one, "to": other} for one, other in itertools.pairwise(NAMES)],
-    }
-    problem["operators"][0]["rate_per_s"] = 1
-    (tmp_path / "awkward.json").write_text(json.dumps(problem))
-    return tmp_path / "awkward.json"
-
-
-def why(page):
-    return page.locator("aside section:visible")
-
-
-def test_a_click_says_why_and_which_limit_forbids(view):
-    traffic = ROOT / "examples/traffic"
-    page = view(
-        traffic / "app.dot", "--cluster", traffic / "nodes.csv", "--rtt", traffic / "rtt.csv"
-    )
-    titles = page.locator("h2").all_inner_texts()
-    assert titles[1:] == [
-        "Latency beside the baselines",
-        "Where the milliseconds go",
-        "The search",
-        "The slowest path",
-        "Utilisation",
-    ]
-    page.get_by_role("button", name="north on north-pole").first.click()
-    assert "its `nodes` do not allow that node" in why(page).inner_text()
-    page.get_by_role("button", name="track on").click()
-    assert why(page).locator("h3").inner_text() == "track"
-    assert (
-        why(page).locator("tr", has_text="Allowed").first.locator("td").first.inner_text()[0] == "+"
-    )
-    assert page.locator(".chip.neighbour").count() == 4
-    page.screenshot(path=SHOTS / "small.png", full_page=True)
-
-
-@pytest.mark.parametrize("operators", [200, 1000])
-def test_a_large_plan_is_legible_and_works_by_keyboard(view, tmp_path, operators):
-    edgedag(
-        "generate",
-        "--preset",
-        "fog",
-        "--operators",
-        operators,
-        "--nodes",
-        operators // 2,
-        "-o",
-        tmp_path / "p.json",
-    )
-    page = view(tmp_path / "p.json", "--evaluations", 400 * operators, "--events", 200_000)
-    boxes = page.eval_on_selector_all(
-        ".chip > rect", "all => all.map(one => one.getBoundingClientRect().toJSON())"
-    )
-    assert len(boxes) == operators and min(box["height"] for box in boxes) >= 15
-    assert not any(
-        one["left"] < other["right"]
-        and other["left"] < one["right"]
-        and one["top"] < other["bottom"]
-        and other["top"] < one["bottom"]
-        for nth, one in enumerate(boxes)
-        for other in boxes[:nth]
-    )
-    page.locator("#fit").focus()
-    seen = set()
-    for key in "Tab", "ArrowDown", "ArrowRight", "End":
-        page.keyboard.press(key)
-        seen.add(why(page).locator("h3").inner_text())
-    assert len(seen) == 4
-    page.keyboard.press("Tab")
-    assert page.evaluate("document.activeElement.tagName") == "ASIDE"
-    page.locator("#find").fill("v137")
-    page.keyboard.press("Enter")
-    assert why(page).locator("h3").inner_text() == "v137"
-    assert page.locator(".chip:focus title").text_content().startswith("v137 on")
-    page.add_style_tag(content="html { filter: grayscale(1) }")
-    page.screenshot(path=SHOTS / f"{operators}-grey.png")
-
-
-def test_a_plan_that_breaks_limits_is_drawn_too(view, awkward, tmp_path):
-    (tmp_path / "plan.json").write_text(
-        json.dumps({"placement": {name: NAMES[:1] for name in NAMES}})
-    )
-    page = view(awkward, tmp_path / "plan.json", status=3)
-    assert "it needs 5 places for operators and has 1" in page.locator(".broken").inner_text()
-    page.screenshot(path=SHOTS / "broken.png", full_page=True)
-
-
-def test_names_stay_text_in_the_page(view, awkward):
-    page = view(awkward)
-    assert (page.title(), page.locator("img").count(), page.locator("script").count()) == (
-        "Placement of awkward",
-        0,
-        1,
-    )
-    for name in NAMES:
-        page.locator("#find").fill(name)
-        assert why(page).locator("h3").text_content() == name
-
-
-def test_the_history_lists_the_latest_move_first_and_as_text(view, awkward, tmp_path):
-    kept = {"at": "noon", "what": "moved a", "reason": "it gains", "result": "kept", "after_ms": 5}
-    undone = kept | {"at": "night", "what": "<img src=x>", "result": "undone", "cause": "it rose"}
-    moves = tmp_path / "moves.json"
-    moves.write_text(json.dumps([kept, undone]))
-    rows = view(awkward, "--history", moves).locator("#history tbody tr")
-    assert rows.nth(0).locator("td").all_text_contents() == [
-        "<img src=x>, since it gains",
-        "\N{EN DASH}",
-        "\N{EN DASH}",
-        "5.0",
-        "undone: it rose",
-    ]
-    assert rows.nth(1).locator("th").text_content() == "noon"
-    moves.write_text('[{"at": 3}]')
-    edgedag("report", awkward, "--history", moves, status=2)
+KUBERNETES = ROOT / "examples/kubernetes"
 
 
 def texts(svg, tag):
@@ -236,3 +72,128 @@ def test_the_schemas_take_our_files_and_refuse_slips(tmp_path):
     for slip in {"name": "a", "replica": 2}, {"name": "a", "routing": "all"}, {"in": 2}:
         with pytest.raises(jsonschema.ValidationError):
             jsonschema.validate({"operators": [slip]}, problem)
+
+
+def rows(text):
+    return list(csv.DictReader(io.StringIO(text.removeprefix("\ufeff"))))
+
+
+def test_the_tables_hold_the_placement_and_the_loads(tmp_path):
+    problem, stored = KUBERNETES / "problem.yaml", tmp_path / "plan.json"
+    edgedag("place", problem, "-o", stored)
+    plan = json.loads(stored.read_text())
+    edgedag("convert", problem, stored, "-o", tmp_path / "plan.csv")
+    replicas = rows((tmp_path / "plan.csv").read_text())
+    assert [(row["operator"], row["node"]) for row in replicas] == [
+        (operator, node) for operator, nodes in plan["placement"].items() for node in nodes
+    ]
+    (detect,) = (row for row in replicas if row["operator"] == "detect")
+    assert float(detect["busy"]) == pytest.approx(60 * 20 / 3000)
+    loads = rows(edgedag("simulate", problem, stored, "--to", "loads"))
+    assert len(loads) == len(plan["utilisation"])
+    assert [loads[0][key] for key in ("node", "resource", "utilisation")] == [
+        "gpu",
+        "nvidia.com/gpu",
+        "1",
+    ]
+    assert (
+        "needs the problem too" in run("edgedag", "convert", stored, "--to", "csv", status=2).stderr
+    )
+    edgedag("convert", problem, stored, "--to", "loads", "-o", stored, status=2)
+
+
+def test_names_stay_text_in_the_tables(awkward):
+    risky, safe = ["=1+1", "@a", "007", "1e5", "TRUE", "mar1", "-x", "'"], ["march", "mark1", 'é,"']
+    text = awkward.read_text()
+    for name in risky + safe:
+        awkward.write_text(text.replace('"=1+1"', json.dumps(name)))
+        expected = f"'{name}" if name in risky else name
+        for form in "csv", "loads":
+            table = edgedag("place", awkward, "--to", form)
+            assert table[0] == "\ufeff"
+            assert all(
+                expected in {row[key] for row in rows(table)} for key in ("operator", "node")
+            )
+
+
+def test_the_patches_warn_where_they_are_not_exact(tmp_path):
+    for nodes, is_exact in (["a", "a"], True), (["a", "b"], False):
+        (tmp_path / "plan.json").write_text(json.dumps({"placement": {"work": nodes}}))
+        warning = run("edgedag", "convert", tmp_path / "plan.json", "--to", "kubernetes").stderr
+        assert ('not exact: Kubernetes may share the replicas of "work"' in warning) != is_exact
+
+
+def export(tmp_path, text, status=0):
+    (tmp_path / "app.yaml").write_text(text)
+    flags = "--manifests", tmp_path / "app.yaml", "-o", "-"
+    return run("edgedag", "place", KUBERNETES / "problem.yaml", *flags, status=status)
+
+
+def test_an_export_keeps_each_value_of_the_manifests_as_its_type(tmp_path):
+    data = """
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: settings}
+data: {a: "yes", b: '010', c: "1e3", "on": "", d: "a: b\\n# c\\u0085", e: !!str 5, f: 1.0.2, g: 500m}
+other: [0644, yes, Off, 0x1f, -3, 1.5, ~, [], {}, [[1], {a: [b]}]]
+script: |-
+  12
+"""
+    text = export(tmp_path, (KUBERNETES / "app.yaml").read_text() + "---" + data).stdout
+    *_, written = yaml.safe_load_all(text)
+    assert written["metadata"].pop("labels") == {"edgedag/release": "decode"}
+    assert written == yaml.safe_load(data)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status", "message"),
+    [
+        (
+            "  name: detect\nspec:\n  selector:\n",
+            "  name: other\nspec:\n  selector:\n",
+            2,
+            'no Deployment for "detect"',
+        ),
+        (
+            "kind: Deployment",
+            "kind: StatefulSet",
+            2,
+            "app.yaml:2:1: the StatefulSet decode stands for an operator",
+        ),
+        (
+            "      containers:",
+            "      containers: 3\n      others:",
+            2,
+            "decode has no `containers`",
+        ),
+        ("      labels: {app: decode}", "      labels: [app]", 2, "has `labels` that is no map"),
+        ("example/decode:1.0", "{{ .Values.image }}", 2, "template"),
+        ("kind: Service\n", "", 2, "needs `apiVersion`, `kind` and `metadata.name`"),
+        ("kind: Service\n", "kind: Other\n", 0, "decode has no Service in the manifests"),
+        (
+            "      containers:",
+            "      nodeSelector: {a: b}\n      containers:",
+            0,
+            "keeps its own `nodeSelector`",
+        ),
+        (
+            "decode:1.0",
+            "decode:1.0\n          resources: {limits: {memory: 200Mi}}",
+            0,
+            "limit on memory below",
+        ),
+    ],
+)
+def test_what_keeps_an_export_from_being_exact_is_named(tmp_path, old, new, status, message):
+    text = (KUBERNETES / "app.yaml").read_text().replace(old, new, 1)
+    assert message in export(tmp_path, text, status).stderr
+
+
+def test_an_export_is_no_input_and_replaces_none(tmp_path):
+    text = export(tmp_path, (KUBERNETES / "app.yaml").read_text()).stdout
+    assert "earlier export" in export(tmp_path, text, 2).stderr
+    flags = "--manifests", tmp_path / "app.yaml", "-o", tmp_path / "app.yaml"
+    assert (
+        "would replace"
+        in run("edgedag", "place", KUBERNETES / "problem.yaml", *flags, status=2).stderr
+    )

@@ -1,7 +1,20 @@
-//! The readers of text: problems in every format, round trips, and plans.
+//! The readers of text: problems in every format, round trips, plans and manifests.
 #![no_main]
 
-use edgedag_host::{Format, Parts, Problem, Source, StoredPlan};
+use edgedag_host::{Format, Manifests, Parts, Problem, Source, StoredPlan};
+
+/// What an export writes must be manifests again.
+fn export(manifests: &Manifests) {
+    let file = |text: &str| Source::new("-", text.into());
+    let problem = Problem::read(&file(
+        "nodes: [{name: a, mips: 9, bandwidth_in_mbps: 9, bandwidth_out_mbps: 9}]
+operators: [{name: detect, rate_per_s: 1, memory_mb: 9}]",
+    ));
+    let plan = StoredPlan::read(&file("placement: {detect: [a]}"), None).unwrap();
+    if let Ok(export) = plan.to_deployments(&problem.unwrap(), manifests, None) {
+        Manifests::read(&[file(&export.text)]).unwrap();
+    }
+}
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let source = Source::new("-", bytes.into());
@@ -24,6 +37,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let mut parts = Parts::new(&application);
         (parts.cluster, parts.round_trips) = (Some(cluster), round_trips);
         assert!(parts.problem().err().is_none_or(|error| !error.faults().is_empty()));
+    }
+    if let Ok(manifests) = Manifests::read(std::slice::from_ref(&source)) {
+        export(&manifests);
     }
     if let Ok(plan) = StoredPlan::read(&source, None) {
         for format in [Format::Json, Format::Yaml, Format::Postcard] {

@@ -35,9 +35,13 @@ pub use formats::read::{Parts, PastMove, Source};
 pub use formats::schema;
 pub use formats::write::Format;
 #[doc(hidden)]
-pub use formats::write::{significant, write_atomically};
+pub use formats::write::{readable, significant, write_atomically};
+#[doc(hidden)]
+pub use formats::{kubernetes::Deployments, read::Manifests};
 pub use generate::{Recipe, Span};
 pub use model::diagnostic::{Diagnostic, Error};
+#[doc(hidden)]
+pub use model::diagnostic::{counted, some_of};
 pub use model::document::{self, Document};
 pub use model::placement::Placement;
 pub use model::plan::{self, Plan};

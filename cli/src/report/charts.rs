@@ -2,10 +2,10 @@
 
 use super::Report;
 use super::drawing::{BLUE, Figure, INK, MUTED, ORANGE, RULE, round, shortened};
-use crate::loads;
-use crate::tables::{letter, ms, origin, percent};
+use super::limits;
+use crate::tables::{figure, letter, ms, origin, percent};
 use edgedag_host::frontier::Frontier;
-use edgedag_host::significant;
+use edgedag_host::{counted, significant};
 use maud::{Markup, html};
 
 pub const WIDTH: f64 = 480.0;
@@ -140,7 +140,7 @@ pub fn distribution(report: &Report) -> Figure {
         let limits = if plan.feasible {
             String::new()
         } else {
-            format!(", breaks {} limit(s)", plan.violations.len())
+            format!(", breaks {}", counted(plan.violations.len(), "limit"))
         };
         (
             format!("{}: {figures}{limits}", origin(plan)),
@@ -157,25 +157,34 @@ pub fn distribution(report: &Report) -> Figure {
     lines(&series.collect::<Vec<_>>(), ["latency (ms)", "% of messages that are quicker"], true)
 }
 
+/// The closed form is the formula by which the search compares plans, as opposed to the simulation.
+fn axis_title(goal: &str) -> &'static str {
+    match goal {
+        "money" => "price of an hour",
+        "energy" => "watts",
+        "nodes" => "nodes in use",
+        "slowest-path" => "slowest path (ms)",
+        "p95" => "p95 by the formula (ms)",
+        "p99" => "p99 by the formula (ms)",
+        _ => "mean by the formula, less windows (ms)",
+    }
+}
+
 pub fn convergence(report: &Report) -> Figure {
-    let (Some(&[_, first]), Some(&[end, last])) = (report.course.first(), report.course.last())
-    else {
+    let super::Course { goal, points, bound } = &report.course;
+    let (Some(&[_, first]), Some(&[end, last])) = (points.first(), points.last()) else {
         return notice("The search found no feasible plan.");
     };
-    let steps = report
-        .course
-        .windows(2)
-        .flat_map(|pair| [pair[0], [pair[1][0], pair[0][1]]])
-        .chain([[end, last]]);
     let steps =
-        if report.course.len() == 1 { vec![[0.0, last], [end, last]] } else { steps.collect() };
-    let mut series =
-        vec![(format!("the best plan so far: from {} ms to {} ms", ms(first), ms(last)), steps)];
-    let start = series[0].1[0][0];
-    series.extend(report.bound_ms.map(|bound| {
-        (format!("no plan costs less than {} ms", ms(bound)), vec![[start, bound], [end, bound]])
+        points.windows(2).flat_map(|pair| [pair[0], [pair[1][0], pair[0][1]]]).chain([[end, last]]);
+    let steps: Vec<_> =
+        if points.len() == 1 { vec![[0.0, last], [end, last]] } else { steps.collect() };
+    let (start, [first, last]) = (steps[0][0], [first, last].map(|value| figure(goal, value)));
+    let mut series = vec![(format!("the best plan so far: from {first} to {last}"), steps)];
+    series.extend(bound.map(|bound| {
+        (format!("no plan is below {}", figure(goal, bound)), vec![[start, bound], [end, bound]])
     }));
-    lines(&series, ["time searched (ms)", "closed-form cost (ms)"], false)
+    lines(&series, ["time searched (ms)", axis_title(goal)], false)
 }
 
 /// The steps of the least price for each latency, with a lettered dot for each plan.
@@ -184,13 +193,8 @@ pub fn trade_off(frontier: &Frontier) -> Figure {
     let Some(&last) = points.last() else { return notice("No feasible plan was found.") };
     let steps =
         points.windows(2).flat_map(|pair| [pair[0], [pair[1][0], pair[0][1]]]).chain([last]);
-    let unit = match frontier.goal {
-        "money" => "price of an hour",
-        "energy" => "watts",
-        other => other,
-    };
     let series = [("the least that a plan this quick takes".into(), steps.collect())];
-    marked_lines(&series, ["closed-form cost (ms)", unit], true, &points)
+    marked_lines(&series, [axis_title("mean"), axis_title(frontier.goal)], true, &points)
 }
 
 pub fn time_spent(report: &Report) -> Figure {
@@ -230,24 +234,16 @@ pub fn time_spent(report: &Report) -> Figure {
         .chain(kinds.map(|(name, time)| row((name.into(), time))));
     bars(
         &rows
-            .chain(heading(format!("The same mean in closed form, {} ms", ms(closed_form))))
+            .chain(heading(format!("The same mean by the formula, {} ms", ms(closed_form))))
             .chain(places.into_iter().map(row))
             .collect::<Vec<_>>(),
     )
 }
 
 pub fn fullest(report: &Report) -> Figure {
-    let mut loads: Vec<_> = report
-        .plan()
-        .utilisation
-        .iter()
-        .filter_map(|usage| loads::label(usage).zip(usage.utilisation))
-        .collect();
-    loads.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let rows: Vec<_> = loads
+    let rows: Vec<_> = limits::leading(report)
         .into_iter()
-        .take(12)
-        .map(|(name, share)| (name, Some(share), percent(share)))
+        .map(|(usage, _)| (limits::name(&usage), Some(usage.share()), percent(usage.share())))
         .collect();
     if rows.is_empty() { notice("The plan loads nothing.") } else { bars(&rows) }
 }

@@ -11,7 +11,7 @@ const PADDING: f64 = 8.0;
 const NODE_HEADER: f64 = 41.0;
 const SITE_HEADER: f64 = 24.0;
 const COLUMN_GAP: f64 = 44.0;
-/// Up to this many operators, streams are told apart within a node too, and so need room.
+/// Up to this many chips, streams are told apart within a node too, and so need room.
 pub const FEW: usize = 40;
 
 #[derive(Clone, Copy, Default)]
@@ -41,7 +41,7 @@ pub struct Layout {
 }
 
 /// The most streams between a source and each operator.
-fn depths(report: &Report) -> Vec<usize> {
+pub fn depths(report: &Report) -> Vec<usize> {
     let (operators, placement) = (&report.document.operators, &report.plan().placement);
     let (mut receivers, mut waiting) =
         (vec![Vec::new(); operators.len()], vec![0; operators.len()]);
@@ -136,13 +136,15 @@ impl Layout {
         all
     }
 
-    pub fn of(report: &Report) -> Self {
+    /// It has only the nodes that are shown, which are given by their positions in the problem.
+    pub fn of(report: &Report, is_shown: impl Fn(usize) -> bool) -> Self {
         let (depths, nodes) = (depths(report), &report.document.nodes);
         let mut order: Vec<_> = (0..depths.len()).collect();
         order.sort_by_key(|&operator| depths[operator]);
         let mut on_node = IndexMap::<_, Vec<_>>::new();
         for operator in order {
-            for seat in &report.reasons.operators[operator].seats {
+            let seats = report.reasons.operators[operator].seats.iter();
+            for seat in seats.filter(|seat| is_shown(seat.node)) {
                 let copies =
                     if seat.replicas > 1 { format!(" ×{}", seat.replicas) } else { String::new() };
                 let label =
@@ -155,7 +157,7 @@ impl Layout {
                 });
             }
         }
-        let is_small = depths.len() <= FEW;
+        let is_small = on_node.values().map(Vec::len).sum::<usize>() <= FEW;
         let mean_depth = |part: &Self| {
             part.chips.iter().map(|chip| depths[chip.operator] as f64).sum::<f64>()
                 / part.chips.len() as f64
@@ -184,7 +186,7 @@ impl Layout {
         }
         for (site, parts) in at_site {
             let parts = sorted(parts);
-            let (tallest, mut block) = ((0.9 * side(&parts)).max(300.0), Self::default());
+            let (tallest, mut block) = ((0.75 * side(&parts)).max(300.0), Self::default());
             block.absorb(
                 Self::in_columns(
                     parts,
@@ -208,7 +210,7 @@ impl Layout {
         }
         let blocks = sorted(blocks);
         let (tallest, deepest) =
-            ((1.5 * side(&blocks)).max(420.0), blocks.last().map_or(0.0, |(depth, _)| *depth));
+            ((0.9 * side(&blocks)).max(420.0), blocks.last().map_or(0.0, |(depth, _)| *depth));
         Self::in_columns(
             blocks,
             tallest,

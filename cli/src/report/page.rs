@@ -1,127 +1,134 @@
-//! The web page.
+//! The web page: the order of its sections, and the map with its tools.
 
-use super::{Report, charts, map};
-use crate::loads::{self, Loads, NODE_RESOURCES};
-use crate::tables::{self, ms, percent};
-use edgedag_host::PastMove;
-use edgedag_host::document::Operator;
-use edgedag_host::reasons::{Alternative, Reason};
+use super::layout::Layout;
+use super::markup::{figure_cell, folded_list, folded_table, section, wide_section};
+use super::sites::Sites;
+use super::{
+    Report, answers, bundles, census, changes, charts, fleet, limits, map, panels, promises,
+};
+use crate::tables::ms;
+use edgedag_host::plan::Ending;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-fn gauge(share: Option<f64>) -> Markup {
-    html! {
-        td.gauge.over[share.is_some_and(|share| share >= 1.0)] {
-            @if let Some(share) = share { span style={ "width:" ((100.0 * share).min(100.0).round()) "%" } {} b { (percent(share)) } } @else { "–" }
-        }
-    }
+/// A map that is wider or taller than this no longer fits a screen, and its sites are folded.
+const SCREEN: [f64; 2] = [1400.0, 800.0];
+
+/// The panel of whatever breaks a limit by the most, on which the page opens.
+fn most_broken(report: &Report, sites: &Sites) -> Option<String> {
+    let plan = report.plan();
+    let worst =
+        plan.violations.iter().rev().max_by(|one, other| one.share().total_cmp(&other.share()))?;
+    let ends = worst.link.as_ref().map(|link| &link.from);
+    let operator = worst.operator.as_ref().and_then(|name| plan.placement.get_index_of(name));
+    let node = report
+        .document
+        .nodes
+        .iter()
+        .position(|node| Some(&node.name) == worst.node.as_ref().or(ends));
+    let site = sites.all.iter().position(|site| site.is_broken);
+    [("o", operator), ("n", node), ("s", site)]
+        .into_iter()
+        .find_map(|(kind, index)| Some(format!("{kind}{}", index?)))
 }
 
-fn table(header: &[&str], rows: Markup) -> Markup {
-    html! { table { thead { tr { @for title in header { th scope="col" { (title) } } } } tbody { (rows) } } }
-}
-
-fn alternative(report: &Report, alternative: &Alternative) -> Markup {
-    let goal = report.plan().goal.map_or("mean", |goal| goal.name);
+fn explorer(report: &Report) -> Markup {
+    let (bundles, whole) = (bundles::all(report), Layout::of(report, |_| true));
+    let sites = Sites::of(report, &bundles);
+    let is_folded = sites.all.len() > 1 && (whole.width > SCREEN[0] || whole.height > SCREEN[1]);
+    let view = |layout: &Layout, label: &str| {
+        map::draw(report, layout, &bundles, true).alone(label, "group")
+    };
     html! {
-        tr {
-            th scope="row" { (report.document.nodes[alternative.node].name) }
-            td.figure { @if let Some(change) = alternative.change { (if change < 0.0 { "−" } else { "+" }) (tables::figure(goal, change.abs())) } @else { "–" } }
-            td { @if let Some(limit) = &alternative.forbidden { b { "Forbidden. " } (limit) } @else { "Allowed" } }
+        div.tools {
+            label { "Find an operator, a node or a site " input #find list="names" autocomplete="off"; }
+            output #found {}
+            label { input #fit type="checkbox" checked; " Fit to the window" }
+            button #back hidden { "Back to all sites" }
+            span { @if is_folded { "Click a site to open it." } @else { "Click an operator or a node." } " The arrow keys work too." }
         }
-    }
-}
-
-fn why(report: &Report, index: usize, operator: &Operator, reason: &Reason) -> Markup {
-    html! {
-        section.why id={ "why-" (index) } hidden {
-            h3 { (operator.name) }
-            @if report.plan().latency_ms.is_some() {
-                p {
-                    "Of the mean over all messages, in closed form and with queues, it takes " (ms(reason.running_ms)) " ms running and " (ms(reason.sending_ms)) " ms sending"
-                    @if reason.window_ms > 0.0 { ", and its window " (ms(reason.window_ms)) " ms" } "."
-                    @if let Some(buffer) = report.plan().buffers.get(&operator.name) { " A replica holds up to " (buffer.messages) " message(s)." }
+        datalist #names {}
+        svg.defs aria-hidden="true" { (map::arrowheads()) }
+        div.explorer {
+            div #map.fit data-start=[most_broken(report, &sites)] {
+                @if is_folded {
+                    div.view #all { (sites.draw(report).alone("The sites, and the streams between them", "group")) }
+                    @for (nth, site) in sites.all.iter().enumerate() {
+                        div.view #{ "view-s" (nth) } hidden { (view(&Layout::of(report, |node| site.nodes.contains(&node)), site.title())) }
+                    }
+                } @else {
+                    div.view #all { (view(&whole, "The operators, on their nodes and sites")) }
                 }
             }
-            @if let Some(pins) = &operator.nodes {
-                p { "It is pinned to " (pins[..pins.len().min(8)].join(", ")) @if pins.len() > 8 { " and " (pins.len() - 8) " more" } "." }
+            div #panel role="region" aria-live="polite" aria-label="About what is chosen" tabindex="0" {
+                p #hint { "Choose an operator to see why it is where it is, or a node to see its loads." }
+                (panels::draw(report, &sites))
             }
-            @for seat in &reason.seats {
-                h4 { @if seat.replicas > 1 { (seat.replicas) " replicas on " } @else { "On " } (report.document.nodes[seat.node].name) }
-                @if !seat.alternatives.is_empty() {
-                    (table(&["If it alone moved to", "Change", "Limits"], html! { @for one in &seat.alternatives { (alternative(report, one)) } }))
-                }
-            }
-        }
-    }
-}
-
-fn utilisation(report: &Report) -> Markup {
-    let loads = Loads::of(report.plan());
-    let (used, idle): (Vec<_>, Vec<_>) =
-        report.document.nodes.iter().partition(|node| loads.is_used(&node.name));
-    let shared: Vec<_> =
-        report.plan().utilisation.iter().filter(|usage| usage.node.is_none()).collect();
-    html! {
-        (table(&[&["Node", "Site"][..], &NODE_RESOURCES.map(|(_, word)| word)].concat(), html! {
-            @for node in used {
-                tr {
-                    th scope="row" { (node.name) }
-                    td { (node.site.as_deref().unwrap_or("–")) }
-                    @for (resource, _) in NODE_RESOURCES { (gauge(loads.of_node(&node.name, resource))) }
-                }
-            }
-        }))
-        @if !shared.is_empty() {
-            (table(&["Link or site", "Mbit/s", "Busy"], html! {
-                @for usage in shared {
-                    tr { th scope="row" { (loads::label(usage).unwrap_or_default()) } td.figure { (format!("{:.3}", usage.needed)) } (gauge(usage.utilisation)) }
-                }
-            }))
-        }
-        @if !idle.is_empty() {
-            details { summary { (idle.len()) " node(s) are idle" } p { (idle.iter().map(|node| &*node.name).collect::<Vec<_>>().join(", ")) } }
         }
     }
 }
 
 fn slowest_path(report: &Report) -> Markup {
     let stops = &report.reasons.slowest_path;
-    let rows = html! {
-        @for (nth, stop) in stops.iter().enumerate() {
-            @let before = nth.checked_sub(1).map_or(0.0, |earlier| stops[earlier].finish_ms);
-            tr { td.figure { (nth + 1) } th scope="row" { (stop.operator) } td { (stop.node) } td.figure { (ms(stop.finish_ms - before)) } td.figure { (ms(stop.finish_ms)) } }
+    let starts = [0.0].into_iter().chain(stops.iter().map(|stop| stop.finish_ms));
+    let rows = stops.iter().zip(starts).enumerate().map(|(nth, (stop, start))| {
+        html! {
+            (figure_cell(Some((nth + 1).to_string()))) th scope="row" { (stop.operator) } td { (stop.node) }
+            @for value in [stop.finish_ms - start, stop.finish_ms] { (figure_cell(Some(ms(value)))) }
         }
-    };
-    table(&["Stop", "Operator", "Node", "Adds (ms)", "Done at (ms)"], rows)
-}
-
-fn history(moves: &[PastMove]) -> Markup {
-    let rows = html! {
-        @for one in moves.iter().rev() {
-            tr {
-                th scope="row" { (one.at) }
-                td { (one.what) ", since " (one.reason) }
-                @for figure in [one.before_ms, one.predicted_ms, one.after_ms] { td.figure { (figure.map_or("–".into(), ms)) } }
-                td { (one.result) @if let Some(cause) = &one.cause { ": " (cause) } }
+    });
+    let end_ms = stops.last().map_or(0.0, |stop| stop.finish_ms);
+    let p95 =
+        report.plan().latency_ms.map(|latency| latency.p95).filter(|&p95| p95 > end_ms + 0.05);
+    html! {
+        p {
+            "It is the route from a source to a sink that takes the longest on average: " (ms(end_ms)) " ms."
+            @if let Some(p95) = p95 {
+                " That is below the p95 of " (ms(p95)) " ms, because it counts the mean wait at each stop, and a single message can meet a longer one."
             }
         }
+        (folded_table(&[">Stop", "Operator", "Node", ">Adds (ms)", ">Done at (ms)"], &rows.collect::<Vec<_>>(), 10))
+    }
+}
+
+fn method(report: &Report) -> Markup {
+    let plan = report.plan();
+    html! {
+        p {
+            "The search compares plans by a formula for the latency, which the manual calls the closed form. "
+            @if let Some(latency) = plan.latency_ms {
+                "The plan was then simulated for " (plan.simulation.events) " events, under the " (plan.model) " model"
+                @if let Some(ci95) = latency.ci95 { ", which gives its mean to within " (ms(ci95)) " ms" } ". "
+            }
+            @if plan.simulation.ended == Ending::Saturated { "This plan cannot keep up, so it was not simulated. " }
+            @if plan.simulation.ended == Ending::WorkspaceTooSmall { "Too many messages were in flight to simulate it. " }
+            @if plan.search.as_ref().is_some_and(|search| search.interrupted) { "The search was interrupted. " }
+            @if report.frontier.is_none() && plan.cost_per_hour.or(plan.watts).is_some() {
+                "With " code { "--frontier" } ", this page also shows what a quicker or a cheaper plan would take."
+            }
+        }
+        (folded_list(&answers::cautions(plan), 6))
+    }
+}
+
+fn details(report: &Report) -> Markup {
+    let chart = |id: &str, title: &str, chart: super::Figure| {
+        section(id, title, html! { div.chart { (chart.alone(title, "group")) } })
     };
-    match moves {
-        [] => html! { p { "Nothing has been moved." } },
-        _ => table(
-            &["When", "What and why", "Before (ms)", "Predicted (ms)", "After (ms)", "Result"],
-            rows,
-        ),
+    html! {
+        (wide_section("plan", "The plan", explorer(report)))
+        (census::draw(report))
+        (limits::draw(report))
+        (chart("baselines", "Latency beside the baselines", charts::distribution(report)))
+        (chart("time", "Where the milliseconds go", charts::time_spent(report)))
+        @if report.plan().latency_ms.is_some() { (section("path", "The slowest path", slowest_path(report))) }
+        @if let Some(frontier) = &report.frontier { (fleet::frontier(frontier)) }
+        (chart("search", "The search", charts::convergence(report)))
+        (section("method", "How sure this is", method(report)))
     }
 }
 
 pub fn draw(report: &Report) -> Markup {
-    let (plan, operators) = (report.plan(), &report.document.operators);
-    let charts = [
-        ("Latency beside the baselines", charts::distribution(report)),
-        ("Where the milliseconds go", charts::time_spent(report)),
-        ("The search", charts::convergence(report)),
-    ];
+    let has_plan = !report.plan().placement.is_empty();
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -133,37 +140,18 @@ pub fn draw(report: &Report) -> Markup {
                 style { (PreEscaped(include_str!("page.css"))) }
             }
             body {
-                header {
-                    h1 { "Placement of " (report.name) }
-                    p.headline { (report.headline()) }
-                    @if !plan.feasible { pre.broken { (tables::violations(plan)) } }
-                    @if !tables::refusals(plan).is_empty() { pre.broken { (tables::refusals(plan)) } }
-                    @for line in tables::cautions(plan).lines() { p { (line) } }
-                }
+                header { h1 { "Placement of " (report.name) } }
                 main {
-                    section.wide {
-                        h2 { "The plan" }
-                        p.tools {
-                            label { "Find an operator " input #find list="names" autocomplete="off"; }
-                            label { input #fit type="checkbox" checked; " Fit to the window" }
-                            span { "Click an operator, or move among them with the arrow keys." }
-                        }
-                        datalist #names { @for operator in operators { option value=(operator.name) {} } }
-                        div.explorer {
-                            div #map.fit { (map::draw(report, true).alone("The operators, on their nodes and sites", "group")) }
-                            aside aria-live="polite" aria-label="Why it is there" tabindex="0" {
-                                p #hint { "Choose an operator to see why it is where it is." }
-                                @for (index, (operator, reason)) in operators.iter().zip(&report.reasons.operators).enumerate() { (why(report, index, operator, reason)) }
-                            }
-                        }
+                    (answers::draw(report))
+                    div.sections {
+                        (promises::draw(report))
+                        (fleet::draw(report))
+                        (changes::draw(report))
+                        @if has_plan { (details(report)) }
                     }
-                    @if let Some(moves) = &report.history { section.wide #history { h2 { "Moves, the latest first" } (history(moves)) } }
-                    @for (title, chart) in &charts { section.chart { h2 { (title) } (chart.alone(title, "group")) } }
-                    @if plan.latency_ms.is_some() { section { h2 { "The slowest path" } (slowest_path(report)) } }
-                    section.wide { h2 { "Utilisation" } (utilisation(report)) }
                 }
-                footer { @for line in (tables::verdict(plan) + &tables::goal(plan)).lines() { p { (line) } } p { "EdgeDAG " (env!("CARGO_PKG_VERSION")) } }
-                script { (PreEscaped(include_str!("page.js"))) }
+                footer { p { "EdgeDAG " (env!("CARGO_PKG_VERSION")) } }
+                @if has_plan { script { (PreEscaped(include_str!("page.js"))) } }
             }
         }
     }

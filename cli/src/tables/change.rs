@@ -27,7 +27,9 @@ pub(super) fn change(plan: &Plan, change: &Change) -> String {
         (Some((before, gain)), Some(goal)) if change.voluntary > 0 => {
             format!(", for a gain of {gain:.1}% on {}", figure(goal.name, before))
         }
-        (None, _) if change.voluntary > 0 => ", as it would break limits otherwise".into(),
+        (None, _) if change.voluntary > 0 && plan.search.is_some() => {
+            ", as it would break limits otherwise".into()
+        }
         _ => String::new(),
     };
     let Change { forced, voluntary, interruption_s, .. } = change;

@@ -1,17 +1,8 @@
 //! A plan's applications, scenarios, standbys and counted resources.
 
 use super::{latency_cells, listed, ms, or_dash, percent, table};
-use edgedag_host::Plan;
 use edgedag_host::plan::{Loss, Usage};
-
-/// So many names stand for all in one line.
-const MAX_NAMED: usize = 4;
-
-pub(super) fn some_of(names: impl ExactSizeIterator<Item = String>) -> String {
-    let more = names.len().saturating_sub(MAX_NAMED);
-    let named = names.take(MAX_NAMED).collect::<Vec<_>>().join(", ");
-    if more > 0 { format!("{named} and {more} more") } else { named }
-}
+use edgedag_host::{Plan, counted, some_of};
 
 /// The limits of nodes that only some problems have.
 pub(super) fn further_limits(plan: &Plan) -> String {
@@ -99,7 +90,8 @@ pub(super) fn standbys(plan: &Plan) -> String {
     let excuses = match excused.len() {
         0 => String::new(),
         count => format!(
-            "Excused, as an operator there can run nowhere else: {count} loss(es), of {}.\n",
+            "Excused, as an operator there can run nowhere else: {}, of {}.\n",
+            counted(count, "loss"),
             some_of(reasons)
         ),
     };

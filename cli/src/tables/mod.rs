@@ -13,7 +13,7 @@ use crate::loads::{self, Loads, NODE_RESOURCES};
 use comfy_table::{CellAlignment, Table, presets};
 use edgedag_host::plan::{Ending, Latency, Limit, Sensitivity, Status, Supposed, Usage};
 use edgedag_host::{Plan, Problem};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 /// With more external operators than this, the tables leave them out.
 const MAX_EXTERNAL: usize = 50;
@@ -85,13 +85,14 @@ fn paragraphs(sections: impl IntoIterator<Item = String>) -> String {
 pub fn figure(goal: &str, value: f64) -> String {
     match goal {
         "money" => format!("{} an hour", edgedag_host::significant(value)),
-        "nodes" => format!("{value} nodes"),
+        "nodes" if value == 1.0 => "1 node".into(),
+        "nodes" => format!("{} nodes", edgedag_host::readable(value)),
         "energy" => format!("{} W", edgedag_host::significant(value)),
         _ => format!("{} ms", ms(value)),
     }
 }
 
-pub fn goal(plan: &Plan) -> String {
+fn goal(plan: &Plan) -> String {
     let mut lines = Vec::new();
     if let Some(goal) = plan.goal.filter(|goal| goal.name != "mean" && plan.feasible) {
         let proof = if plan.optimal { ", proven optimal" } else { "" };
@@ -144,11 +145,7 @@ fn placement(problem: &Problem, plan: &Plan) -> String {
     let hidden: HashSet<_> =
         external.map(|one| &one.name).filter(|name| plan.placement.contains_key(*name)).collect();
     let hidden = if hides_external(problem) { hidden } else { HashSet::new() };
-    let mut busiest = HashMap::new();
-    for usage in plan.utilisation.iter().filter(|usage| usage.resource == "busy") {
-        let most = busiest.entry(usage.operator.as_ref()).or_insert(0.0);
-        *most = usage.needed.max(*most);
-    }
+    let loads = Loads::of(plan);
     let rows = plan.placement.iter().filter(|(operator, _)| !hidden.contains(operator)).map(
         |(operator, nodes)| {
             let mut sorted: Vec<_> = nodes.iter().collect();
@@ -165,7 +162,7 @@ fn placement(problem: &Problem, plan: &Plan) -> String {
             vec![
                 operator.clone(),
                 lines.join(",\n"),
-                or_dash(busiest.get(&Some(operator)).map(|&busy| percent(busy))),
+                or_dash(loads.busiest(operator).map(percent)),
                 or_dash(plan.buffers.get(operator).map(|buffer| buffer.messages.to_string())),
                 or_dash(plan.buffers.get(operator).map(|buffer| format!("{:.3}", buffer.mb))),
             ]
@@ -234,7 +231,7 @@ fn sinks(plan: &Plan) -> String {
     table(&["Latency (ms) at", "Mean", "+/-", "p50", "p95", "p99"], 1, rows)
 }
 
-pub fn verdict(plan: &Plan) -> String {
+fn verdict(plan: &Plan) -> String {
     let mut lines = Vec::new();
     if let Some((latency, parts)) = plan.latency_ms.zip(plan.breakdown_ms) {
         let [mean, running, waiting, wire, windows] =
@@ -307,16 +304,21 @@ pub fn violations(plan: &Plan) -> String {
         _ => return String::new(),
     };
     let messages = plan.violations.iter().filter_map(|violation| violation.message.as_ref());
-    let limit = |limit: &Limit| match limit.names.split_at(limit.names.len().min(8)) {
-        (names, []) if limit.of == "scenario" => format!("the scenario(s) {}", names.join(", ")),
+    listed(heading, messages.cloned().collect())
+        + &listed("These alone leave no plan:", plan.conflict.iter().map(conflicting).collect())
+}
+
+/// One of the limits of a conflict.
+pub fn conflicting(limit: &Limit) -> String {
+    match limit.names.split_at(limit.names.len().min(8)) {
+        ([only], _) if limit.of == "scenario" => format!("the scenario {only}"),
+        (names, []) if limit.of == "scenario" => format!("the scenarios {}", names.join(", ")),
         ([only], _) => format!("`{}` of {} {only}", limit.key, limit.of),
         (names, []) => format!("`{}` of {}s {}", limit.key, limit.of, names.join(", ")),
         (names, more) => {
             format!("`{}` of {}s {} and {} more", limit.key, limit.of, names.join(", "), more.len())
         }
-    };
-    listed(heading, messages.cloned().collect())
-        + &listed("These alone leave no plan:", plan.conflict.iter().map(limit).collect())
+    }
 }
 
 /// The algorithm that found a plan.

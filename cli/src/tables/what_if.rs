@@ -1,7 +1,7 @@
 //! The answers of `what-if`.
 
-use super::fleet::some_of;
 use super::{figure, or_dash, paragraphs, table};
+use edgedag_host::some_of;
 use edgedag_host::what_if::WhatIf;
 
 /// More nodes with operators that cannot leave them are summed up in one line.

@@ -58,6 +58,20 @@ impl<'a> Ledger<'a> {
         self.0.ack_transfers() as f64 / crate::fixed::PS_PER_MS
     }
 
+    /// How many cores of its node each replica keeps busy.
+    #[doc(hidden)]
+    pub fn cores(&self) -> impl Iterator<Item = f64> {
+        (0..self.placement().len()).map(|replica| self.0.cores_of(replica))
+    }
+
+    /// Whether a replica's pins and tags allow a node.
+    #[doc(hidden)]
+    pub fn permits(&self, replica: usize, node: NodeId) -> bool {
+        let problem = self.0.problem;
+        self.0.check_move(replica, node).is_ok()
+            && problem.permits(problem.graph.op_of(replica), node)
+    }
+
     /// Whether no limit is broken.
     pub fn is_feasible(&self) -> bool {
         self.0.is_feasible()

@@ -175,6 +175,11 @@ impl<'a> Scorer<'a> {
         self.terms.scenarios.iter_mut().for_each(|scenarios| scenarios.pursue(pursuit, is_eager));
     }
 
+    /// About the goal's figure of a plan with this score, under [`Pursuit::Goal`].
+    pub fn value_of(&self, score: &Score) -> f64 {
+        score.goal as f64 / self.unit
+    }
+
     /// The term that keeps nodes empty, which every problem with standbys has.
     pub fn outage(&mut self) -> Option<&mut Outage<'a>> {
         self.terms.outage.as_mut()

@@ -2,7 +2,7 @@
 
 use super::Evaluator;
 use super::terms::capacity::{BUSY, MISPLACED, SHARED, UNROUTED};
-use crate::fixed::{UNIT, UNLIMITED};
+use crate::fixed::{UNIT, UNLIMITED, scale};
 use crate::model::graph::Edge;
 use crate::model::network::{PER_NODE, PER_SITE};
 use crate::{NodeId, OperatorId, Resource, SiteId, StreamId, Subject};
@@ -68,6 +68,13 @@ impl Evaluator<'_, '_> {
         [CPU, UPLINK, DOWNLINK, SHARED, BUSY, UNROUTED]
             .iter()
             .any(|&kind| self.loads.excess[kind] > 0)
+    }
+
+    /// How many cores of its node a replica keeps busy.
+    pub fn cores_of(&self, replica: usize) -> f64 {
+        let (op, node) = (self.problem.graph.op_of(replica), self.at[replica]);
+        let cpu = self.run(op, &self.parts(replica), node).cpu;
+        scale(cpu, self.problem.network.node(node).inverse_mips) as f64 / UNIT as f64
     }
 
     fn usage_at(&self, place: usize) -> Option<Usage> {

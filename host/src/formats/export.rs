@@ -1,13 +1,12 @@
-//! Problems and plans in the forms of other tools: Graphviz, the thesis's deployer and Kubernetes.
+//! Problems and plans in the forms of other tools: Graphviz and the thesis's deployer.
 
 use crate::formats::read::MACHINES;
 use crate::formats::write::{Format, entries, inline};
 use crate::model::diagnostic::{Error, quoted};
-use crate::model::document::{Document, Figures};
+use crate::model::document::Document;
 use crate::{Problem, StoredPlan};
 use serde::Serialize;
-use serde_json::{Value, json};
-use std::collections::{BTreeSet, HashMap};
+use serde_json::Value;
 
 fn dot_text(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
@@ -77,34 +76,9 @@ impl Document {
     }
 }
 
-/// The nearest name that Kubernetes takes for a deployment.
-fn kubernetes_name(name: &str) -> String {
-    let lower = name.to_lowercase();
-    let words: Vec<_> =
-        lower.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    words.join("-").chars().take(253).collect::<String>().trim_end_matches('-').into()
-}
-
-/// The lines of a patch that note all of an operator's resources, and those that have Kubernetes count them.
-/// It counts only whole numbers of a resource whose name has a domain, such as `nvidia.com/gpu`.
-fn kubernetes_resources(container: &str, resources: &Figures) -> (String, String) {
-    let counted =
-        resources.iter().filter(|(name, amount)| name.contains('/') && amount.fract() == 0.0);
-    let limits: Figures = counted.map(|(name, &amount)| (name.clone(), amount)).collect();
-    let container = json!([{"name": container, "resources": {"limits": limits}}]);
-    (
-        format!("\n    edgedag/resources: {}", json!(inline(&json!(resources), true))),
-        if limits.is_empty() {
-            String::new()
-        } else {
-            format!("\n      containers: {}", inline(&container, false))
-        },
-    )
-}
-
 impl StoredPlan {
     /// Without its problem, it cannot know which operators are external and so never deployed.
-    fn deployed<'p>(
+    pub(super) fn deployed<'p>(
         &'p self,
         problem: Option<&'p Problem>,
     ) -> impl Iterator<Item = (&'p String, &'p Vec<String>)> {
@@ -140,43 +114,5 @@ impl StoredPlan {
             if fits { Ok(format!("{node} {operator}\n")) } else { Err(misfit()) }
         };
         pairs.map(line).collect()
-    }
-
-    /// A patch for each operator's deployment, with its replica count, its resources and the affinity to its nodes.
-    pub fn to_kubernetes(&self, problem: Option<&Problem>) -> Result<String, Error> {
-        let (mut taken, mut patches) = (HashMap::new(), Vec::new());
-        for (operator, nodes) in self.deployed(problem) {
-            let name = kubernetes_name(operator);
-            if name.is_empty() {
-                return Err(Error::new(format!(
-                    "the operator {} needs a Latin letter or a digit in its name, to name a deployment",
-                    quoted(operator)
-                )));
-            }
-            if let Some(other) = taken.insert(name.clone(), operator) {
-                return Err(Error::new(format!(
-                    "the operators {} and {} would both be the deployment {name}",
-                    quoted(other),
-                    quoted(operator)
-                )));
-            }
-            let (hosts, replicas) = (json!(nodes.iter().collect::<BTreeSet<_>>()), nodes.len());
-            let stated = problem.and_then(|all| {
-                all.document().operators.get(all.names.operators.find(operator)? as usize)
-            });
-            let resources = stated.and_then(|stated| stated.resources.as_ref());
-            let (annotation, containers) =
-                resources.map(|all| kubernetes_resources(&name, all)).unwrap_or_default();
-            patches.push(format!(
-                include_str!("affinity.yaml"),
-                name = json!(name),
-                operator = json!(operator),
-                replicas = replicas,
-                annotation = annotation,
-                containers = containers,
-                hosts = inline(&hosts, false)
-            ));
-        }
-        Ok(patches.join("---\n"))
     }
 }

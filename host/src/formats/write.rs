@@ -31,6 +31,11 @@ pub fn significant(value: f64) -> f64 {
     format!("{value:.3e}").parse().unwrap_or(value)
 }
 
+/// A figure for a sentence: four significant digits, or all of those before the point.
+pub fn readable(value: f64) -> f64 {
+    if value.abs() >= 1e3 { value.round() } else { significant(value) }
+}
+
 impl crate::Problem {
     /// The problem as a file.
     pub fn to_bytes(&self, format: Format) -> Vec<u8> {

@@ -137,6 +137,20 @@ pub(crate) fn quoted(text: &str) -> String {
     }
 }
 
+/// A count with its noun, such as `1 node` or `3 nodes`.
+pub fn counted(count: usize, noun: &str) -> String {
+    let ending = if noun.ends_with('s') { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { ending })
+}
+
+/// The first few of some names, and how many more there are.
+pub fn some_of(names: impl ExactSizeIterator<Item = String>) -> String {
+    const MAX_NAMED: usize = 4;
+    let more = names.len().saturating_sub(MAX_NAMED);
+    let named = names.take(MAX_NAMED).collect::<Vec<_>>().join(", ");
+    if more > 0 { format!("{named} and {more} more") } else { named }
+}
+
 /// A hint that names the known word nearest to `word`, if any is near.
 pub(crate) fn suggestion<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let fold = |text: &str| text.chars().take(64).flat_map(char::to_lowercase).collect::<String>();

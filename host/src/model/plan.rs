@@ -175,9 +175,12 @@ pub(crate) struct Evidence {
 }
 
 /// The time that one deadline bounds, as the closed form and the simulator have it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Deadline {
     pub operator: usize,
+    /// As in [`Usage`].
+    pub scenario: Option<String>,
+    pub without: Option<String>,
     pub limit_ms: f64,
     pub percentile: Option<f64>,
     pub closed_form_ms: f64,
@@ -485,4 +488,12 @@ pub struct Usage {
     /// For a broken limit, all this in a sentence.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+}
+
+impl Usage {
+    /// Its utilisation, which is 0 where there is no limit, and infinite where there is no room at all.
+    #[doc(hidden)]
+    pub fn share(&self) -> f64 {
+        self.utilisation.unwrap_or(if self.available.is_some() { f64::INFINITY } else { 0.0 })
+    }
 }

@@ -194,7 +194,7 @@ impl Problem {
     }
 
     /// Adds the replicas that stop with their applications to the moves.
-    fn note_evictions(&self, plan: &mut Plan, settings: &Settings) {
+    pub(super) fn note_evictions(&self, plan: &mut Plan, settings: &Settings) {
         let (Some(start), Some(change)) = (&settings.start, &mut plan.change) else { return };
         for (operator, name) in self.names.operators.iter().enumerate() {
             let stopped = start.nodes[operator]

@@ -26,11 +26,20 @@ impl Deadline {
     /// Whether the simulation clears a deadline that the closed form misses. The slowest path is taken
     /// to be overrated by as much as the mean is, which is exact where there is one path.
     fn is_cleared(&self) -> bool {
-        let overrated_ms = |simulated_ms| self.closed_form_mean_ms - simulated_ms - self.noise_ms;
         self.simulated_ms.is_some_and(|ms| {
-            self.percentile.is_some()
-                || self.closed_form_ms - overrated_ms(ms) <= self.limit_ms - ROUNDING_MS
+            self.percentile.is_some() || self.discounted_ms(ms) <= self.limit_ms - ROUNDING_MS
         })
+    }
+
+    fn discounted_ms(&self, simulated_ms: f64) -> f64 {
+        self.closed_form_ms - (self.closed_form_mean_ms - simulated_ms - self.noise_ms)
+    }
+
+    /// The time by which it is judged.
+    fn judged_ms(&self) -> f64 {
+        let is_overrated = self.percentile.is_none() && self.closed_form_ms > self.limit_ms;
+        let simulated = self.simulated_ms.filter(|_| is_overrated && self.is_cleared());
+        simulated.map_or(self.needed_ms(), |ms| self.discounted_ms(ms))
     }
 
     /// Why the simulation does not settle whether it is kept.
@@ -68,13 +77,40 @@ impl Deadline {
     }
 
     fn cause(&self) -> String {
-        match (self.percentile, (self.needed_ms() * 1e3).ceil() / 1e3) {
+        match (self.percentile, rounded_up(self.needed_ms())) {
             (Some(percentile), ms) => format!("{percentile}% of its messages take up to {ms} ms"),
             (None, ms) if self.needed_ms() > self.closed_form_ms => {
                 format!("its messages take {ms} ms on average when they are simulated")
             }
             (None, ms) => format!("its slowest path takes {ms} ms"),
         }
+    }
+}
+
+/// So that a time just past a deadline never reads as the deadline itself.
+fn rounded_up(ms: f64) -> f64 {
+    let steps = if ms < 1e3 { 10f64.powf(3.0 - ms.max(1e-3).log10().floor()) } else { 1.0 };
+    (rounded(ms * steps)).ceil() / steps
+}
+
+impl Plan {
+    /// Each deadline, kept or not: as the problem is stated, in each scenario, and for those standbys
+    /// that were simulated.
+    #[doc(hidden)]
+    pub fn deadlines(&self) -> impl Iterator<Item = plan::Usage> {
+        self.evidence.deadlines.iter().filter_map(|deadline| {
+            let (needed, limit) = (rounded(deadline.judged_ms()), deadline.limit_ms);
+            Some(plan::Usage {
+                operator: Some(self.placement.get_index(deadline.operator)?.0.clone()),
+                scenario: deadline.scenario.clone(),
+                without: deadline.without.clone(),
+                resource: Resource::Deadline.key(),
+                needed,
+                available: Some(limit),
+                utilisation: Some(rounded(needed / limit)).filter(|ratio| ratio.is_finite()),
+                ..Default::default()
+            })
+        })
     }
 }
 
@@ -94,6 +130,8 @@ impl Problem {
             let (limit_ms, percentile) = (stated.deadline_ms?, stated.deadline_percentile);
             Some(Deadline {
                 operator,
+                scenario: None,
+                without: None,
                 limit_ms,
                 percentile,
                 closed_form_ms: 0.0,
@@ -183,7 +221,7 @@ impl Problem {
                 if is_saturated { "the plan cannot keep up".into() } else { deadline.cause() };
             let hopeless = lower_bound
                 .filter(|&bound| bound > limit)
-                .map(|bound| format!("; no plan takes less than {bound} ms"));
+                .map(|bound| format!("; no plan takes less than {} ms", crate::readable(bound)));
             let promise = nearest
                 .map(|nearest| format!("; this plan would meet a `deadline_ms` of {nearest}"));
             let advice = hopeless.unwrap_or_default() + &promise.unwrap_or_default();

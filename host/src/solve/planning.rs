@@ -5,7 +5,7 @@ use crate::model::placement::by_operator;
 use crate::model::plan::{self, Plan, Status};
 use crate::solve::conflict;
 use crate::solve::evaluate::{Run, usual_events};
-use crate::solve::report::{goal_name, rounded};
+use crate::solve::report::{goal_name, percent_over, rounded};
 use crate::solve::run::{self, Found, SEARCH_MESSAGES, workspace};
 use crate::{Error, Goal, Observer, Placement, Problem, Settings, Survive};
 use edgedag_core::planner::{Assessment, Outcome, Planner, Policy};
@@ -180,7 +180,8 @@ impl Problem {
                 if let Some(start) =
                     settings.start.as_ref().filter(|_| self.has_requirements(settings))
                 {
-                    plan.change = Some(planner.assess(|plan| self.change(plan, start, &outcome))?);
+                    plan.change =
+                        Some(planner.assess(|plan| self.change(plan, start, Some(&outcome)))?);
                 }
                 Ok(())
             })?;
@@ -308,11 +309,26 @@ impl Problem {
         stops.collect::<Vec<_>>().into_iter().rev().collect()
     }
 
+    /// Adds to a given plan the moves that lead to it from the running plan of the settings.
+    #[doc(hidden)]
+    pub fn note_moves(&self, plan: &mut Plan, settings: &Settings) -> Result<(), Error> {
+        let Some(start) = &settings.start else { return Ok(()) };
+        let operators = self.names.operators.iter();
+        let is_kept: Vec<_> = operators.map(|name| plan.placement.contains_key(name)).collect();
+        let (part, start) = (self.with_only(&is_kept)?, start.with_only(&is_kept));
+        let own = Settings { start: Some(start.clone()), ..settings.clone() };
+        plan.change = Some(part.with_placement(&part.placement_of(plan)?, &own, |planner| {
+            planner.assess(|assessment| part.change(assessment, &start, None))
+        })?);
+        self.note_evictions(plan, settings);
+        Ok(())
+    }
+
     pub(crate) fn change(
         &self,
         assessment: &Assessment,
         start: &Placement,
-        outcome: &Outcome,
+        outcome: Option<&Outcome>,
     ) -> plan::Change {
         let name = |node: NodeId| self.names.nodes.name(node.index()).to_owned();
         let moves = assessment.moves().map(|one| {
@@ -330,13 +346,12 @@ impl Problem {
         });
         let moves: Vec<_> = moves.collect();
         let forced = moves.iter().filter(|one| one.forced).count();
+        let values = outcome.and_then(|outcome| Some((outcome.value_before?, outcome.value)));
         plan::Change {
             voluntary: moves.len() - forced,
             forced,
-            value_before: outcome.value_before.map(rounded),
-            gain_percent: outcome
-                .value_before
-                .map(|before| -crate::solve::report::percent_over(outcome.value, before) + 0.0),
+            value_before: values.map(|(before, _)| rounded(before)),
+            gain_percent: values.map(|(before, after)| -percent_over(after, before) + 0.0),
             interruption_s: moves.iter().map(|one| one.interruption_s).fold(0.0, f64::max),
             moves,
         }

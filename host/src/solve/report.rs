@@ -2,7 +2,7 @@
 
 use crate::model::document::VERSION;
 use crate::model::plan::{self, Between, Ending, Plan, Status};
-use crate::{Goal, Observer, Problem, Settings};
+use crate::{Goal, Observer, Problem, Settings, readable};
 use edgedag_core::spec::Ends;
 use edgedag_core::{
     self as core, Algorithm, Ledger, Model, OperatorId, Resource, Subject, Verdict,
@@ -282,6 +282,13 @@ impl Problem {
         (totals[0] > totals[1]).then_some(totals)
     }
 
+    fn missing_tags(&self, operator: OperatorId, node: core::NodeId) -> String {
+        let offered = self.document().nodes[node.index()].tags.as_deref().unwrap_or_default();
+        let wanted = self.document().operators[operator.index()].tags.iter().flatten();
+        let missing: Vec<_> = wanted.filter(|tag| !offered.contains(tag)).cloned().collect();
+        format!("that node lacks {}, which its `tags` ask for", missing.join(" and "))
+    }
+
     pub(crate) fn violation(&self, usage: core::Usage, headroom: f64) -> plan::Usage {
         let named = self.usage(usage);
         let replicated = matches!(usage.subject, Subject::Replica { operator, .. } if self.specs.operators[operator.index()].replicas > 1);
@@ -296,11 +303,13 @@ impl Problem {
         let totals = totals.map(|[taken, offered]| {
             format!("; all replicas take at least {taken}, and all nodes have {offered}")
         });
-        let message = Some(format!(
-            "{who}: {}{}",
-            shortage(&usage, &named, headroom),
-            totals.unwrap_or_default()
-        ));
+        let cause = match (usage.subject, usage.resource) {
+            (Subject::Replica { operator, node, .. }, Resource::Tags) => {
+                self.missing_tags(operator, node)
+            }
+            _ => shortage(&usage, &named, headroom),
+        };
+        let message = Some(format!("{who}: {cause}{}", totals.unwrap_or_default()));
         let named = plan::Usage { message, ..named };
         let scenario = usage.scenario.map(|number| self.names.scenarios.name(number as usize));
         scenario.into_iter().fold(named, plan::Usage::in_scenario)
@@ -325,21 +334,23 @@ impl plan::Usage {
 }
 
 fn shortage(usage: &core::Usage, named: &plan::Usage, headroom: f64) -> String {
-    let (needed, available) = (named.needed, usage.available);
+    let [needed, available] = [named.needed, usage.available].map(readable);
+    let replicas_are =
+        if needed == 1.0 { "1 replica is".into() } else { format!("{needed} replicas are") };
     let other = named.other.as_deref().unwrap_or_default();
     let unit = match usage.resource {
         Resource::Deadline => {
             return format!("it takes {needed} ms, and its `deadline_ms` is {available}");
         }
         Resource::Together => {
-            return format!("it must be together with {other}, and {needed} replica(s) are not");
+            return format!("it must be together with {other}, and {replicas_are} not");
         }
         Resource::Apart => {
-            return format!("it must be apart from {other}, and {needed} replica(s) are not");
+            return format!("it must be apart from {other}, and {replicas_are} not");
         }
         Resource::SameWorker => {
             return format!(
-                "its stream to {other} has `same_worker`, and {needed} replica(s) are in another process"
+                "its stream to {other} has `same_worker`, and {replicas_are} in another process"
             );
         }
         Resource::Pending => {
@@ -361,23 +372,22 @@ fn shortage(usage: &core::Usage, named: &plan::Usage, headroom: f64) -> String {
         }
         Resource::Standby => return "after its loss, the standby breaks a limit".into(),
         Resource::Sites => return format!("it must be at {needed} sites, and is at {available}"),
-        resource if headroom > 0.0 && needed < available => {
-            let [used, allowed] =
-                [needed / available, 1.0 - headroom].map(|share| (share * 1e3).round() / 10.0);
+        resource if headroom > 0.0 && named.needed < usage.available => {
+            let [used, allowed] = [named.needed / usage.available, 1.0 - headroom]
+                .map(|share| (share * 1e3).round() / 10.0);
             return format!(
                 "its `{}` is at {used}%, and the headroom allows {allowed}%",
                 resource.key()
             );
         }
         Resource::Pin => return "its `nodes` do not allow that node".into(),
-        Resource::Tags => return "that node lacks one of its `tags`".into(),
         Resource::Route => {
             let ends =
                 named.link.as_ref().map(|link| format!(" from {} to {}", link.from, link.to));
             return format!("no chain of links leads{}", ends.unwrap_or_default());
         }
         Resource::Busy => {
-            let percent = (needed * 1e4).round() / 1e2;
+            let percent = (named.needed * 1e4).round() / 1e2;
             return format!("it saturates, needing {percent}% of its time{WANTS_MORE}");
         }
         Resource::Cpu => "MIPS",
@@ -394,9 +404,7 @@ fn shortage(usage: &core::Usage, named: &plan::Usage, headroom: f64) -> String {
             );
         }
     };
-    let (short, needed) =
-        (crate::significant(rounded(needed - available)), (needed * 1e4).round() / 1e4);
-    match short {
+    match readable(rounded(named.needed - usage.available)) {
         short if short > 0.0 => {
             format!("it needs {needed} {unit} and has {available}, {short} short")
         }

@@ -57,6 +57,11 @@ impl Driver<'_> {
             || self.is_trial && lane.has_feasible_plan()
     }
 
+    fn report(&self, lane: &Optimizer) {
+        self.observer.searching(lane.progress(), lane.cost_ms());
+        lane.value().into_iter().for_each(|value| self.observer.nearing_goal(value));
+    }
+
     fn search(&self, lane: &mut Optimizer, reports: bool) -> Result<(), core::Error> {
         // The first steps are short, so that an observer sees a small search improve.
         let (mut step, longest) =
@@ -70,7 +75,7 @@ impl Driver<'_> {
             let _ = lane.step(step)?;
             step = longest.min(step + step / 2);
             if reports {
-                self.observer.searching(lane.progress(), lane.cost_ms());
+                self.report(lane);
             }
         }
         if reports && lane.is_solved() {
@@ -86,7 +91,7 @@ impl Driver<'_> {
             if first.step(STEP / 4)? == Step::Done {
                 break;
             }
-            self.observer.searching(first.progress(), first.cost_ms());
+            self.report(first);
         }
         first.finish()
     }

@@ -67,7 +67,9 @@ impl Problem {
                 fullest: there.fullest_queue().map(|(_, usage)| usage.clone()),
             });
             plan.add_violations(there.violations.into_iter().map(|usage| usage.in_scenario(name)));
-            plan.evidence.deadlines.extend(there.evidence.deadlines);
+            let deadlines = there.evidence.deadlines.into_iter();
+            let named = deadlines.map(|one| plan::Deadline { scenario: Some(name.into()), ..one });
+            plan.evidence.deadlines.extend(named);
             plan.cautions.extend(there.cautions.into_iter().map(|caution| Caution {
                 message: format!("In scenario {name}: {}", caution.message),
                 ..caution

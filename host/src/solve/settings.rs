@@ -159,6 +159,9 @@ pub trait Observer: Sync {
     /// The search has come this far, from 0 to 1, and its best feasible plan has this cost.
     fn searching(&self, _progress: f32, _cost_ms: Option<f64>) {}
 
+    /// Under a goal other than the mean, the best feasible plan so far has about this figure for it.
+    fn nearing_goal(&self, _value: f64) {}
+
     /// The simulation has used this fraction of its event budget.
     fn simulating(&self, _progress: f32) {}
 

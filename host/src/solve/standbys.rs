@@ -174,7 +174,10 @@ impl Problem {
             standby.loss.survived = there.feasible;
             let broken = there.violations.into_iter().take(MAX_NAMED);
             standby.violations.extend(broken.map(|usage| usage.after_loss(&standby.loss.lost)));
-            plan.evidence.deadlines.extend(there.evidence.deadlines);
+            for mut deadline in there.evidence.deadlines {
+                deadline.without = Some(standby.loss.lost.clone());
+                plan.evidence.deadlines.push(deadline);
+            }
         }
         let mut nodes = vec![NodeId::NONE; homes.len()];
         for standby in standbys {

@@ -19,7 +19,7 @@ use super::pass::SHORT_STEP;
 use super::reranking::Statistic;
 use super::{Algorithm, Brief, Layout, Options, Pass, Space, Tools, Verdict};
 use crate::arena::Arena;
-use crate::eval::{Evaluator, Figures, Pursuit, ScenarioSlot};
+use crate::eval::{Evaluator, Figures, Pursuit, ScenarioSlot, Score};
 use crate::model::{Goal, Requirements, Variant};
 use crate::sim::Simulator;
 use crate::{Error, NodeId, Step, fixed};
@@ -525,10 +525,20 @@ impl<'a> Optimizer<'a> {
 
     /// The cost of the best feasible plan so far, where the goal is the mean.
     pub fn cost_ms(&self) -> Option<f64> {
+        self.feasible_score().filter(|_| self.asked.aim.goal == Goal::Mean).map(|one| one.cost_ms())
+    }
+
+    /// About the goal's figure of that plan, where the goal is any other.
+    pub fn value(&self) -> Option<f64> {
+        let scorer =
+            self.workspace.scorer.as_ref().filter(|_| self.asked.aim.goal != Goal::Mean)?;
+        self.feasible_score().map(|score| scorer.value_of(&score))
+    }
+
+    fn feasible_score(&self) -> Option<Score> {
         let in_hand = self.pass.winner().filter(|_| self.is_in_pass && self.stage == Stage::Main);
         let score = in_hand.map_or(self.best.merit.score, |(score, _)| score);
-        let is_cost = self.asked.aim.goal == Goal::Mean && self.best_pursuit != Pursuit::Repair;
-        (is_cost && score.is_feasible()).then(|| score.cost_ms())
+        (self.best_pursuit != Pursuit::Repair && score.is_feasible()).then_some(score)
     }
 
     /// How far along the search is, from 0 to 1.

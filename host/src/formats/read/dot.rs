@@ -23,6 +23,21 @@ struct Defaults<'t> {
     edge: Attributes<'t>,
 }
 
+/// A subgraph goes on where its name comes again within the same parent.
+#[derive(Default)]
+struct Subgraph<'t> {
+    defaults: Defaults<'t>,
+    members: IndexSet<usize>,
+    children: HashMap<Cow<'t, str>, Subgraph<'t>>,
+}
+
+/// The subgraph that is being read, and the defaults that hold there with those that it inherits.
+struct Scope<'s, 't> {
+    subgraph: &'s mut Subgraph<'t>,
+    defaults: Defaults<'t>,
+    depth: usize,
+}
+
 struct Parser<'t> {
     lexer: Lexer<'t, Token<'t>>,
     next: Option<Token<'t>>,
@@ -216,50 +231,62 @@ impl<'t> Parser<'t> {
         if !self.keyword("digraph")? {
             return Err(self.expected("digraph, since streams have a direction"));
         }
-        self.block(&Defaults::default(), 0)?;
+        let subgraph = &mut Subgraph::default();
+        self.block(&mut Scope { subgraph, defaults: Defaults::default(), depth: 0 })?;
         self.next
             .as_ref()
             .map_or(Ok(()), |_| Err(self.expected("the end of the file, since it holds one graph")))
     }
 
     /// A graph's or a subgraph's name and body. Returns the operators that it mentions.
-    fn block(&mut self, outer: &Defaults<'t>, depth: usize) -> Result<IndexSet<usize>, Fault> {
-        if depth == MAX_DEPTH {
+    fn block(&mut self, outer: &mut Scope<'_, 't>) -> Result<Vec<usize>, Fault> {
+        if outer.depth == MAX_DEPTH {
             return Err(Fault::too_deep(self.offset));
         }
-        let is_open = self.mark('{')? || self.name().is_ok() && self.mark('{')?;
-        if !is_open {
+        let name = if self.next == Some(Token::Mark('{')) { None } else { self.name().ok() };
+        if !self.mark('{')? {
             return Err(self.expected("{"));
         }
-        self.spend(1 + weight(&outer.node) + weight(&outer.edge))?;
-        let (mut defaults, mut members) = (outer.clone(), IndexSet::new());
+        let mut nameless = Subgraph::default();
+        let subgraph =
+            name.map_or(&mut nameless, |name| outer.subgraph.children.entry(name).or_default());
+        let mut defaults = outer.defaults.clone();
+        defaults.node.extend(subgraph.defaults.node.clone());
+        defaults.edge.extend(subgraph.defaults.edge.clone());
+        self.spend(1 + weight(&defaults.node) + weight(&defaults.edge) + subgraph.members.len())?;
+        let mut scope = Scope { subgraph, defaults, depth: outer.depth + 1 };
         while !self.mark('}')? {
             if self.next.is_none() {
                 return Err(self.expected("}"));
             } else if self.keyword("node")? {
-                defaults.node.extend(self.attributes()?);
+                let given = self.attributes()?;
+                scope.subgraph.defaults.node.extend(given.clone());
+                scope.defaults.node.extend(given);
             } else if self.keyword("edge")? {
-                defaults.edge.extend(self.attributes()?);
+                let given = self.attributes()?;
+                scope.subgraph.defaults.edge.extend(given.clone());
+                scope.defaults.edge.extend(given);
             } else if self.keyword("graph")? {
                 self.machines = self.attributes()?.swap_remove(MACHINES).or(self.machines.take());
             } else if !self.mark(';')? {
-                members.extend(self.statement(&defaults, depth)?);
+                let members = self.statement(&mut scope)?;
+                scope.subgraph.members.extend(members);
             }
         }
-        Ok(members)
+        Ok(scope.subgraph.members.iter().copied().collect())
     }
 
-    fn statement(&mut self, defaults: &Defaults<'t>, depth: usize) -> Result<Vec<usize>, Fault> {
+    fn statement(&mut self, scope: &mut Scope<'_, 't>) -> Result<Vec<usize>, Fault> {
         let (mut members, mut edges) = (Vec::new(), Vec::new());
-        let mut senders = self.ends(defaults, depth)?;
+        let mut senders = self.ends(scope)?;
         let mut is_edge = false;
         while self.take_if(|token| *token == Token::Arrow)? {
-            let (offset, receivers) = (self.offset, self.ends(defaults, depth)?);
+            let (offset, receivers) = (self.offset, self.ends(scope)?);
             self.spend(
                 senders
                     .len()
                     .saturating_mul(receivers.len())
-                    .saturating_mul(RECORD_VALUES + weight(&defaults.edge)),
+                    .saturating_mul(RECORD_VALUES + weight(&scope.defaults.edge)),
             )?;
             edges.extend(
                 senders
@@ -286,7 +313,7 @@ impl<'t> Parser<'t> {
                 *known.entry(ends).or_insert(self.streams.len())
             });
             if index == self.streams.len() {
-                self.streams.push((offset, ends, defaults.edge.clone()));
+                self.streams.push((offset, ends, scope.defaults.edge.clone()));
             }
             self.streams[index].2.extend(attributes.clone());
         }
@@ -295,9 +322,9 @@ impl<'t> Parser<'t> {
     }
 
     /// A subgraph, or operators with commas between them. An attribute of the graph stands for none.
-    fn ends(&mut self, defaults: &Defaults<'t>, depth: usize) -> Result<Vec<usize>, Fault> {
+    fn ends(&mut self, scope: &mut Scope<'_, 't>) -> Result<Vec<usize>, Fault> {
         if self.keyword("subgraph")? || self.next == Some(Token::Mark('{')) {
-            return Ok(self.block(defaults, depth + 1)?.into_iter().collect());
+            return self.block(scope);
         }
         let mut ends = Vec::new();
         loop {
@@ -313,14 +340,14 @@ impl<'t> Parser<'t> {
             self.spend(if self.operators.contains_key(&name) {
                 1
             } else {
-                RECORD_VALUES + weight(&defaults.node)
+                RECORD_VALUES + weight(&scope.defaults.node)
             })?;
             let entry = self.operators.entry(name);
             if entry.index() == MAX_NAMED {
                 return Err(Fault::too_many_of(offset, MAX_NAMED, "operators"));
             }
             ends.push(entry.index());
-            entry.or_insert_with(|| (offset, defaults.node.clone()));
+            entry.or_insert_with(|| (offset, scope.defaults.node.clone()));
             if !self.mark(',')? {
                 return Ok(ends);
             }

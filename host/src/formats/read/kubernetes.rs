@@ -27,20 +27,18 @@ fn text<'n>(node: &'n Node, path: &[&str]) -> Option<&'n str> {
 }
 
 /// A number with a decimal or a binary suffix, such as `3920m` or `16Gi`.
-fn quantity(value: &Node) -> Result<f64, Fault> {
-    let whole = value.text().unwrap_or_default();
+pub(crate) fn quantity_of(whole: &str) -> Option<f64> {
     let (digits, suffix) = whole.split_at(whole.trim_end_matches(char::is_alphabetic).len());
     let (letter, base) =
         suffix.strip_suffix('i').map_or((suffix, 1000f64), |letter| (letter, 1024.0));
     let power = ["m", "", "K", "M", "G", "T", "P", "E"]
         .iter()
         .position(|known| *known == letter.replace('k', "K"));
-    let number = digits
-        .parse::<f64>()
-        .ok()
-        .zip(power)
-        .map(|(number, power)| number * base.powi(power as i32 - 1));
-    number.ok_or_else(|| {
+    Some(digits.parse::<f64>().ok()? * base.powi(power? as i32 - 1))
+}
+
+fn quantity(value: &Node) -> Result<f64, Fault> {
+    value.text().and_then(quantity_of).ok_or_else(|| {
         Fault::new(value.offset, format!("{} is no Kubernetes quantity", value.describe()))
     })
 }
@@ -127,6 +125,10 @@ pub(super) fn translate(root: &Node) -> Result<Parsed<'static>, Fault> {
             continue;
         }
         let (record, is_assumed) = machine(node, name)?;
+        if !record.keys.contains_key("cores") {
+            let cause = "states no allocatable CPU, so it is assumed to have one core";
+            warnings.push(Fault::new(node.offset, format!("the node {} {cause}", quoted(name))));
+        }
         assumed = assumed.or(is_assumed.then_some(node.offset));
         nodes.push(record);
     }

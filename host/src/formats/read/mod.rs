@@ -12,6 +12,7 @@ mod inventory;
 mod json;
 mod kafka_streams;
 mod kubernetes;
+mod manifests;
 mod parts;
 mod records;
 mod repeats;
@@ -25,6 +26,9 @@ mod yaml;
 
 pub(crate) use dot::MACHINES;
 pub use history::PastMove;
+pub(crate) use kubernetes::quantity_of;
+pub(crate) use manifests::Manifest;
+pub use manifests::Manifests;
 pub use parts::Parts;
 
 use crate::model::diagnostic::{Diagnostic, Error, Step};

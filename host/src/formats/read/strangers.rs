@@ -15,6 +15,9 @@ pub(super) fn check_text(text: &str) -> Result<(), Fault> {
             Some("a Mermaid diagram")
         }
         ("graph", "[") | ("graph[", _) => Some("a network in GML, not GraphML"),
+        (rule, "Execution") if rule.starts_with("-----") => {
+            Some("all that `flink info` prints, and not just the JSON between its rules")
+        }
         ("@startuml", _) => Some("a PlantUML diagram"),
         ("<!DOCTYPE" | "<!doctype", _) => Some("a web page"),
         (first, _) if first.starts_with('<') && !first.starts_with("<<") => {

@@ -45,6 +45,8 @@ impl Fault {
             "there is a comma after the last item".into()
         } else if starts(&["NaN", "Infinity", "-Infinity"]) {
             "a number must be finite".into()
+        } else if ["{{ ", "{{- ", "{{."].iter().any(|opening| text.contains(opening)) {
+            "it looks like a template with {{ }} in it, which must be filled in first".into()
         } else if starts(&["{"]) && format == "YAML" && before.ends_with(is_in_a_name) {
             "inside braces or brackets, a name with a pattern such as {i} needs quotes".into()
         } else if text.contains('\u{a0}') {

@@ -47,9 +47,21 @@ impl Offsets<'_> {
 }
 
 pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {
+    let mut documents = documents(text, |_| ())?.into_iter();
+    let root = documents.next().ok_or_else(|| Fault::new(0, "the file is empty"))?;
+    documents.next().map_or(Ok(root), |second| {
+        Err(Fault::new(second.offset, "a second YAML document starts here; give just one"))
+    })
+}
+
+/// All that are not empty. `on_bare` gets the offset of each scalar whose spelling decides its type.
+pub(super) fn documents(
+    text: &str,
+    mut on_bare: impl FnMut(usize),
+) -> Result<Vec<Node<'_>>, Fault> {
     let mut offsets = Offsets { text, characters: 0, bytes: 0 };
     let (mut open, mut anchors) = (Vec::<Open>::new(), HashMap::<usize, Measured>::new());
-    let (mut root, mut values) = (None, 0);
+    let (mut roots, mut values) = (Vec::new(), 0);
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|error| {
             Fault::syntax("YAML", text, offsets.of(error.marker().index()), error.info())
@@ -85,7 +97,10 @@ pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {
                     anchor,
                 )
             }
-            Event::Scalar(text, style, anchor, _) => {
+            Event::Scalar(text, style, anchor, tag) => {
+                if style == ScalarStyle::Plain && tag.is_none_or(|tag| tag.suffix != "str") {
+                    on_bare(offset);
+                }
                 let null = style == ScalarStyle::Plain
                     && matches!(&*text, "" | "~" | "null" | "Null" | "NULL");
                 let weight = weight(&text);
@@ -117,16 +132,10 @@ pub(super) fn parse(text: &str) -> Result<Node<'_>, Fault> {
                 parent.children.push(done.node);
             }
             None if matches!(done.node.value, Value::Null) => {}
-            None if root.is_some() => {
-                return Err(Fault::new(
-                    done.node.offset,
-                    "a second YAML document starts here; give just one",
-                ));
-            }
-            None => root = Some(done.node),
+            None => roots.push(done.node),
         }
     }
-    root.ok_or_else(|| Fault::new(0, "the file is empty"))
+    Ok(roots)
 }
 
 /// Pairs keys with values, and adds the entries of `<<` that the map does not have itself.

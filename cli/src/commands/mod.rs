@@ -1,13 +1,17 @@
 //! The commands that read a problem. Those that make a plan return whether it is feasible and has every application.
 
+mod report;
+
+pub use report::report;
+
 use crate::args;
 use crate::console::{self, Console};
-use crate::flags::{Algorithm, Common, Search};
-use crate::output::{Form, OF_PLANS};
-use crate::report::Report;
+use crate::export::PlanWriter;
+use crate::flags::{Algorithm, Common, Running, Search};
+use crate::output::Form;
 use crate::tables;
 use clap::ValueEnum;
-use edgedag_host::{Error, PastMove, Placement, Plan, Problem, Source, StoredPlan};
+use edgedag_host::{Error, Placement, Plan, Problem, Settings, Source};
 use std::path::Path;
 use std::time::Instant;
 
@@ -23,14 +27,14 @@ fn read_plan(problem: &Problem, plan: Option<&Path>) -> Result<Option<Placement>
 
 fn warn_of_workers(placement: Option<&Placement>) {
     if placement.is_some_and(Placement::has_workers) {
-        console::note(format_args!(
-            "warning: the plan's `workers` is left out, since a search takes each node to be one process"
-        ));
+        console::warn(
+            "the plan's `workers` is left out, since a search takes each node to be one process",
+        );
     }
 }
 
 fn warn(problem: &Problem) {
-    problem.warnings().iter().for_each(|warning| console::note(format_args!("warning: {warning}")));
+    problem.warnings().iter().for_each(console::warn);
 }
 
 /// Comes after all reading, so that Ctrl-C still ends a wait for input.
@@ -103,14 +107,33 @@ fn show_plan(
 }
 
 fn deliver_plan(
-    common: &Common,
+    (common, writer): (&Common, &PlanWriter),
     problem: &Problem,
     plan: &Plan,
     baselines: &[Plan],
 ) -> Result<bool, Error> {
     show_plan(common, problem, plan, baselines)?;
-    common.output.is_asked_for().then(|| common.output.write_plan(plan, problem)).transpose()?;
-    Ok(plan.is_complete())
+    writer.write(plan, problem).map(|()| plan.is_complete())
+}
+
+/// Reads the problem and any plan that runs, and tells the settings of that plan.
+fn read_for_replacement(
+    common: &Common,
+    running: &Running,
+    settings: &mut Settings,
+) -> Result<Problem, Error> {
+    let source = running.from.as_deref().map(Source::open).transpose()?;
+    let problem = common.cluster.read(&common.problem, source.as_ref())?;
+    settings.start = source.map(|plan| problem.read_running(&plan)).transpose()?;
+    warn_of_workers(settings.start.as_ref());
+    if settings.start.as_ref().is_some_and(Placement::has_standbys) && common.survive.is_none() {
+        console::warn(
+            "the running plan has standbys, but without `--survive` the new one has none",
+        );
+    }
+    settings.min_gain = running.min_gain.map_or(settings.min_gain, |percent| percent / 100.0);
+    running.moving.apply(settings);
+    Ok(problem)
 }
 
 fn deliver(common: &Common, tables: String, json: String) -> Result<(), Error> {
@@ -120,9 +143,9 @@ fn deliver(common: &Common, tables: String, json: String) -> Result<(), Error> {
 
 pub fn place(args: &args::Place) -> Result<bool, Error> {
     let (common, started) = (&args.common, Instant::now());
-    common.output.form("a plan", OF_PLANS)?;
-    let running = args.from.as_deref().map(Source::open).transpose()?;
-    let problem = common.cluster.read(&common.problem, running.as_ref())?;
+    let writer = PlanWriter::new(&common.output, &args.kubernetes)?;
+    let mut settings = args.search.settings(common, args.algorithm);
+    let problem = read_for_replacement(common, &args.running, &mut settings)?;
     if !applies(args.algorithm, &problem) {
         return Err(Error::new(format!(
             "{:?}: `--algorithm cloud` needs nodes whose `site` is \"cloud\"",
@@ -135,21 +158,11 @@ pub fn place(args: &args::Place) -> Result<bool, Error> {
             "`--survive` needs `--algorithm auto` or `exact`, since the baselines find no standbys",
         ));
     }
-    if args.from.is_some() && is_baseline {
+    if args.running.from.is_some() && is_baseline {
         return Err(Error::new(
             "`--from` needs `--algorithm auto` or `exact`, since the baselines always start afresh",
         ));
     }
-    let mut settings = args.search.settings(common, args.algorithm);
-    settings.start = running.map(|plan| problem.read_running(&plan)).transpose()?;
-    warn_of_workers(settings.start.as_ref());
-    if settings.start.as_ref().is_some_and(Placement::has_standbys) && common.survive.is_none() {
-        console::note(format_args!(
-            "warning: the running plan has standbys, but without `--survive` the new one has none"
-        ));
-    }
-    settings.min_gain = args.min_gain.map_or(settings.min_gain, |percent| percent / 100.0);
-    args.moving.apply(&mut settings);
     settings.sensitivity = true;
     let mut others = vec![Algorithm::RoundRobin, Algorithm::Cloud];
     others.retain(|&other| shows_tables(common) && other != args.algorithm);
@@ -166,74 +179,17 @@ pub fn place(args: &args::Place) -> Result<bool, Error> {
         Err(_) => Vec::new(),
     };
     drop(console);
-    deliver_plan(common, &problem, &plan, &baselines)
-}
-
-pub fn report(args: &args::Report) -> Result<bool, Error> {
-    let (common, forms) = (&args.common, [Form::Html, Form::Svg]);
-    let problem = read(common, "a report", &forms)?;
-    let given = read_plan(&problem, args.plan.as_deref())?;
-    let history = args.history.as_deref().map(|path| PastMove::read_all(&Source::open(path)?));
-    let history = history.transpose()?;
-    let (console, mut settings) = (begin(&problem), args.search.settings(common, Algorithm::Auto));
-    settings.sensitivity = true;
-    let mut plans = vec![problem.place(&settings, &console)?];
-    let course = console.take_improvements(plans[0].cost_ms.filter(|_| plans[0].feasible));
-    let bound_ms = plans[0].lower_bound_ms;
-    if let Some(given) = given {
-        let given = problem.simulate(&given, &settings, &console)?;
-        // One placement has one latency, and the given plan's run is the longer.
-        if (&given.placement, &given.workers) == (&plans[0].placement, &None) {
-            (plans[0].latency_ms, plans[0].breakdown_ms) = (given.latency_ms, given.breakdown_ms);
-            plans[0].percentiles_ms.clone_from(&given.percentiles_ms);
-        }
-        plans.insert(0, given);
-    }
-    if plans[0].placement.is_empty() {
-        drop(console);
-        return show_plan(common, &problem, &plans[0], &[]).map(|()| false);
-    }
-    let admitted = problem.admitted(&plans[0])?;
-    plans.extend(place_by_each(
-        &[Algorithm::RoundRobin, Algorithm::Cloud],
-        &admitted,
-        common,
-        &args.search,
-        &console,
-        None,
-    )?);
-    let reasons = problem.reasons(&problem.placement_of(&plans[0])?, &settings)?;
-    drop(console);
-    let name = common
-        .problem
-        .file_stem()
-        .filter(|name| *name != "-")
-        .map_or("the application".into(), |name| name.to_string_lossy());
-    let report = Report {
-        name: name.replace(char::is_control, " "),
-        document: admitted.document(),
-        plans: &plans,
-        reasons,
-        history,
-        course,
-        bound_ms,
-    };
-    show_plan(common, &problem, &plans[0], &plans[1..])?;
-    common.output.write(if common.output.form("a report", &forms)? == Form::Svg {
-        report.picture()
-    } else {
-        report.page()
-    })?;
-    Ok(plans[0].is_complete())
+    deliver_plan((common, &writer), &problem, &plan, &baselines)
 }
 
 pub fn simulate(args: &args::Simulate) -> Result<bool, Error> {
-    let problem = read(&args.common, "a plan", OF_PLANS)?;
+    let writer = PlanWriter::new(&args.common.output, &args.kubernetes)?;
+    let problem = args.common.cluster.read(&args.common.problem, None)?;
     let placement = problem.read_placement(&Source::open(&args.plan)?)?;
     let mut settings = args.common.settings();
     settings.sensitivity = true;
     let plan = problem.simulate(&placement, &settings, &begin(&problem))?;
-    deliver_plan(&args.common, &problem, &plan, &[])
+    deliver_plan((&args.common, &writer), &problem, &plan, &[])
 }
 
 pub fn what_if(args: &args::WhatIf) -> Result<bool, Error> {
@@ -291,15 +247,16 @@ pub fn compare(args: &args::Compare) -> Result<bool, Error> {
 
 pub fn convert(args: &args::Convert) -> Result<(), Error> {
     let (source, output) = (Source::open(&args.file)?, &args.output);
+    let writer = || PlanWriter::new(output, &args.kubernetes);
     if let Some(plan) = &args.plan {
         let problem = args.cluster.with(&source, |parts| parts.problem())?;
-        return output.write_stored_plan(
-            &StoredPlan::read(&Source::open(plan)?, Some(&problem))?,
-            Some(&problem),
-        );
+        return writer()?.convert(&Source::open(plan)?, Some(&problem));
     }
     if !args.cluster.is_given() && source.is_plan() {
-        return output.write_stored_plan(&StoredPlan::read(&source, None)?, None);
+        return writer()?.convert(&source, None);
+    }
+    if args.kubernetes.is_given() {
+        return Err(Error::new("`--manifests` needs a plan: edgedag convert PROBLEM PLAN"));
     }
     args.cluster.with(&source, |parts| match parts.problem() {
         Ok(problem) => output.write_problem(&problem).map(|()| warn(&problem)),
