@@ -1,6 +1,6 @@
 //! Writes a plan in the form that was asked for, and says what that form loses.
 
-use crate::console::warn;
+use crate::console::{note, warn};
 use crate::output::{Form, OF_PLANS, Output};
 use edgedag_host::{Error, Manifests, Plan, Problem, Settings, Source, StoredPlan, some_of};
 use std::path::PathBuf;
@@ -68,28 +68,30 @@ impl<'w> PlanWriter<'w> {
             }
             Form::Csv => self.output.write(plan.placement_table(problem)),
             Form::Loads => self.output.write(plan.loads_table()),
-            _ => self.write_stored(&plan.into(), Some(problem)),
+            _ => {
+                let breach = plan.violations.first().and_then(|usage| usage.message.as_ref());
+                if let Some(breach) = breach.filter(|_| self.manifests.is_some()) {
+                    warn(format_args!(
+                        "do not deploy this plan as it is, since it breaks a limit: {breach}"
+                    ));
+                }
+                self.write_stored(&plan.into(), Some(problem))
+            }
         }
     }
 
     /// Writes the plan of a file, which is checked against its problem if that is given.
     pub fn convert(&self, source: &Source, problem: Option<&Problem>) -> Result<(), Error> {
-        let needs_loads = matches!(self.form, Form::Csv | Form::Loads);
-        match problem {
-            None if needs_loads || self.manifests.is_some() => Err(Error::new(
-                "this format has the plan's loads in it, so it needs the problem too: edgedag convert PROBLEM PLAN",
-            )),
-            Some(problem) if needs_loads => {
-                // Loads come from the closed form, so the least of simulations will do.
-                let mut settings = Settings::default();
-                settings.events = Some(1);
-                self.write(
-                    &problem.simulate(&problem.read_placement(source)?, &settings, &())?,
-                    problem,
-                )
-            }
-            _ => self.write_stored(&StoredPlan::read(source, problem)?, problem),
+        if self.manifests.is_none() && !matches!(self.form, Form::Csv | Form::Loads) {
+            return self.write_stored(&StoredPlan::read(source, problem)?, problem);
         }
+        let problem = problem.ok_or_else(|| {
+            Error::new("this format has the plan's loads in it, so it needs the problem too: edgedag convert PROBLEM PLAN")
+        })?;
+        // Loads come from the closed form, so the least of simulations will do.
+        let mut settings = Settings::default();
+        settings.events = Some(1);
+        self.write(&problem.simulate(&problem.read_placement(source)?, &settings, &())?, problem)
     }
 
     fn write_stored(&self, plan: &StoredPlan, problem: Option<&Problem>) -> Result<(), Error> {
@@ -101,8 +103,11 @@ impl<'w> PlanWriter<'w> {
                 let export = plan.to_deployments(problem, manifests, self.release)?;
                 export.warnings.iter().for_each(warn);
                 self.output.write(export.text)?;
-                crate::console::note(format_args!(
-                    "To deploy it: kubectl apply -f FILE {}",
+                let file =
+                    self.output.file().and_then(|path| shlex::try_quote(path.to_str()?).ok());
+                note(format_args!(
+                    "To deploy it: kubectl apply -f {} {}",
+                    file.as_deref().unwrap_or("-"),
                     export.flags
                 ));
                 Ok(())

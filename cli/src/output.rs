@@ -88,7 +88,7 @@ pub fn spare<'p>(
 }
 
 impl Output {
-    fn file(&self) -> Option<&Path> {
+    pub fn file(&self) -> Option<&Path> {
         self.output.as_deref().filter(|path| *path != Path::new("-"))
     }
 

@@ -53,7 +53,7 @@ def test_the_schemas_take_our_files_and_refuse_slips(tmp_path):
         jsonschema.validate(yaml.safe_load(file.read_text()), plan)
     for file in [
         *(file for file in ROOT.glob("golden/*.yaml") if file not in stored_plans),
-        *ROOT.glob("examples/*/*.yaml"),
+        *(file for file in ROOT.glob("examples/*/*.yaml") if file != KUBERNETES / "app.yaml"),
         ROOT / "cli/src/starter.yaml",
     ]:
         jsonschema.validate(yaml.safe_load(file.read_text()), problem)
@@ -168,6 +168,18 @@ script: |-
         ),
         ("      labels: {app: decode}", "      labels: [app]", 2, "has `labels` that is no map"),
         ("example/decode:1.0", "{{ .Values.image }}", 2, "template"),
+        (
+            "decode:1.0",
+            "decode:1.0\n          resources: {limits: {a.b/c: 1}}",
+            0,
+            "needs a.b/c, which",
+        ),
+        (
+            "decode:1.0",
+            "decode:1.0\n          resources: {requests: {cpu: 2}}",
+            0,
+            "over twice the cpu",
+        ),
         ("kind: Service\n", "", 2, "needs `apiVersion`, `kind` and `metadata.name`"),
         ("kind: Service\n", "kind: Other\n", 0, "decode has no Service in the manifests"),
         (
@@ -187,6 +199,23 @@ script: |-
 def test_what_keeps_an_export_from_being_exact_is_named(tmp_path, old, new, status, message):
     text = (KUBERNETES / "app.yaml").read_text().replace(old, new, 1)
     assert message in export(tmp_path, text, status).stderr
+
+
+def test_an_export_of_a_plan_that_breaks_a_limit_says_so(tmp_path):
+    placement = {
+        "camera": ["small"],
+        "decode": 6 * ["big"],
+        "detect": ["gpu"],
+        "store": 2 * ["big"],
+    }
+    (tmp_path / "plan.json").write_text(json.dumps({"placement": placement}))
+    files = (
+        KUBERNETES / "problem.yaml",
+        tmp_path / "plan.json",
+        "--manifests",
+        KUBERNETES / "app.yaml",
+    )
+    assert "it must be apart" in run("edgedag", "convert", *files, "-o", "-").stderr
 
 
 def test_an_export_is_no_input_and_replaces_none(tmp_path):

@@ -93,7 +93,7 @@ def test_dot_files_are_read_as_graphviz_reads_them(tmp_path):
     for seed in range(150):
         file = tmp_path / "graph.dot"
         file.write_text(Dot(seed).graph())
-        theirs = json.loads(run("dot", "-Kosage", "-Tdot_json", file).stdout)
+        theirs = json.loads(run("dot", "-Tdot_json", file).stdout)
         nodes = {one["_gvid"]: one for one in theirs["objects"][theirs["_subgraph_cnt"] :]}
         visible = [edge for edge in theirs.get("edges", []) if edge.get("style") != "invis"]
         ours = json.loads(edgedag("convert", file, "--to", "json"))

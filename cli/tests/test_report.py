@@ -1,6 +1,7 @@
 """The report, in Chromium and in Firefox."""
 
 import functools
+import itertools
 import json
 import re
 import shutil
@@ -97,7 +98,7 @@ def chain(nodes, *operators):
         "operators": list(operators),
         "streams": [
             {"from": one["name"], "to": other["name"]}
-            for one, other in zip(operators, operators[1:])
+            for one, other in itertools.pairwise(operators)
         ],
     }
 
@@ -212,7 +213,7 @@ def test_a_city_is_told_in_a_few_rows(view):
     shares = [float(row[1].rstrip("%")) for row in limits]
     assert shares == sorted(shares, reverse=True) and len(shares) < 20
     kinds = {row[0].split(" of ")[0].split(" junction")[0] for row in limits}
-    assert {"CPU", "own time", "memory", "gpu", "deadline", "uplink", "downlink"} <= kinds
+    assert {"CPU", "working time", "memory", "gpu", "deadline", "uplink", "downlink"} <= kinds
     assert limits[0][0].split(",")[0] in page.locator("#fullest").inner_text()
     assert list(table(page, "applications")) == ["signals", "plates", "counts"]
     assert table(page, "scenarios")["rush-hour"][0] == "Kept"
@@ -245,7 +246,7 @@ def test_finding_takes_any_case_and_nodes_and_no_part_of_a_name(view):
 
 def test_in_a_narrow_window_the_answer_is_in_view_from_its_start(view):
     page = view(*CITY, width=420)
-    find(page, "box-3")
+    find(page, "hall")
     page.locator("#panel").evaluate("panel => panel.scrollTop = 1000")
     assert page.locator("#panel").evaluate("panel => panel.scrollTop") > 0
     page.locator(".chip:visible").first.click()

@@ -35,7 +35,7 @@ fn goal(report: &Report) -> Markup {
         p {
             "The goal is " (aim) ". "
             @if plan.optimal { "No plan is better; that is proven. " }
-            @else if let Some((bound, cost)) = gap { "No plan can be more than " (percent((1.0 - bound / cost).max(0.001))) " better. " }
+            @else if let Some((bound, cost)) = gap { "No plan can be more than " (ms((cost - bound).max(0.001))) " ms quicker. " }
             @if let Some(latency) = plan.latency_ms {
                 "Messages take " (ms(latency.mean)) " ms on average, 95% up to " (ms(latency.p95)) " ms, and 99% up to " (ms(latency.p99)) " ms."
             } @else { "No latency can be predicted, since the plan cannot keep up or nothing reached a sink." }
@@ -59,9 +59,10 @@ fn fullest(report: &Report) -> Markup {
         @if let Some(first) = resources.first() {
             p.large { @if first.share().is_finite() { (percent(first.share())) } @else { "No room" } }
             p {
-                "The fullest is the " (limits::name(first)) ". "
-                @if let Some(queue) = queue.filter(|_| !limits::has_queue(first)) { "Of those that messages queue for, it is " (at(queue)) ". " }
-                @if let Some((name, usage)) = worst { "In " (name) ", the fullest queue is " (at(usage)) "." }
+                "The fullest is the " (limits::name(first))
+                @if !limits::has_queue(first) && first.share() <= 1.0 { ", which bounds what fits there but slows nothing" } ". "
+                @if let Some(queue) = queue.filter(|_| !limits::has_queue(first)) { "Where messages can queue, the fullest is " (at(queue)) ". " }
+                @if let Some((name, usage)) = worst { "In " (name) ", that is " (at(usage)) "." }
             }
             p { a href="#limits" { "All limits" } }
         } @else { p { "The plan loads nothing that has a limit." } }
@@ -146,7 +147,7 @@ fn broken(report: &Report) -> Markup {
             }) }
             (folded_list(&sums, 6))
             (folded_list(&messages(&plan.violations), 5))
-            @if !conflict.is_empty() { p { "These alone leave no plan:" } (folded_list(&conflict, 8)) }
+            @if !conflict.is_empty() { p { "No plan keeps all of the following, even if every other limit is lifted:" } (folded_list(&conflict, 8)) }
         }
     }
 }

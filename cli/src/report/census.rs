@@ -7,9 +7,8 @@ use crate::tables::figure;
 use edgedag_host::document::{Grouping, Operator};
 use edgedag_host::reasons::{Alternative, Seat};
 use edgedag_host::{counted, some_of};
-use indexmap::IndexSet;
 use maud::{Markup, html};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 const MOST_COLUMNS: usize = 8;
 const SHOWN: usize = 30;
@@ -104,6 +103,13 @@ impl<'c> Census<'c> {
                 .filter_map(|(_, one)| Some((one.change?, one)));
             priced.min_by(|one, other| one.0.total_cmp(&other.0))
         };
+        let excuse = match report.plan() {
+            plan if plan.survives.is_some() => ", not counting the standbys",
+            plan if plan.change.is_some() && plan.search.is_some() => {
+                ", but a move must be allowed and worth making"
+            }
+            _ => "",
+        };
         let effect = |place: &str, (change, one): (f64, &Alternative)| {
             let name = &nodes[one.node].name;
             match difference(report, change) {
@@ -111,7 +117,7 @@ impl<'c> Census<'c> {
                 Some(amount) if change > 0.0 => {
                     format!("The best {place}, {name}, would add {amount}.")
                 }
-                Some(amount) => format!("The best {place}, {name}, would save {amount}."),
+                Some(amount) => format!("The best {place}, {name}, would save {amount}{excuse}."),
             }
         };
         let near = best(&|_, one| one.forbidden.is_none());
@@ -124,7 +130,11 @@ impl<'c> Census<'c> {
         if all().all(|(_, one)| one.forbidden.is_some())
             && seats.iter().all(|seat| seat.untried == 0)
         {
-            lines.push("No other node is allowed.".into());
+            let example =
+                all().find_map(|(_, one)| one.forbidden.as_ref()).filter(|_| tempting.is_none());
+            lines.push(example.map_or("No other node is allowed.".into(), |limit| {
+                format!("No other node is allowed (for instance, {limit}).")
+            }));
         }
         lines.extend(tempting.map(|(_, one)| {
             format!(
@@ -167,8 +177,7 @@ impl<'c> Census<'c> {
                 .into_iter()
                 .for_each(|&column| counts[column] += seat.replicas);
         }
-        let nodes: IndexSet<_> =
-            seats.iter().map(|seat| &*report.document.nodes[seat.node].name).collect();
+        let nodes: BTreeSet<_> = seats.iter().map(|seat| seat.node).collect();
         let busy = members
             .iter()
             .filter_map(|&index| report.loads.busiest(&report.document.operators[index].name));
@@ -176,7 +185,7 @@ impl<'c> Census<'c> {
             th scope="row" { @if let [only] = members { button data-panel={ "o" (only) } { (title) } } @else { (title) } }
             (figure_cell(Some(seats.iter().map(|seat| seat.replicas).sum::<usize>().to_string())))
             @for count in counts { (figure_cell((count > 0).then(|| count.to_string()))) }
-            td { (self.nodes.list(nodes.into_iter())) }
+            td { (self.nodes.list(nodes.into_iter().map(|node| &*report.document.nodes[node].name))) }
             (gauge(busy.reduce(f64::max)))
             td.reason { (prose(&self.why(members, &seats))) }
         }
@@ -194,6 +203,8 @@ pub fn draw(report: &Report) -> Markup {
         .chain(sites)
         .chain(["On", "Busiest replica", "Why there"])
         .collect();
+    let has_families =
+        groups.len() < operators.len() || rows.iter().any(|row| row.0.contains("* ("));
     let placed = || report.plan().placement.values().flatten();
     let body = html! {
         p {
@@ -201,7 +212,7 @@ pub fn draw(report: &Report) -> Markup {
             (placed().collect::<HashSet<_>>().len()) " of " (counted(report.document.nodes.len(), "node")) ". "
             span.muted {
                 "What another node would add to the goal's figure is for moving one replica, with all else as it is. "
-                "A star in a name stands for any number, and the brackets after it say how many such names there are."
+                @if has_families { "A star in a name stands for any number, and the brackets after it say how many such names there are." }
             }
         }
         (folded_table(&titles, &rows, SHOWN))

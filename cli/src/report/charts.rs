@@ -5,6 +5,7 @@ use super::drawing::{BLUE, Figure, INK, MUTED, ORANGE, RULE, round, shortened};
 use super::limits;
 use crate::tables::{figure, letter, ms, origin, percent};
 use edgedag_host::frontier::Frontier;
+use edgedag_host::plan::Ending;
 use edgedag_host::{counted, significant};
 use maud::{Markup, html};
 
@@ -134,7 +135,15 @@ fn bars(rows: &[(String, Option<f64>, String)]) -> Figure {
 
 pub fn distribution(report: &Report) -> Figure {
     let series = report.plans.iter().map(|plan| {
-        let figures = plan.latency_ms.map_or("no latency".into(), |latency| {
+        let absence = if plan.simulation.ended == Ending::Saturated {
+            "cannot keep up"
+        } else {
+            "no latency is known"
+        };
+        let price = plan.goal.filter(|goal| matches!(goal.name, "money" | "nodes" | "energy"));
+        let price =
+            price.map_or(String::new(), |goal| format!("{}, ", figure(goal.name, goal.value)));
+        let figures = plan.latency_ms.map_or(absence.into(), |latency| {
             format!("mean {} ms, p95 {} ms", ms(latency.mean), ms(latency.p95))
         });
         let limits = if plan.feasible {
@@ -143,7 +152,7 @@ pub fn distribution(report: &Report) -> Figure {
             format!(", breaks {}", counted(plan.violations.len(), "limit"))
         };
         (
-            format!("{}: {figures}{limits}", origin(plan)),
+            format!("{}: {price}{figures}{limits}", origin(plan)),
             plan.percentiles_ms
                 .iter()
                 .zip(1..)
@@ -210,11 +219,11 @@ pub fn time_spent(report: &Report) -> Figure {
     let operators = report.document.operators.iter().zip(&report.reasons.operators);
     let places = operators.flat_map(|(operator, reason)| {
         [
-            ("window of", reason.window_ms),
-            ("running and queues at", reason.running_ms),
-            ("sending from", reason.sending_ms),
+            ("window", reason.window_ms),
+            ("running", reason.running_ms),
+            ("sending", reason.sending_ms),
         ]
-        .map(|(what, time)| (format!("{what} {}", operator.name), time))
+        .map(|(what, time)| (format!("{}, {what}", operator.name), time))
     });
     let mut places: Vec<_> = places.filter(|(_, time)| *time > 0.0).collect();
     places.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -234,7 +243,10 @@ pub fn time_spent(report: &Report) -> Figure {
         .chain(kinds.map(|(name, time)| row((name.into(), time))));
     bars(
         &rows
-            .chain(heading(format!("The same mean by the formula, {} ms", ms(closed_form))))
+            .chain(heading(format!(
+                "The same mean by the formula, {} ms, with queues where they form",
+                ms(closed_form)
+            )))
             .chain(places.into_iter().map(row))
             .collect::<Vec<_>>(),
     )

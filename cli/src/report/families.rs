@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 /// Fewer names than this are no family.
 const FEWEST: usize = 10;
+const MOST_LISTED: usize = 12;
 
 fn pattern(name: &str) -> String {
     let characters: Vec<_> = name.chars().collect();
@@ -67,7 +68,10 @@ impl Families {
     }
 
     /// Some names in a line.
-    pub fn list<'n>(&self, names: impl Iterator<Item = &'n str>) -> String {
+    pub fn list<'n>(&self, names: impl ExactSizeIterator<Item = &'n str>) -> String {
+        if names.len() <= MOST_LISTED {
+            return Vec::from_iter(names).join(", ");
+        }
         some_of(self.group(names.map(|name| (name, ()))).into_iter().map(|(title, _)| title))
     }
 }

@@ -1,9 +1,11 @@
 //! Applications, scenarios, standbys, and the frontier.
 
 use super::families::Families;
-use super::markup::{self, LATENCY_TITLES, figure_cell, folded_list, folded_table, gauge, section};
+use super::markup::{
+    self, LATENCY_TITLES, figure_cell, folded_list, folded_table, gauge, section, signed_ms,
+};
 use super::{Report, answers, charts, limits};
-use crate::tables::{figure, letter, ms};
+use crate::tables::{figure, letter};
 use edgedag_host::frontier::{Frontier, Point};
 use edgedag_host::plan::{Application, Loss, Scenario};
 use edgedag_host::{Plan, counted, some_of};
@@ -43,7 +45,10 @@ fn scenarios(plan: &Plan) -> Markup {
     let titles =
         [&["Scenario", "Limits"][..], &LATENCY_TITLES, &["Fullest queue", "Used"]].concat();
     html! {
-        p.muted { "The same plan, under other rates or speeds." }
+        p.muted {
+            "The same plan, under other rates or speeds."
+            @if plan.breakdown_ms.is_some_and(|parts| parts.windows > 0.0) { " Higher rates fill windows sooner, and so can lower the latency." }
+        }
         (folded_table(&titles, &plan.scenarios.iter().map(row).collect::<Vec<_>>(), SHOWN))
     }
 }
@@ -55,11 +60,17 @@ fn standbys(report: &Report, lost: &str) -> Markup {
     others.sort_by(|one, other| {
         one.survived.cmp(&other.survived).then(cost(other).total_cmp(&cost(one)))
     });
+    let usual_ms = report
+        .plan()
+        .goal
+        .filter(|goal| goal.name == "mean")
+        .map(|goal| goal.value)
+        .or(report.plan().cost_ms);
     let row = |loss: &&Loss| {
         html! {
             th scope="row" { (loss.lost) }
             td { (some_of(loss.moves_to.iter().map(|(node, count)| format!("{count} to {node}")))) }
-            (figure_cell(loss.cost_ms.map(ms)))
+            (figure_cell(loss.cost_ms.zip(usual_ms).map(|(cost, usual)| signed_ms(cost - usual))))
             (markup::verdict_cell(loss.survived))
         }
     };
@@ -67,7 +78,7 @@ fn standbys(report: &Report, lost: &str) -> Markup {
         if lost == "node" { Families::of_nodes } else { Families::of_sites }(report.document);
     html! {
         p.muted { "If any one " (lost) " is lost, only its replicas move. The worst loss comes first." }
-        (folded_table(&["Without", "Replicas move", ">Mean by the formula (ms)", "Limits"], &others.iter().map(row).collect::<Vec<_>>(), SHOWN))
+        (folded_table(&["Without", "Replicas move", ">Adds to the mean (ms)", "Limits"], &others.iter().map(row).collect::<Vec<_>>(), SHOWN))
         @if !excused.is_empty() {
             p {
                 "There is no standby for " (counted(excused.len(), lost)) " with an operator that can run nowhere else: "

@@ -26,7 +26,7 @@ pub fn kind(usage: &Usage) -> (&str, &'static str) {
         "max_operators" => ("room for replicas", ""),
         "max_watts" => ("power", "W"),
         "deadline_ms" => ("deadline", "ms"),
-        "busy" => ("own time", ""),
+        "busy" => ("working time", ""),
         key => (usage.name.as_deref().unwrap_or(key), ""),
     }
 }
@@ -107,7 +107,7 @@ pub fn draw(report: &Report) -> Markup {
     let all = sorted(report);
     let listed: Vec<_> = all.iter().take(MOST_LISTED).map(|usage| row(usage, 0)).collect();
     let body = html! {
-        p.muted { "A replica works on one core, so its own time can run out while its node has CPU to spare." }
+        p.muted { "A replica works on one core, so its working time can run out while its node has CPU to spare." }
         (table(&TITLES, &leading))
         @if all.len() > leading.len() {
             details {

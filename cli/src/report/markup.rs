@@ -40,6 +40,10 @@ pub fn figure_cell(text: Option<String>) -> Markup {
     html! { td.figure { (text.as_deref().unwrap_or("–")) } }
 }
 
+pub fn signed_ms(value: f64) -> String {
+    format!("{}{}", if value < 0.0 { "−" } else { "" }, ms(value.abs()))
+}
+
 pub const LATENCY_TITLES: [&str; 3] = [">Mean (ms)", ">p95", ">p99"];
 
 pub fn latency_cells(latency: Option<Latency>) -> Markup {

@@ -51,7 +51,7 @@ function choose(id, node) {
   const marks = [...map.querySelectorAll(`.view [data-panel="${id}"]`)];
   const view = document.getElementById(`view-${id}`);
   const mark = view ? undefined : (marks.find((one) => one.dataset.node === node) ?? marks[0]);
-  if (view || mark) showView(view ?? mark.closest(".view"));
+  showView(view ?? mark?.closest(".view") ?? all);
   if (mark?.matches(".chip")) setTabStop(mark);
   showPanel(document.getElementById(id), mark?.dataset.node);
   highlight(id);

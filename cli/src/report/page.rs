@@ -44,7 +44,7 @@ fn explorer(report: &Report) -> Markup {
             output #found {}
             label { input #fit type="checkbox" checked; " Fit to the window" }
             button #back hidden { "Back to all sites" }
-            span { @if is_folded { "Click a site to open it." } @else { "Click an operator or a node." } " The arrow keys work too." }
+            span { "Click " @if is_folded { "a site to open it, and then " } "an operator or a node. The arrow keys work too." }
         }
         datalist #names {}
         svg.defs aria-hidden="true" { (map::arrowheads()) }
@@ -94,7 +94,7 @@ fn method(report: &Report) -> Markup {
     let plan = report.plan();
     html! {
         p {
-            "The search compares plans by a formula for the latency, which the manual calls the closed form. "
+            "The search estimates latency by a formula, which the manual calls the closed form. "
             @if let Some(latency) = plan.latency_ms {
                 "The plan was then simulated for " (plan.simulation.events) " events, under the " (plan.model) " model"
                 @if let Some(ci95) = latency.ci95 { ", which gives its mean to within " (ms(ci95)) " ms" } ". "

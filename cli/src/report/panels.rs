@@ -14,15 +14,12 @@ use edgedag_host::reasons::{Alternative, Reason, Seat};
 use edgedag_host::{counted, readable, some_of};
 use indexmap::IndexMap;
 use maud::{Markup, html};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 const SHOWN: usize = 8;
 
 /// Limits by the name of an operator or of a node.
-fn by_owner<'u>(
-    all: &'u [Usage],
-    owner: fn(&Usage) -> &Option<String>,
-) -> HashMap<&'u str, Vec<&'u Usage>> {
+fn by_owner(all: &[Usage], owner: fn(&Usage) -> &Option<String>) -> HashMap<&str, Vec<&Usage>> {
     let mut owned = HashMap::<_, Vec<_>>::new();
     for usage in all {
         owner(usage).iter().for_each(|name| owned.entry(name.as_str()).or_default().push(usage));
@@ -39,6 +36,9 @@ fn breaches(broken: Option<&Vec<&Usage>>) -> Markup {
 fn limit_table<'u>(all: impl Iterator<Item = &'u &'u Usage>) -> Markup {
     let mut all: Vec<_> = all.filter(|usage| usage.available.is_some()).collect();
     all.sort_by(|one, other| other.share().total_cmp(&one.share()));
+    // Of an operator's replicas on one node, the busiest stands for all.
+    let mut names = HashSet::new();
+    all.retain(|usage| names.insert(limits::name(usage)));
     let row = |usage: &&&Usage| html! { th scope="row" { (limits::name(usage)) } (gauge(Some(usage.share()))) };
     folded_table(&["Limit", "Used"], &all.iter().take(SHOWN).map(row).collect::<Vec<_>>(), SHOWN)
 }
@@ -88,6 +88,8 @@ fn operator(report: &Report, operator: &Operator, reason: &Reason) -> Markup {
             .for_each(|site| *at_sites.entry(site).or_default() += seat.replicas);
     }
     at_sites.sort_by(|_, one, _, other| other.cmp(one));
+    let mut seats = Vec::from_iter(&reason.seats);
+    seats.sort_by_key(|seat| seat.node);
     let standbys = plan
         .standby
         .get(&operator.name)
@@ -107,7 +109,7 @@ fn operator(report: &Report, operator: &Operator, reason: &Reason) -> Markup {
                 @if let Some(buffer) = plan.buffers.get(&operator.name) { "A replica holds up to " (counted(buffer.messages as usize, "message")) "." }
             }
         }
-        div.seats { @for one in &reason.seats { (seat(report, operator, one)) } }
+        div.seats { @for one in seats { (seat(report, operator, one)) } }
     }
 }
 

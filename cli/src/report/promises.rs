@@ -1,7 +1,9 @@
 //! Deadlines, rules, and the latency at each sink.
 
 use super::Report;
-use super::markup::{self, LATENCY_TITLES, circumstance, figure_cell, folded_table, section};
+use super::markup::{
+    self, LATENCY_TITLES, circumstance, figure_cell, folded_table, section, signed_ms,
+};
 use crate::tables::ms;
 use edgedag_host::counted;
 use edgedag_host::document::Operator;
@@ -22,10 +24,6 @@ struct Deadline<'d> {
 
 fn margin_ms(usage: &Usage) -> f64 {
     usage.available.unwrap_or_default() - usage.needed
-}
-
-fn signed(value: f64) -> String {
-    format!("{}{}", if value < 0.0 { "−" } else { "" }, ms(value.abs()))
 }
 
 /// The operators at which the plan breaks a limit, each with the limit's key.
@@ -126,24 +124,33 @@ pub fn summary(report: &Report) -> Markup {
     let losses: Vec<_> =
         plan.losses.iter().filter(|loss| !loss.excused).map(|loss| loss.survived).collect();
     let left_out = plan.applications.iter().filter(|one| !one.admitted).count();
+    let excused = plan.losses.len() - losses.len();
+    let has_promises = deadlines.len()
+        + rules.len()
+        + plan.applications.len()
+        + plan.scenarios.len()
+        + losses.len()
+        > 0;
     html! {
         h2 { "The promises" }
         p.large.bad[!plan.is_complete()] {
             @if !plan.feasible { (counted(plan.violations.len(), "limit")) " broken" }
             @else if left_out > 0 { (counted(left_out, "application")) " left out" }
-            @else { "All hold" }
+            @else if has_promises { "All hold" }
+            @else { "Nothing is overloaded" }
         }
         p {
-            @if plan.feasible { "Nothing is overloaded. " }
+            @if plan.feasible && has_promises { "Nothing is overloaded. " }
             @if deadlines.is_empty() && rules.is_empty() { "The problem sets no deadline and no rule. " }
             (tally("deadline", deadlines.iter().map(|one| one.is_kept), "kept"))
             @if let Some(Deadline { operator, worst, .. }) = deadlines.first().filter(|_| plan.latency_ms.is_some()) {
-                "The tightest is that of " (operator.name) (circumstance(worst)) ", with a margin of " (signed(margin_ms(worst))) " ms. "
+                "The tightest is that of " (operator.name) (circumstance(worst)) ", with a margin of " (signed_ms(margin_ms(worst))) " ms. "
             }
             (tally("rule", rules.iter().map(|(.., is_kept)| *is_kept), "kept"))
             (tally("application", plan.applications.iter().map(|one| one.admitted), "admitted"))
             (tally("scenario", plan.scenarios.iter().map(|one| one.feasible), "withstood"))
             (tally("loss", losses.into_iter(), "survived"))
+            @if excused > 0 { "For " (counted(excused, "other")) " there is no standby, since an operator can run only there." }
         }
     }
 }
@@ -156,8 +163,8 @@ fn deadline_table(report: &Report, deadlines: &[Deadline]) -> Markup {
             th scope="row" { (operator.name) @if let Some(percentile) = operator.deadline_percentile { span.muted { ", p" (percentile) } } }
             (figure_cell(stated.available.map(ms)))
             (figure_cell(known(ms(stated.needed))))
-            (figure_cell(known(signed(margin_ms(stated)))))
-            @if has_worse { td { (known(signed(margin_ms(worst)) + &circumstance(worst)).unwrap_or_default()) } }
+            (figure_cell(known(signed_ms(margin_ms(stated)))))
+            @if has_worse { td { (known(signed_ms(margin_ms(worst)) + &circumstance(worst)).unwrap_or_default()) } }
             (markup::verdict_cell(*is_kept))
         }
     };

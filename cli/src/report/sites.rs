@@ -169,7 +169,7 @@ impl<'s> Sites<'s> {
                 title { "Open the site " (site.title()) }
                 (rectangle(area, 10, "#eef2f6", colour, width))
                 text x=(text(0)[0]) y=(text(0)[1]) font-weight="bold" { @if site.is_broken { "! " } (shortened(site.title(), LETTERS - 3)) }
-                text x=(text(1)[0]) y=(text(1)[1]) font-size="11" fill=(MUTED) { (counted(site.nodes.len(), "node")) ", up to " (percent(fullest.min(9.99))) " full" }
+                text x=(text(1)[0]) y=(text(1)[1]) font-size="11" fill=(MUTED) { (counted(site.nodes.len(), "node")) " used, up to " (percent(fullest.min(9.99))) }
                 @for (line, words) in lines.iter().enumerate() { text x=(text(0)[0]) y=(text(line + 2)[1]) font-size="11" { (shortened(words, LETTERS)) } }
                 (rectangle(gauge, 0, "white", RULE, 1.0))
                 (rectangle(Area { width: gauge.width * fullest.min(1.0), ..gauge }, 0, BLUE, "none", 0.0))

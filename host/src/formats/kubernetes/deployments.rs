@@ -9,7 +9,7 @@ use crate::formats::read::{Manifest, Manifests};
 use crate::model::diagnostic::{Diagnostic, Error, quoted, some_of};
 use crate::{Model, Problem, StoredPlan};
 use edgedag_core::Ledger;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 
@@ -129,7 +129,8 @@ impl Export<'_> {
         let mut whole = self.labelled(manifest)?;
         // If the user's own Deployment runs already, this stops it.
         *at(&mut whole, &["spec", "replicas"])? = json!(0);
-        let (mut copies, mut raised) = (Vec::new(), indexmap::IndexSet::new());
+        let (mut copies, mut remarks) =
+            (Vec::new(), IndexSet::<_>::from_iter(self.doubts(manifest)));
         for (node, part) in self.parts.get(operator).into_iter().flatten() {
             let (mut copy, name) = (whole.clone(), json!(part_name(manifest.name(), node)));
             for (path, value) in [
@@ -150,15 +151,11 @@ impl Export<'_> {
             let spec = at(&mut copy, &["spec", "template", "spec"])?;
             let requests = stated(self.problem, operator)
                 .map(|stated| pod::requests(stated, part.cores / part.replicas as f64));
-            raised.extend(pod::request(spec, manifest.name(), &requests.unwrap_or_default())?);
+            remarks.extend(pod::request(spec, manifest.name(), &requests.unwrap_or_default())?);
             pod::tie(spec, node)?;
             copies.push(copy);
         }
-        let doubts = self.doubts(manifest).into_iter();
-        let raised = raised.iter().map(|name| {
-            format!("has a limit on {name} below what the plan needs, which is raised")
-        });
-        self.warnings.extend(doubts.chain(raised).map(|message| manifest.remark(message)));
+        self.warnings.extend(remarks.iter().map(|message| manifest.remark(message)));
         let is_served = self.manifests.iter().any(|other| {
             selects(&other.object, &whole)
                 || other.kind() == "Service" && other.name() == manifest.name()

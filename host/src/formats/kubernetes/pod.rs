@@ -66,7 +66,11 @@ pub(super) fn requests(operator: &Operator, cores: f64) -> Vec<(String, String)>
     [cpu].into_iter().chain(memory).chain(counted).collect()
 }
 
-/// Gives them to the container of that name, or else to the first. Returns the limits that it had to raise.
+fn amount(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| quantity_of(value.as_str()?))
+}
+
+/// Gives them to the container of that name, or else to the first. Returns what the user should be told.
 pub(super) fn request(
     pod: &mut Value,
     container: &str,
@@ -74,18 +78,36 @@ pub(super) fn request(
 ) -> Result<Vec<String>, String> {
     let containers = at(pod, &["containers"])?.as_array_mut().filter(|all| !all.is_empty());
     let containers = containers.ok_or("has no `containers`")?;
+    let limited =
+        containers.iter().filter_map(|one| one["resources"]["limits"].as_object()).flatten();
+    let unplanned = limited.filter(|(name, _)| {
+        name.contains('/') && !requests.iter().any(|(known, _)| known == *name)
+    });
+    let mut remarks: Vec<_> = unplanned
+        .map(|(name, _)| {
+            format!(
+                "needs {name}, which its operator's `resources` lack, so a pod may stay pending"
+            )
+        })
+        .collect();
     let index = containers.iter().position(|one| one["name"] == container).unwrap_or(0);
-    let (resources, mut raised) = (at(&mut containers[index], &["resources"])?, Vec::new());
-    for (name, amount) in requests {
-        *at(resources, &["requests", name])? = json!(amount);
-        let limit = &resources["limits"][name];
-        let limit = limit.as_f64().or_else(|| quantity_of(limit.as_str()?));
-        let is_too_low = limit.is_some() && limit < quantity_of(amount);
-        raised.extend(is_too_low.then(|| name.clone()));
+    let resources = at(&mut containers[index], &["resources"])?;
+    for (name, planned) in requests {
+        let [request, limit] = ["requests", "limits"].map(|kind| amount(&resources[kind][name]));
+        let is_too_low = limit.is_some() && limit < quantity_of(planned);
+        if is_too_low {
+            remarks
+                .push(format!("has a limit on {name} below what the plan needs, which is raised"));
+        } else if request.map(|own| own / 2.0) > quantity_of(planned) {
+            remarks.push(format!(
+                "requests over twice the {name} that the plan gives it; check the problem's figures"
+            ));
+        }
+        *at(resources, &["requests", name])? = json!(planned);
         // An extended resource must have a limit that equals its request.
         if is_too_low || name.contains('/') {
-            *at(resources, &["limits", name])? = json!(amount);
+            *at(resources, &["limits", name])? = json!(planned);
         }
     }
-    Ok(raised)
+    Ok(remarks)
 }
