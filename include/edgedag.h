@@ -61,11 +61,11 @@
    EDGEDAG_COPY_SIZE(nodes, sites, links, operators, extra_replicas, streams, pins, rules, resources) + \
    3ull * (bytes))
 
-// Enough to step a search with no headroom, read its outcome and its moves, and commit it, in a 32-bit
-// library whose features are `minimal` and `deadlines`.
+// Enough to step a search with no `headroom` or `restart_s`, read its outcome and its moves, and commit it,
+// in a 32-bit library whose features are `minimal` and `deadlines`.
 #define EDGEDAG_MINIMAL_LIVE_SIZE(nodes, operators, streams, pins, bytes) \
-  (3456u + 160ull * (nodes) + 356ull * (operators) + 60ull * (streams) + 4ull * (pins) + \
-   2ull * (bytes) - EDGEDAG_LESSER(bytes, 56ull * (nodes) + 112ull * (operators)))
+  (2976u + 140ull * (nodes) + 286ull * (operators) + 52ull * (streams) + 4ull * (pins) + \
+   2ull * (bytes) - EDGEDAG_LESSER(bytes, 49ull * (nodes) + 95ull * (operators) + 5ull * (streams)))
 
 // No less than edgedag_planner_size gives for a problem and a policy within these bounds, with `tables`
 // 0 for a compact search. It leaves out what the algorithms `gwo` and `exact` take.

@@ -5,6 +5,7 @@
 //! it shut, and the linker then drops it.
 
 use crate::Error;
+use bytemuck::Zeroable;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Feature {
@@ -75,9 +76,11 @@ impl Feature {
 pub(crate) struct Optional<T, const ROOM: usize>([Option<T>; ROOM]);
 
 impl<T, const ROOM: usize> Optional<T, ROOM> {
+    pub const NONE: Self = Self([const { None }; ROOM]);
+
     #[inline(always)]
     pub fn new(is_wanted: bool, make: impl FnOnce() -> T) -> Self {
-        let mut optional = Self([const { None }; ROOM]);
+        let mut optional = Self::NONE;
         if ROOM > 0 && is_wanted {
             optional.set(Some(make()));
         }
@@ -109,5 +112,41 @@ impl<T, const ROOM: usize> Optional<T, ROOM> {
     #[inline(always)]
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut T> {
         self.as_mut().into_iter()
+    }
+}
+
+/// For the code of a part, which runs only where that part is present.
+impl<T, const ROOM: usize> core::ops::Deref for Optional<T, ROOM> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        self.as_ref().expect("the part is present")
+    }
+}
+
+impl<T, const ROOM: usize> core::ops::DerefMut for Optional<T, ROOM> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        self.as_mut().expect("the part is present")
+    }
+}
+
+/// A field of a table that takes no room, and reads as zero, in a build that has no use for it.
+/// Such a field is an array of one value or of none.
+pub(crate) trait Kept<T> {
+    fn keep(value: T) -> Self;
+    fn value(self) -> T;
+}
+
+impl<T: Copy + Zeroable, const ROOM: usize> Kept<T> for [T; ROOM] {
+    #[inline(always)]
+    fn keep(value: T) -> Self {
+        [value; ROOM]
+    }
+
+    #[inline(always)]
+    fn value(self) -> T {
+        self.first().copied().unwrap_or(T::zeroed())
     }
 }

@@ -7,7 +7,7 @@
 use crate::boundary::{Outcome, refuse};
 use crate::codes::EDGEDAG_ERROR_OUT_OF_ORDER;
 use core::mem::MaybeUninit;
-use edgedag_core::planner::{Frame, Leg, Planner};
+use edgedag_core::planner::{Found, Frame, Leg, Planner};
 use edgedag_core::{Error, ScenarioSlot, Step};
 
 #[repr(C)]
@@ -48,6 +48,12 @@ impl Stepper {
         memory.map_addr(|at| at.next_multiple_of(align_of::<Stand>())).cast()
     }
 
+    /// Where a value can stand in that memory until there is a stepper, since only a leg needs the frame.
+    pub fn spare_place<T>(memory: *mut u64) -> *mut MaybeUninit<T> {
+        const { assert!(size_of::<T>() <= size_of::<Frame>() && align_of::<T>() <= align_of::<Frame>()) };
+        Self::place(memory).wrapping_byte_add(core::mem::offset_of!(Stand, frame)).cast()
+    }
+
     /// # Safety
     /// As for [`Self::new`], and a planner must stand at [`Self::place`]. A frame needs no initial value.
     pub unsafe fn of_placed(memory: *mut u64, scenarios: usize) -> Self {
@@ -86,20 +92,29 @@ impl Stepper {
 
     /// Beginning a leg is a step of its own, since that takes no account of the budget.
     fn advance(&mut self, budget: u64, clock: f32) -> Result<Step, Error> {
-        let found = match &mut self.leg {
-            Some(leg) => match leg.step(budget, clock)? {
-                None => return Ok(Step::Running),
-                found => found,
-            },
-            None => None,
-        };
+        let Some(leg) = &mut self.leg else { return self.begin_leg(clock) };
+        match &leg.step(budget, clock) {
+            Ok(None) => Ok(Step::Running),
+            Ok(Some(found)) => Ok(self.end_leg(found)),
+            Err(error) => Err(*error),
+        }
+    }
+
+    #[inline(never)]
+    fn end_leg(&mut self, found: &Found) -> Step {
         self.leg = None;
+        // SAFETY: there is no leg.
+        let planner = unsafe { &mut (*self.stand).planner };
+        planner.conclude(*found);
+        if planner.found().is_some() { Step::Done } else { Step::Running }
+    }
+
+    #[inline(never)]
+    fn begin_leg(&mut self, clock: f32) -> Result<Step, Error> {
         // SAFETY: there is no leg. The slots follow the frame, and are given values before they are lent.
         unsafe {
             let planner = &mut (*self.stand).planner;
-            if let Some(found) = found {
-                planner.conclude(found);
-            } else if !core::mem::replace(&mut self.has_begun, true) {
+            if !core::mem::replace(&mut self.has_begun, true) {
                 planner.begin()?;
             }
             if planner.found().is_some() {

@@ -161,6 +161,13 @@ impl<'r> Leg<'r> {
                 return Ok(None);
             }
         }
+        self.finish(searched >= 1.0).map(Some)
+    }
+
+    /// It is never inlined, so that its variables are not on a firmware's stack during the search.
+    #[inline(never)]
+    fn finish(&mut self, is_out_of_time: bool) -> Result<Found, Error> {
+        let optimizer = &mut *self.optimizer;
         let (outcome, Held { whole, layout, standby }) = (optimizer.finish()?, &mut self.held);
         layout.counts.fill(0);
         for (count, id) in optimizer.counts().zip((0..).map(crate::OperatorId)) {
@@ -171,11 +178,11 @@ impl<'r> Leg<'r> {
         let status = match outcome.verdict {
             Verdict::Optimal => Status::Optimal,
             Verdict::Feasible => Status::Feasible,
-            Verdict::NoneFound if searched >= 1.0 => Status::OutOfTime,
+            Verdict::NoneFound if is_out_of_time => Status::OutOfTime,
             Verdict::NoneFound => Status::NoneFound,
             Verdict::Infeasible => Status::Infeasible,
         };
-        Ok(Some(Found { outcome, status }))
+        Ok(Found { outcome, status })
     }
 
     fn run(&mut self, clock: Clock) -> Result<Found, Error> {

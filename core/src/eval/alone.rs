@@ -103,9 +103,12 @@ impl Evaluator<'_, '_> {
         for edge in
             graph.around(op).iter().map(|&stream| graph.edge(stream)).filter(|_| op.is_simple())
         {
-            let sends = usize::from(edge.first_sender) == replica;
-            let (link, other) =
-                if sends { (UPLINK, edge.first_receiver) } else { (DOWNLINK, edge.first_sender) };
+            let sends = usize::from(edge.first_sender()) == replica;
+            let (link, other) = if sends {
+                (UPLINK, edge.first_receiver())
+            } else {
+                (DOWNLINK, edge.first_sender())
+            };
             if is_apart(other.into()) {
                 alone.demand[link] += edge.traffic as i64;
                 if problem.is_queued() {

@@ -97,8 +97,8 @@ impl Evaluator<'_, '_> {
     /// The node at a stream's other end, and which of its own access links `replica` uses.
     #[inline(always)]
     fn other_end(&self, edge: &Edge, replica: usize) -> (NodeId, usize) {
-        let peer = usize::from(edge.first_sender ^ edge.first_receiver) ^ replica;
-        (self.at[peer], if usize::from(edge.first_sender) == replica { OUT } else { IN })
+        let peer = usize::from(edge.first_sender() ^ edge.first_receiver()) ^ replica;
+        (self.at[peer], if usize::from(edge.first_sender()) == replica { OUT } else { IN })
     }
 
     #[inline(never)]

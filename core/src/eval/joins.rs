@@ -40,7 +40,7 @@ fn pacemaker<'g>(graph: &'g Graph, mut edge: &'g Edge) -> Option<u16> {
         }
         found = Some(edge.from);
         let passes_count_on =
-            sender.window == 0 && is_whole(sender.outputs) && !graph.merges(sender);
+            sender.window() == 0 && is_whole(sender.outputs) && !graph.merges(sender);
         match graph.incoming_data(sender).next() {
             Some(only) if passes_count_on => edge = only,
             _ => break,

@@ -4,7 +4,7 @@
 use super::terms::Change;
 use super::{Ages, Delay, Evaluator};
 use crate::arena::Arena;
-use crate::features::GOALS;
+use crate::features::{GOALS, Kept, RULES};
 use crate::model::graph::{Edge, Graph};
 use crate::model::network::PER_NODE;
 use crate::{NodeId, Problem, fixed};
@@ -12,34 +12,60 @@ use bytemuck::{Pod, Zeroable};
 use core::cell::Cell;
 
 /// The position of an operator whose finish nobody asks for.
-const UNWATCHED: u32 = u32::MAX;
+const UNWATCHED: u16 = u16::MAX;
 
-const NO_SENDER: u64 = u64::MAX;
+const NO_SENDER: u32 = u32::MAX;
+/// Only percentiles and the limit on pending acks need more than the slowest path.
+const HAS_MOMENTS: bool = GOALS.is_on || RULES.is_on;
 
-/// The age of the messages that leave a replica, in milliseconds.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Finish {
+struct Moments {
     weight: f64,
     /// Weighted sums of the age and of its square.
     sum: f64,
     squares: f64,
+    /// Of the waits on the slowest path.
+    variance: f64,
+}
+
+/// The age of the messages that leave a replica, in milliseconds.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, packed(4))]
+pub(crate) struct Finish {
+    moments: [Moments; HAS_MOMENTS as usize],
     /// By the slowest path. It is negative where nothing arrives.
     pub slowest: f64,
-    /// Of the waits on that path.
-    variance: f64,
-    sender: u64,
+    sender: u32,
+}
+
+impl Moments {
+    const ZERO: Self = Self { weight: 0.0, sum: 0.0, squares: 0.0, variance: 0.0 };
 }
 
 impl Finish {
-    const NEVER: Self = Self {
-        weight: 0.0,
-        sum: 0.0,
-        squares: 0.0,
-        slowest: -1.0,
-        variance: 0.0,
+    const NEVER: Self =
+        Self { moments: [Moments::ZERO; HAS_MOMENTS as usize], slowest: -1.0, sender: NO_SENDER };
+    const START: Self = Self {
+        moments: [Moments { weight: 1.0, ..Moments::ZERO }; HAS_MOMENTS as usize],
+        slowest: 0.0,
         sender: NO_SENDER,
     };
+
+    #[inline(always)]
+    fn moments(&self) -> Moments {
+        self.moments.value()
+    }
+
+    #[inline(always)]
+    fn with_moments(self, moments: Moments) -> Self {
+        Self { moments: Kept::keep(moments), ..self }
+    }
+
+    #[inline(always)]
+    fn is_reached(&self) -> bool {
+        self.slowest >= 0.0
+    }
 
     /// The replica before it on the slowest path.
     pub fn sender(&self) -> Option<usize> {
@@ -48,8 +74,9 @@ impl Finish {
 
     /// The mean age over some replicas, if any message reaches them.
     pub fn mean_of(finishes: &[Self]) -> Option<f64> {
-        let weight: f64 = finishes.iter().map(|finish| finish.weight).sum();
-        (weight > 0.0).then(|| finishes.iter().map(|finish| finish.sum).sum::<f64>() / weight)
+        let weight: f64 = finishes.iter().map(|finish| finish.moments().weight).sum();
+        (weight > 0.0)
+            .then(|| finishes.iter().map(|finish| finish.moments().sum).sum::<f64>() / weight)
     }
 
     /// Of the messages of several replicas together.
@@ -57,34 +84,31 @@ impl Finish {
         let mut all = Self::NEVER;
         finishes
             .iter()
-            .filter(|finish| finish.weight > 0.0)
-            .for_each(|finish| all.merge(finish, finish.weight));
+            .filter(|finish| finish.is_reached())
+            .for_each(|finish| all.merge(finish, finish.moments().weight));
         all
     }
 
     fn delayed(self, mean: f64, variance: f64) -> Self {
-        let moved =
-            Self { sum: self.sum + self.weight * mean, slowest: self.slowest + mean, ..self };
-        // Only percentiles need the spread.
-        if !GOALS.is_on {
-            return moved;
-        }
-        Self {
-            squares: self.squares + 2.0 * mean * self.sum + self.weight * (mean * mean + variance),
-            variance: self.variance + variance,
-            ..moved
-        }
+        let Moments { weight, sum, squares, .. } = self.moments();
+        Self { slowest: self.slowest + mean, ..self }.with_moments(Moments {
+            weight,
+            sum: sum + weight * mean,
+            squares: squares + 2.0 * mean * sum + weight * (mean * mean + variance),
+            variance: self.moments().variance + variance,
+        })
     }
 
     fn sent_by(self, sender: usize) -> Self {
-        Self { sender: sender as u64, ..self }
+        Self { sender: sender as u32, ..self }
     }
 
     /// A guess at a high percentile: so many deviations above the mean, but never past the slowest path's.
     pub fn tail(&self, deviations: f64) -> f64 {
-        let mean = self.sum / self.weight;
-        let spread = libm::sqrt((self.squares / self.weight - mean * mean).max(0.0));
-        (mean + deviations * spread).min(self.slowest + deviations * libm::sqrt(self.variance))
+        let Moments { weight, sum, squares, variance } = self.moments();
+        let mean = sum / weight;
+        let spread = libm::sqrt((squares / weight - mean * mean).max(0.0));
+        (mean + deviations * spread).min(self.slowest + deviations * libm::sqrt(variance))
     }
 }
 
@@ -97,16 +121,16 @@ impl Ages for Finish {
     }
 
     fn merge(&mut self, other: &Self, weight: f64) {
-        let scale = weight.max(1e-30) / other.weight;
-        self.weight += scale * other.weight;
-        self.sum += scale * other.sum;
-        if GOALS.is_on {
-            self.squares += scale * other.squares;
-        }
+        let (mut own, theirs) = (self.moments(), other.moments());
+        let scale = weight.max(1e-30) / theirs.weight;
+        own.weight += scale * theirs.weight;
+        own.sum += scale * theirs.sum;
+        own.squares += scale * theirs.squares;
         if other.slowest > self.slowest {
-            (self.slowest, self.variance, self.sender) =
-                (other.slowest, other.variance, other.sender);
+            (self.slowest, own.variance, self.sender) =
+                (other.slowest, theirs.variance, other.sender);
         }
+        *self = self.with_moments(own);
     }
 }
 
@@ -128,7 +152,7 @@ pub(crate) fn window_waits(graph: &Graph, sharing: &dyn Fn(usize) -> u16, waits_
         let op = &graph.ops[index];
         let bursts = graph.incoming_data(op).map(|edge| {
             let sender = graph.sender(edge);
-            let firings = if sender.window > 0 {
+            let firings = if sender.window() > 0 {
                 1.0
             } else {
                 waits_ms[usize::from(edge.from)] / f64::from(sender.inputs)
@@ -174,7 +198,7 @@ pub(crate) struct Timing<'a> {
     /// The wait for each operator's window or partners.
     pub windows_ms: &'a mut [f64],
     /// Each operator's position in topological order, or [`UNWATCHED`].
-    positions: &'a mut [u32],
+    positions: &'a mut [u16],
     /// One bit for each position whose finishes are out of date.
     stale: &'a mut [u64],
     is_all_stale: bool,
@@ -202,7 +226,7 @@ impl<'a> Timing<'a> {
             let mut streams = graph.outgoing_data(&graph.ops[index]).iter();
             let is_watched = is_wanted(index)
                 || streams.any(|&stream| self.is_watched(graph.edge(stream).to.into()));
-            self.positions[index] = if is_watched { position as u32 } else { UNWATCHED };
+            self.positions[index] = if is_watched { position as u16 } else { UNWATCHED };
         }
         gathering_waits(graph, &|index| graph.ops[index].replica_count, self.windows_ms);
         self.forget();
@@ -274,13 +298,11 @@ impl<'a> Timing<'a> {
         let (graph, finishes) = (&evaluator.problem.graph, &mut *self.finishes);
         let (op, window_ms) = (&graph.ops[index], self.windows_ms[index]);
         let is_origin = op.is_source() && self.only_source.is_none_or(|only| only == index);
-        let start = Finish { weight: 1.0, slowest: 0.0, ..Finish::NEVER };
-        finishes[op.replicas()].fill(if is_origin { start } else { Finish::NEVER });
+        finishes[op.replicas()].fill(if is_origin { Finish::START } else { Finish::NEVER });
         let mut effort = op.replicas().len() as u64;
         let cells = Cell::from_mut(&mut *finishes).as_slice_of_cells();
-        let sent = |sender: usize| {
-            Some(cells[sender].get().sent_by(sender)).filter(|sent| sent.weight > 0.0)
-        };
+        let sent =
+            |sender: usize| Some(cells[sender].get().sent_by(sender)).filter(Finish::is_reached);
         for &stream in graph.incoming(op).iter().filter(|&&stream| !graph.edge(stream).is_control())
         {
             let share = graph.edge(stream).share as f64 / fixed::ONE as f64;
@@ -293,7 +315,7 @@ impl<'a> Timing<'a> {
             });
         }
         for (replica, finish) in op.replicas().zip(&mut finishes[op.replicas()]) {
-            if finish.weight > 0.0 {
+            if finish.is_reached() {
                 let gathered = finish.delayed(window_ms, window_ms * window_ms / 3.0);
                 *finish = gathered.after(evaluator.firing_delay(replica));
             }
@@ -312,7 +334,7 @@ impl<'a> Timing<'a> {
         let sinks = evaluator.problem.graph.ops.iter().filter(|op| op.is_sink());
         let mut all = Finish::NEVER;
         for replica in sinks.flat_map(|op| op.replicas()) {
-            if self.finishes[replica].weight > 0.0 {
+            if self.finishes[replica].is_reached() {
                 all.merge(&self.finishes[replica].sent_by(replica), evaluator.share_of(replica));
             }
         }

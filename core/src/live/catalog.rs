@@ -320,7 +320,7 @@ impl<'a> Catalog<'a> {
     ) -> Result<impl Iterator<Item = [Id; 2]> + use<'_>, Refusal> {
         let (rows, view) = (self.running.of(self.entry_of(OPERATOR, operator)?.id), self.view());
         let existing = move |node| view.get(node).map_or(NOTHING, |entry| entry.id);
-        Ok(rows.iter().map(move |row| [row.node, row.standby].map(existing)))
+        Ok(rows.iter().map(move |row| [row.node, row.standby()].map(existing)))
     }
 
     /// Keeps all edits.

@@ -115,6 +115,23 @@ impl<'t> Trials<'t, '_> {
         })
     }
 
+    /// For a problem that has a plan. Admission by priority moves nothing to make room for a newcomer
+    /// unless `max_moves` is set, and so may leave it out all the same.
+    fn blame_admission(&mut self) -> Result<Status, Refusal> {
+        let is_set = |kind, key| self.holders((kind, key, None)).next().is_some();
+        let is_new = |entry: Entry| self.whole.running.of(entry.id).is_empty();
+        let holds_still = is_set(APPLICATION, applications::PRIORITY)
+            && !is_set(SETTINGS, settings::MAX_MOVES)
+            && self.whole.view().things(OPERATOR).any(is_new);
+        let moves = if holds_still { self.attempt(false)?.1 } else { 0 };
+        if moves == 0 {
+            return Ok(Status::Feasible);
+        }
+        let key = kinds::key_name(SETTINGS, settings::MAX_MOVES);
+        (self.visit)(Limit { thing: SETTINGS_ID, key, nearest: Some(moves) });
+        Ok(Status::NoneFound)
+    }
+
     /// Lifts a key from as many of these things as it can, and visits the others.
     fn sift(&mut self, lift @ (kind, key, _): Lift, some: Range<usize>) -> Result<(), Refusal> {
         if some.is_empty() || (self.clock)() >= 1.0 {
@@ -187,7 +204,7 @@ impl Catalog<'_> {
         trials.relaxed.commit();
         trials.status = trials.attempt(true)?.0;
         if is_feasible(trials.status) {
-            return Ok(Status::Feasible);
+            return trials.blame_admission();
         }
         LIFTS.iter().try_for_each(|&lift| trials.sift(lift, 0..trials.holders(lift).count()))?;
         Ok(match trials.status {

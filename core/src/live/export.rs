@@ -112,8 +112,8 @@ impl Catalog<'_> {
                 if !rows.is_empty() {
                     pen.list(RUNNING, &mut rows.iter().map(|row| counted(row.node)));
                 }
-                if rows.iter().any(|row| row.standby != super::NOTHING) {
-                    pen.list(STANDBY, &mut rows.iter().map(|row| counted(row.standby)));
+                if rows.iter().any(|row| row.standby() != super::NOTHING) {
+                    pen.list(STANDBY, &mut rows.iter().map(|row| counted(row.standby())));
                 }
                 Ok(())
             })

@@ -2,6 +2,7 @@
 
 use super::{Catalog, Cause, Id, NOTHING, RUNTIME_ID, Refusal, SETTINGS_ID, kinds};
 use crate::arena::Arena;
+use crate::features::{HAS_VARIANTS, LINKS};
 use crate::spec::Ends;
 use crate::{Error, Item, NodeId, Subject, Usage};
 
@@ -28,6 +29,11 @@ impl Starts {
     }
 }
 
+/// Without routes or variants, nothing after the set-up names a stream, and a firmware is spared their ids.
+fn is_listed(kind: u8) -> bool {
+    kind != kinds::STREAM || LINKS.is_on || HAS_VARIANTS
+}
+
 /// The ids of all things, kind after kind and in rising order.
 #[derive(Clone, Copy)]
 pub struct Numbering<'a> {
@@ -37,11 +43,14 @@ pub struct Numbering<'a> {
 
 impl<'a> Numbering<'a> {
     pub(super) fn new(catalog: &Catalog, arena: &mut Arena<'a>) -> Result<Self, Error> {
-        let starts = Starts::new(&|kind| catalog.store.counts.of(kind));
+        let starts =
+            Starts::new(&|kind| if is_listed(kind) { catalog.store.counts.of(kind) } else { 0 });
         let (ids, mut next) = (arena.take_dirty::<Id>(starts.total()), starts.0);
         arena.check()?;
-        for entry in
-            catalog.view().versions().filter(|one| one.is_current() && one.id != SETTINGS_ID)
+        for entry in catalog
+            .view()
+            .versions()
+            .filter(|one| one.is_current() && one.id != SETTINGS_ID && is_listed(one.kind))
         {
             ids[next[kinds::slot(entry.kind)] as usize] = entry.id;
             next[kinds::slot(entry.kind)] += 1;

@@ -2,6 +2,7 @@
 
 use super::Id;
 use crate::Error;
+use crate::features::{FLEETS, Kept};
 use bytemuck::{Pod, Zeroable};
 
 /// One replica.
@@ -10,7 +11,13 @@ use bytemuck::{Pod, Zeroable};
 pub(super) struct Row {
     pub operator: Id,
     pub node: Id,
-    pub standby: Id,
+    standby: [Id; FLEETS.room(1)],
+}
+
+impl Row {
+    pub fn standby(&self) -> Id {
+        self.standby.first().copied().unwrap_or(super::NOTHING)
+    }
 }
 
 /// The first `count` rows are in use, in order of operator.
@@ -61,7 +68,7 @@ impl<'a> Running<'a> {
         self.rows.copy_within(old.end..self.count, old.start + count);
         for row in &mut self.rows[old.start..][..count] {
             let [node, standby] = next();
-            *row = Row { operator, node, standby };
+            *row = Row { operator, node, standby: Kept::keep(standby) };
         }
         self.count = total;
         Ok(())

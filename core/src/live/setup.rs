@@ -3,25 +3,25 @@
 //! The catalog is written out at the far end of the memory. The tables then grow from the near end, and
 //! once they are filled, all the rest is the planner's to search in.
 
-use super::kinds::{self, FROZEN, LINK, NODE, OPERATOR, SITE};
+use super::kinds::{self, FROZEN, LINK, NODE, OPERATOR, SITE, STREAM};
 use super::store::Entry;
-use super::{Catalog, Numbering, Proposal, Refusal, SETTINGS_ID, settings};
+use super::{Catalog, Cause, Numbering, Proposal, Refusal, SETTINGS_ID, settings};
 use crate::arena::Arena;
 use crate::features::{FLEETS, LINKS};
 use crate::planner::{Clock, Found, Planner};
 use crate::spec::Ends;
 use crate::wire::schema::{links, operators};
 use crate::wire::{Blob, Pen, Value};
-use crate::{Builder, Error, NodeId, OperatorId, Problem, SiteId, Subject};
+use crate::{Builder, Error, Item, NodeId, OperatorId, Problem, SiteId, Subject};
 use core::mem::{MaybeUninit, take};
 
 #[allow(clippy::large_enum_variant, reason = "there is no allocator to box the larger")]
 enum Stage<'a> {
     Write,
     Cluster,
-    Application(Builder<'a>),
-    Flows(Builder<'a>),
-    Price(&'a mut Problem<'a>),
+    /// The builder has the cluster, and once the flag is set the application too.
+    Build(Builder<'a>, bool),
+    Price(Option<&'a mut Problem<'a>>),
     /// With the memory of the problem's drafts, which it no longer needs.
     Require(&'a Problem<'a>, &'a mut [u64]),
 }
@@ -65,15 +65,34 @@ impl<'a> Setup<'a> {
         let done = match &mut self.stage {
             Stage::Write => return self.write(catalog).map(|()| None),
             Stage::Cluster => self.describe_cluster(catalog).map(|()| None),
-            Stage::Application(_) | Stage::Flows(_) | Stage::Price(_) => {
-                self.build(catalog).map(|()| None)
+            Stage::Build(builder, is_whole @ false) => {
+                *is_whole = true;
+                Self::describe_application(builder, blob(self.memory, self.written)).map(|()| None)
             }
+            Stage::Build(builder, true) => Self::derive_flows(builder, catalog, self.place.take())
+                .map(|problem| {
+                    self.stage = Stage::Price(Some(problem));
+                    None
+                }),
+            Stage::Price(problem) => problem.take().ok_or(Error::Malformed).and_then(|problem| {
+                problem.price_flows()?;
+                let spare = problem.take_draft_memory();
+                self.stage = Stage::Require(problem, spare);
+                Ok(None)
+            }),
             Stage::Require(problem, spare) => {
                 let made = (*problem, take(spare));
                 self.require(catalog, made, place).map(Some)
             }
         };
-        done.map_err(|error| self.numbering.refusal(error))
+        done.map_err(|error| match error.item() {
+            // The numbering may lack the streams.
+            Some(Item::Stream(stream)) => {
+                let entry = catalog.view().things(STREAM).nth(stream.index());
+                Cause::Engine(error).about(entry.map_or(super::NOTHING, |entry| entry.id))
+            }
+            _ => self.numbering.refusal(error),
+        })
     }
 
     #[inline(never)]
@@ -103,8 +122,8 @@ impl<'a> Setup<'a> {
         let sizes = blob(self.memory, self.written).sizes()?;
         let words = sizes.problem_words()?;
         self.stage =
-            Stage::Application(Builder::new(sizes, self.carve(|arena| arena.take_dirty(words))?)?);
-        let Stage::Application(builder) = &mut self.stage else { return Ok(()) };
+            Stage::Build(Builder::new(sizes, self.carve(|arena| arena.take_dirty(words))?)?, false);
+        let Stage::Build(builder, _) = &mut self.stage else { return Ok(()) };
         blob(self.memory, self.written).describe_cluster(builder)?;
         for kind in [NODE, SITE, LINK] {
             for (entry, index) in catalog.view().things(kind).zip(0..) {
@@ -120,28 +139,19 @@ impl<'a> Setup<'a> {
         Ok(())
     }
 
+    /// Adds the application. The next stage works out what follows from it.
     #[inline(never)]
-    fn build(&mut self, catalog: &Catalog) -> Result<(), Error> {
-        self.stage = match core::mem::replace(&mut self.stage, Stage::Write) {
-            Stage::Application(mut builder) => {
-                let blob = blob(self.memory, self.written);
-                blob.describe_operators(&mut builder)?;
-                blob.describe_streams(&mut builder)?;
-                Stage::Flows(builder)
-            }
-            Stage::Flows(mut builder) => {
-                let (place, model) =
-                    (self.place.take().ok_or(Error::Malformed)?, catalog.settings()?.0);
-                Stage::Price(place.write(builder.finish_up_to(model, false)?))
-            }
-            Stage::Price(problem) => {
-                problem.price_flows()?;
-                let spare = problem.take_draft_memory();
-                Stage::Require(problem, spare)
-            }
-            other => other,
-        };
-        Ok(())
+    fn describe_application(builder: &mut Builder, blob: Blob) -> Result<(), Error> {
+        blob.describe_operators(builder).and_then(|()| blob.describe_streams(builder))
+    }
+
+    #[inline(never)]
+    fn derive_flows(
+        builder: &mut Builder<'a>,
+        catalog: &Catalog,
+        place: Option<&'a mut MaybeUninit<Problem<'a>>>,
+    ) -> Result<&'a mut Problem<'a>, Error> {
+        builder.finish_in(place.ok_or(Error::Malformed)?, catalog.model()?)
     }
 
     #[inline(never)]
@@ -193,7 +203,7 @@ impl<'a> Setup<'a> {
                 nodes
                     .iter_mut()
                     .zip(rows)
-                    .for_each(|(node, row)| *node = self.numbering.node(row.standby));
+                    .for_each(|(node, row)| *node = self.numbering.node(row.standby()));
                 asked.set_standby(index, nodes)?;
             }
             // An application's operators mostly come together, so it is seldom looked up.
@@ -226,6 +236,11 @@ fn subject(numbering: &Numbering, entry: &Entry, index: u32) -> Subject {
 impl Catalog<'_> {
     fn settings(&self) -> Result<(crate::Model, crate::planner::Policy), Error> {
         settings::read(self.view().get(SETTINGS_ID).ok_or(Error::Malformed)?.record)
+    }
+
+    #[inline(never)]
+    fn model(&self) -> Result<crate::Model, Error> {
+        self.settings().map(|(model, _)| model)
     }
 
     /// Sets up and searches in one go, and looks at the result. With `is_trial`, any feasible plan will do.

@@ -6,7 +6,7 @@ use super::network::{self, Network};
 use super::sizes::MAX_LINKED_SITES;
 use super::{Model, Problem, Resource, Scales, Sizes, Subject};
 use crate::arena::Arena;
-use crate::features::{DYNAMICS, LINKS, QUEUES, REPLICAS, WINDOWS};
+use crate::features::{DYNAMICS, Kept, LINKS, QUEUES, REPLICAS, WINDOWS};
 use crate::spec::{self, Arrivals, Ends, Grouping, Routing};
 use crate::{Error, Item, NodeId, OperatorId, SiteId, StreamId, fixed};
 use bytemuck::Zeroable;
@@ -38,7 +38,9 @@ impl Problem<'_> {
             *slice = &mut core::mem::take(slice)[..length as usize];
         }
         cut(&mut self.network.nodes, added.nodes);
-        cut(&mut self.network.classes, added.nodes);
+        if !self.network.classes.is_empty() {
+            cut(&mut self.network.classes, added.nodes);
+        }
         cut(&mut self.network.sites, added.sites);
         cut(&mut self.network.hops, hops as u32);
         cut(&mut self.graph.ops, added.operators);
@@ -138,7 +140,7 @@ impl<'a> Builder<'a> {
         op.blocking = fixed::picos(operator.blocking_ms);
         op.inputs = if timed { 1 } else { operator.inputs };
         op.outputs = operator.outputs;
-        op.window = operator.window_ms.map_or(0, |ms| fixed::nanos(fixed::picos(ms)));
+        op.window = Kept::keep(operator.window_ms.map_or(0, |ms| fixed::nanos(fixed::picos(ms))));
         op.memory = fixed::load(operator.memory_mb);
         op.tags = operator.tags;
         op.first_replica = self.added.replicas() as u16;
@@ -244,22 +246,25 @@ impl<'a> Builder<'a> {
     /// Checks the whole and prices it under `model`. If that fails, more may be added and this tried
     /// again. If it succeeds, the builder is left with no room.
     pub fn finish(&mut self, model: Model) -> Result<Problem<'a>, Error> {
-        self.finish_up_to(model, true)
+        self.derive(model, true).map(|scales| self.hand_over(scales, model))
     }
 
-    /// Unless it `is_priced`, [`Problem::price_flows`] must follow.
-    #[inline(always)]
-    pub(crate) fn finish_up_to(
+    /// The same, built in `place` and not priced yet: [`Problem::price_flows`] must follow.
+    pub(crate) fn finish_in(
         &mut self,
+        place: &'a mut core::mem::MaybeUninit<Problem<'a>>,
         model: Model,
-        is_priced: bool,
-    ) -> Result<Problem<'a>, Error> {
+    ) -> Result<&'a mut Problem<'a>, Error> {
+        self.derive(model, false).map(|scales| place.write(self.hand_over(scales, model)))
+    }
+
+    #[inline(always)]
+    fn derive(&mut self, model: Model, is_priced: bool) -> Result<Scales, Error> {
         if self.added.nodes == 0 {
             return Err(Error::NoNodes);
         }
         QUEUES.require(model == Model::Queued)?;
-        let scales = self.derive_on_loan(model, is_priced)?;
-        Ok(self.hand_over(scales, model))
+        self.derive_on_loan(model, is_priced)
     }
 
     #[inline(never)]

@@ -6,6 +6,7 @@
 use super::graph::{Edge, Graph, Op};
 use super::speedup::Speedups;
 use super::variability::Arrivals;
+use crate::features::Kept;
 use crate::fixed;
 use crate::spec::{self, Bounds};
 use crate::{Error, Item};
@@ -59,13 +60,13 @@ impl Dynamics {
         if op.is_source() {
             dynamics.burst = given.burst as f32;
         }
-        if op.is_join() || op.window == 0 && op.inputs == 1 {
+        if op.is_join() || op.window() == 0 && op.inputs == 1 {
             return dynamics;
         }
         (dynamics.lag, dynamics.watermark) =
             (nanos(given.lag_ms), given.watermark_ms.map_or(0, nanos));
         match (operator.window_ms, given.slide_ms, given.slide) {
-            (Some(_), Some(slide_ms), _) => op.window = nanos(slide_ms),
+            (Some(_), Some(slide_ms), _) => op.window = Kept::keep(nanos(slide_ms)),
             (None, _, Some(slide)) => op.inputs = slide,
             _ => {}
         }
@@ -136,7 +137,11 @@ impl Graph<'_> {
     /// The nanoseconds of one pane of a time window.
     #[inline]
     pub fn pane_time(&self, op: &Op) -> u64 {
-        if op.is_dynamic() { op.window / u64::from(self.dynamics(op).stride) } else { op.window }
+        if op.is_dynamic() {
+            op.window() / u64::from(self.dynamics(op).stride)
+        } else {
+            op.window()
+        }
     }
 
     /// The messages in one pane of a count window.
@@ -171,7 +176,7 @@ impl Graph<'_> {
     /// For an operator whose replicas each get a burst every `gap_s`, on average.
     pub(super) fn derive_lull(&mut self, index: usize, gap_s: f32, arrivals: &Arrivals) {
         let (window_s, dynamics) =
-            (self.ops[index].window as f32 * 1e-9, self.dynamics(&self.ops[index]));
+            (self.ops[index].window() as f32 * 1e-9, self.dynamics(&self.ops[index]));
         let lag_s = dynamics.lag as f32 * 1e-9;
         // Of an even gap, this much has passed when the lag is over. A count window ends with a message,
         // and a time window that is shorter than the gap ends soon after one.
@@ -194,9 +199,9 @@ impl Graph<'_> {
         }
         let dynamics = self.dynamics(op);
         let slide_s =
-            if op.window > 0 { op.window as f64 / 1e9 } else { part * self.firing_gap_s(op) };
+            if op.window() > 0 { op.window() as f64 / 1e9 } else { part * self.firing_gap_s(op) };
         // A count window ends with a message, so with no lag it need not wait for another.
-        let needs_message = dynamics.lag > 0 || op.window > 0 && dynamics.is_event_time();
+        let needs_message = dynamics.lag > 0 || op.window() > 0 && dynamics.is_event_time();
         (dynamics.overlap() - 1.0) * slide_s / 2.0
             + (dynamics.lag + dynamics.watermark / 2) as f64 / 1e9
             + if needs_message { part * f64::from(dynamics.lull_s) } else { 0.0 }

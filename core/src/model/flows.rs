@@ -8,6 +8,7 @@ use super::draft::Draft;
 use super::graph::{Edge, Graph, METRONOME, Op, Parts};
 use super::network::Network;
 use super::variability::{Arrivals, HAS_VARIABILITY, others};
+use crate::features::Kept;
 use crate::spec::{Grouping, Routing};
 use crate::{Error, Item, OperatorId, fixed};
 
@@ -125,8 +126,8 @@ impl Graph<'_> {
 
     /// The part of that until its own slide is full or closes.
     pub fn filling_wait_s(&self, op: &Op) -> f64 {
-        if op.window > 0 {
-            return op.window as f64 * 0.5e-9;
+        if op.window() > 0 {
+            return op.window() as f64 * 0.5e-9;
         }
         f64::from(op.inputs - 1) / f64::from(op.inputs) * self.firing_gap_s(op) / 2.0
     }
@@ -218,8 +219,8 @@ impl Graph<'_> {
         }
         let (op, arrivals) = (&self.ops[index], Arrivals::of(self, index));
         let (bursts, steadiness) = (op.arrivals / f64::from(arrivals.burst), arrivals.steadiness());
-        let windows = self.active_replicas(op) * 1e9 / op.window as f64;
-        let firings = match op.window {
+        let windows = self.active_replicas(op) * 1e9 / op.window() as f64;
+        let firings = match op.window() {
             0 => op.firings,
             _ => windows * chance_of_any(bursts * self.overlap(op) / windows, steadiness.into()),
         };
@@ -239,14 +240,14 @@ impl Graph<'_> {
             let stream = self.outgoing_data(&self.ops[index])[at];
             self.edges[stream as usize].regularity = regularity;
         }
-        self.ops[index].pattern = pattern;
+        self.ops[index].pattern = Kept::keep(pattern);
         (self.drafts[index].departures, self.drafts[index].clocked_cpu) = (departures, 0.0);
     }
 
     /// Millions of instructions for one firing, with those for the messages that it takes.
     #[inline(never)]
     pub(super) fn instructions(&self, op: &Op) -> f64 {
-        let inputs = match op.window {
+        let inputs = match op.window() {
             _ if op.firings == 0.0 => 0.0,
             0 if op.is_join() => f64::from(op.inputs) * self.incoming_data(op).count() as f64,
             0 => op.inputs.into(),

@@ -6,6 +6,7 @@ use super::dynamics::HAS_DYNAMICS;
 use super::network::Network;
 use super::variability::{Fraction, Pattern};
 use crate::arena::Arena;
+use crate::features::{Kept, QUEUES, REPLICAS, SIMULATOR, WINDOWS};
 use crate::fixed::ONE;
 use crate::spec::{Grouping, Routing};
 use crate::{Error, NodeId, OperatorId};
@@ -58,7 +59,7 @@ pub(crate) struct Op {
     /// Messages that a firing emits.
     pub outputs: f64,
     /// Nanoseconds between the firings of its time window, or zero for none.
-    pub window: u64,
+    pub(super) window: [u64; WINDOWS.room(1)],
     /// The new messages that a firing takes.
     pub inputs: u32,
     pub first_pin: u32,
@@ -67,7 +68,7 @@ pub(crate) struct Op {
     first_out: u32,
     first_control_out: u32,
     incident_end: u32,
-    pub pattern: Pattern,
+    pub(super) pattern: [Pattern; (QUEUES.is_on || SIMULATOR.is_on) as usize],
     /// Zero is one in each replica.
     pub tasks: u16,
     pub first_replica: u16,
@@ -80,9 +81,19 @@ pub(crate) struct Op {
 
 impl Op {
     #[inline]
+    pub fn window(&self) -> u64 {
+        self.window.value()
+    }
+
+    #[inline]
+    pub fn pattern(&self) -> Pattern {
+        self.pattern.value()
+    }
+
+    #[inline]
     pub fn replicas(&self) -> Range<usize> {
         let first = usize::from(self.first_replica);
-        first..first + if crate::features::REPLICAS.is_on { self.replica_count.into() } else { 1 }
+        first..first + if REPLICAS.is_on { self.replica_count.into() } else { 1 }
     }
 
     /// Whether some of its replicas have one task more than the others. As in Storm, those come first.
@@ -129,12 +140,12 @@ impl Op {
 
     #[inline]
     pub fn is_join(&self) -> bool {
-        crate::features::WINDOWS.is_on && self.flags & JOIN != 0
+        WINDOWS.is_on && self.flags & JOIN != 0
     }
 
     #[inline]
     pub fn is_simple(&self) -> bool {
-        !crate::features::REPLICAS.is_on || self.flags & SIMPLE != 0
+        !REPLICAS.is_on || self.flags & SIMPLE != 0
     }
 
     pub fn sought_tags(&self) -> u64 {
@@ -165,7 +176,7 @@ flags! {
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, packed(4))]
 pub(crate) struct Edge {
     /// The fraction of (source message, path) pairs that pass through it, or whose acks do.
     pub share: u64,
@@ -178,8 +189,8 @@ pub(crate) struct Edge {
     pub bytes: f32,
     pub from: u16,
     pub to: u16,
-    pub first_sender: u16,
-    pub first_receiver: u16,
+    /// The first replicas of those two operators.
+    pub(super) firsts: [[u16; 2]; REPLICAS.room(1)],
     /// Its grouping in three bits, then whether it is a control stream, then its skew.
     pub form: u16,
     /// The chance that two firings of its sender belong to the same evenly spaced flow.
@@ -203,10 +214,20 @@ impl Edge {
 
     /// Notes where its two operators' replicas stand. With one receiving task it is a shuffle.
     pub(super) fn attach(&mut self, sender: &Op, receiver: &Op) {
-        (self.first_sender, self.first_receiver) = (sender.first_replica, receiver.first_replica);
+        self.firsts = Kept::keep([sender.first_replica, receiver.first_replica]);
         if receiver.replica_count == 1 && self.tasks(receiver) <= 1 {
             self.form &= CONTROL;
         }
+    }
+
+    #[inline]
+    pub fn first_sender(&self) -> u16 {
+        if REPLICAS.is_on { self.firsts.value()[0] } else { self.from }
+    }
+
+    #[inline]
+    pub fn first_receiver(&self) -> u16 {
+        if REPLICAS.is_on { self.firsts.value()[1] } else { self.to }
     }
 
     #[inline]
@@ -249,7 +270,7 @@ impl Edge {
         if ways == 1 {
             return ONE;
         }
-        let hot = if replica == usize::from(self.first_receiver) { self.skew() } else { 0 };
+        let hot = if replica == usize::from(self.first_receiver()) { self.skew() } else { 0 };
         (ONE - self.skew()) / ways as u64 * receiver.ways_to(replica) as u64 + hot
     }
 
@@ -336,7 +357,7 @@ impl<'a> Graph<'a> {
 
     #[inline]
     pub fn is_replicated(&self) -> bool {
-        crate::features::REPLICAS.is_on && self.owner.len() > self.ops.len()
+        REPLICAS.is_on && self.owner.len() > self.ops.len()
     }
 
     #[inline]

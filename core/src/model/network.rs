@@ -6,6 +6,7 @@
 use super::routes::Route;
 use super::sizes::{MAX_LINKED_SITES, Sizes};
 use crate::arena::Arena;
+use crate::features::{REPLICAS, TABLES};
 use crate::fixed::{self, UNLIMITED};
 use crate::spec::{self, Ends};
 use crate::{Error, Item, NodeId, SiteId};
@@ -99,6 +100,7 @@ pub(super) type SavedLink = [Option<(usize, Hop, i64)>; 2];
 pub(crate) struct Network<'a> {
     pub nodes: &'a mut [Node],
     /// Nodes of one class have the same ways to all others, but for their access links' latencies.
+    /// It is empty in a build that has no use for that.
     pub classes: &'a mut [u16],
     /// The nodes that have a site, in order of site.
     pub(super) members: &'a mut [u16],
@@ -145,7 +147,7 @@ impl<'a> Network<'a> {
         capacity.fill(UNLIMITED);
         Self {
             nodes: arena.take(nodes),
-            classes: arena.take(nodes),
+            classes: arena.take(if REPLICAS.is_on || TABLES.is_on { nodes } else { 0 }),
             members: arena.take(if sites > 0 { nodes } else { 0 }),
             sites: arena.take(sites),
             hops: arena.take(hops),

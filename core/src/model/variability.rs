@@ -7,6 +7,7 @@
 
 use super::dynamics::{Dynamics, HAS_DYNAMICS};
 use super::graph::{Edge, Graph, Op};
+use crate::features::Kept;
 use crate::features::{DYNAMICS, QUEUES, WINDOWS};
 use crate::fixed;
 use crate::spec::{Grouping, Routing};
@@ -348,15 +349,15 @@ impl Arrivals {
                 (self.dispersion / inputs, self.all_dispersion / inputs);
             self.spacing_s *= inputs;
         }
-        let (tick, steadiness) = (dynamics.watermark.max(op.window), self.steadiness());
+        let (tick, steadiness) = (dynamics.watermark.max(op.window()), self.steadiness());
         if tick > 0 {
             let each = rate * tick as f32 * 1e-9;
-            if op.window > 0 {
-                self.dispersion = (1.0 - rate * op.window as f32 * 1e-9).max(0.0);
+            if op.window() > 0 {
+                self.dispersion = (1.0 - rate * op.window() as f32 * 1e-9).max(0.0);
             }
             let dispersion = self.dispersion;
             let burst =
-                (1.0 + others(each)).max(if op.window > 0 { 1.0 } else { each + dispersion });
+                (1.0 + others(each)).max(if op.window() > 0 { 1.0 } else { each + dispersion });
             self = Self {
                 all_burst: burst,
                 all_dispersion: dispersion,
@@ -369,8 +370,8 @@ impl Arrivals {
                 ..Self::default()
             };
         }
-        if op.window > 0 && dynamics.panes > 1 {
-            self.repeat_in_slides(dynamics, op.window as f32 * 1e-9, steadiness);
+        if op.window() > 0 && dynamics.panes > 1 {
+            self.repeat_in_slides(dynamics, op.window() as f32 * 1e-9, steadiness);
         }
         let spread = dynamics.work_cv * dynamics.work_cv;
         let mut pattern = Pattern {
@@ -444,11 +445,12 @@ impl Graph<'_> {
                 + (cpu - own) * 0.95 * regularity * regularity;
             apart *= if is_forked != 0 { FORKED_APART } else { 1.0 };
             let mut rivalry = 1.0 - (apart / (all - own).max(1.0)).min(0.95);
-            rivalry *= 1.0 - EVEN_SPARED * from_byte(op.pattern.heavy) * own / all.max(1.0);
+            rivalry *= 1.0 - EVEN_SPARED * from_byte(op.pattern().heavy) * own / all.max(1.0);
             if HAS_DYNAMICS {
-                rivalry *= 1.0 + STRETCHED_WAIT * f32::from(op.pattern.work_cv) * CV_STEP;
+                rivalry *= 1.0 + STRETCHED_WAIT * f32::from(op.pattern().work_cv) * CV_STEP;
             }
-            op.pattern.rivalry = (rivalry / RIVALRY_STEP + 0.5) as u8;
+            let rivalry = (rivalry / RIVALRY_STEP + 0.5) as u8;
+            op.pattern = Kept::keep(Pattern { rivalry, ..op.pattern() });
         }
     }
 }

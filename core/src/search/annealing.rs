@@ -130,6 +130,16 @@ impl<'a> Annealer<'a> {
 
     #[inline(never)]
     fn try_with_objective(&mut self, space: &mut Space, allowance: f32) {
+        if let Some(length) = self.steer_and_quote(space, allowance) {
+            self.make(space, Some(length), allowance);
+        }
+    }
+
+    /// Returns the length of the steered move, unless that is sure to raise the energy by too much.
+    /// Its variables are off a firmware's stack before the move is made.
+    #[cfg_attr(target_os = "none", inline(never))]
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn steer_and_quote(&mut self, space: &mut Space, allowance: f32) -> Option<usize> {
         let (problem, length) =
             (space.problem(), self.candidate.steer(space, self.steered, &mut self.rng));
         // Each shift is compared with those before it.
@@ -139,12 +149,8 @@ impl<'a> Annealer<'a> {
         let rise = delta.zip(space.objective.as_mut()).map(|(change, objective)| {
             objective.min_rise(problem, self.candidate.shifts(), change, self.price)
         });
-        if length > 0
-            && rise
-                .is_none_or(|rise| rise <= allowance + self.candidate.gain_bound(space, self.price))
-        {
-            self.make(space, Some(length), allowance);
-        }
+        let may_pay = |rise| rise <= allowance + self.candidate.gain_bound(space, self.price);
+        (length > 0 && rise.is_none_or(may_pay)).then_some(length)
     }
 
     /// Makes the move in hand, or the steered one of this length, and takes it back if the energy

@@ -354,6 +354,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Takes a start that is built, and begins the next if there is one.
+    #[inline(never)]
     fn after_construction(&mut self, space: &mut Space, nth: u8, may_coarsen: bool) -> Phase {
         let has_feasible_plan = self.has_feasible_plan();
         let Method::Islands(island) = &mut self.method else { return Phase::Searched };

@@ -59,7 +59,7 @@ pub(super) fn count(problem: &Problem) -> usize {
     let of = |op: &Op| {
         usize::from(op.replica_count)
             * (usize::from(op.is_source())
-                + usize::from(op.window > 0)
+                + usize::from(op.window() > 0)
                 + usize::from(problem.graph.dynamics(op).watermark > 0))
     };
     problem.graph.ops.iter().map(of).sum::<usize>()
@@ -71,7 +71,7 @@ impl Simulator<'_, '_> {
         let graph = &self.problem.graph;
         let mut steady = true;
         for index in
-            (0..self.problem.replica_count()).filter(|&index| graph.op_of(index).window > 0)
+            (0..self.problem.replica_count()).filter(|&index| graph.op_of(index).window() > 0)
         {
             let replica = &mut self.replicas[index];
             let first = replica.timer.start(

@@ -49,7 +49,7 @@ fn seconds(picos: u64) -> f32 {
 fn events_per_s(problem: &Problem) -> f32 {
     let graph = &problem.graph;
     let timers = |op: &Op| {
-        if op.window > 0 {
+        if op.window() > 0 {
             f32::from(op.replica_count) * 1e9 / graph.pane_time(op) as f32
         } else {
             0.0
@@ -130,7 +130,7 @@ impl Simulator<'_, '_> {
         for op in (0..graph.ops.len()).map(|position| &graph.ops[graph.ordered(position)]) {
             let (first, mut times_s) = (op.replicas().start, [0f32; 2]);
             for edge in graph.incoming_data(op) {
-                let before = times_to[usize::from(edge.first_sender)];
+                let before = times_to[usize::from(edge.first_sender())];
                 let transfer_s = seconds(self.slowest_transfer(edge));
                 times_s = [0, 1].map(|way| times_s[way].max(before[way] + transfer_s));
             }
@@ -176,7 +176,7 @@ impl Simulator<'_, '_> {
     pub(super) fn messages_wanted(&self) -> usize {
         let graph = &self.problem.graph;
         let in_flight = graph.edges.iter().map(|edge| {
-            let [from, to] = [edge.first_sender, edge.first_receiver]
+            let [from, to] = [edge.first_sender(), edge.first_receiver()]
                 .map(|replica| self.evaluator.at[usize::from(replica)]);
             graph.rate(edge) * self.problem.network.transfer(edge.size, from, to) as f64 / PS_PER_S
         });

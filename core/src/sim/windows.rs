@@ -66,13 +66,13 @@ impl Simulator<'_, '_> {
             return self.join(op, index, message);
         }
         self.pool[message].tally = 1;
-        if op.inputs == 1 && op.window == 0 && self.problem.graph.dynamics(op).panes == 1 {
+        if op.inputs == 1 && op.window() == 0 && self.problem.graph.dynamics(op).panes == 1 {
             return self.fire(op, index, message);
         }
         self.pool[message].arrival = self.now;
         let window = self.merge(index, self.replicas[index].gathered, message);
         self.replicas[index].gathered = window;
-        if op.window == 0 && self.pool[window].tally == self.problem.graph.pane_count(op) {
+        if op.window() == 0 && self.pool[window].tally == self.problem.graph.pane_count(op) {
             self.fire_window(op, index);
         }
         if op.is_dynamic() {

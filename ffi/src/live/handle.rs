@@ -21,10 +21,9 @@ pub struct edgedag_live {
     _opaque: (),
 }
 
-#[allow(clippy::large_enum_variant, reason = "there is no allocator to box the larger")]
 enum Phase {
     Editing,
-    SettingUp(Setup<'static>),
+    SettingUp(&'static mut Setup<'static>),
     /// The search is under way, or has its plan.
     Planning(Numbering<'static>, Stepper),
     /// There was nothing to place.
@@ -167,12 +166,9 @@ pub(super) unsafe fn with_key(
         state.rollback();
         done = Err(Trouble::Call(bug));
     }
-    let Err(trouble) = done else { return EDGEDAG_OK };
-    (state.trouble, state.key) = (trouble, [0; 40]);
+    let Err(trouble) = &done else { return EDGEDAG_OK };
     // SAFETY: the caller's promise, passed on.
-    let key = unsafe { boundary::text(key) }.unwrap_or_default();
-    state.key.iter_mut().zip(key).for_each(|(place, &byte)| *place = byte);
-    trouble.failure().code()
+    state.record(trouble, unsafe { boundary::text(key) }.unwrap_or_default())
 }
 
 /// # Safety
@@ -187,6 +183,14 @@ pub(super) unsafe fn with(
 }
 
 impl State {
+    /// Like the others here that are never inlined, it keeps its variables off the stack of a firmware's search.
+    #[inline(never)]
+    fn record(&mut self, trouble: &Trouble, key: &[u8]) -> edgedag_result {
+        (self.trouble, self.key) = (*trouble, [0; 40]);
+        self.key.iter_mut().zip(key).for_each(|(place, &byte)| *place = byte);
+        trouble.failure().code()
+    }
+
     pub fn is_solving(&mut self) -> bool {
         match &mut self.phase {
             Phase::SettingUp(_) => true,
@@ -228,12 +232,15 @@ impl State {
         }
     }
 
-    /// A refusal ends the search.
     pub fn step(&mut self, budget: u64, clock: f32) -> Done<Step> {
-        self.advance(budget, clock).map_err(|refusal| {
-            self.phase = Phase::Editing;
-            self.counted_from_start(refusal)
-        })
+        self.advance(budget, clock).map_err(|refusal| self.give_up(refusal))
+    }
+
+    /// A refusal ends the search.
+    #[inline(never)]
+    fn give_up(&mut self, refusal: Refusal) -> Trouble {
+        self.phase = Phase::Editing;
+        self.counted_from_start(refusal)
     }
 
     fn advance(&mut self, budget: u64, clock: f32) -> Result<Step, Refusal> {
@@ -242,30 +249,40 @@ impl State {
                 stepper.step(budget, clock).map_err(|error| numbering.refusal(error))
             }
             Phase::Idle => Ok(Step::Done),
-            _ => self.set_up().map(|()| Step::Running),
+            Phase::Editing => self.begin_set_up().map(|()| Step::Running),
+            Phase::SettingUp(_) => self.set_up().map(|()| Step::Running),
         }
     }
 
-    /// It is never inlined, so that its temporaries are not on a firmware's stack during the search.
+    /// This and the next are never inlined, so that a firmware's stack has only the temporaries of one.
+    #[inline(never)]
+    fn begin_set_up(&mut self) -> Result<(), Refusal> {
+        if self.catalog.is_idle() {
+            self.phase = Phase::Idle;
+            return Ok(());
+        }
+        let before = PROBLEM_WORDS + Stepper::words(self.catalog.capacity().scenarios as usize);
+        // SAFETY: `create` has checked the lengths, and nothing else borrows this memory between searches.
+        let (own, place, memory) = unsafe {
+            (
+                &mut *Stepper::spare_place(self.memory.add(PROBLEM_WORDS)),
+                &mut *self.memory.cast::<MaybeUninit<Problem>>(),
+                core::slice::from_raw_parts_mut(self.memory.add(before), self.words - before),
+            )
+        };
+        self.phase = Phase::SettingUp(own.write(Setup::new(&self.catalog, place, memory)?));
+        Ok(())
+    }
+
     #[inline(never)]
     fn set_up(&mut self) -> Result<(), Refusal> {
-        let scenarios = self.catalog.capacity().scenarios as usize;
-        let before = PROBLEM_WORDS + Stepper::words(scenarios);
-        // SAFETY: `create` has checked the lengths, and nothing else borrows this memory in these phases.
+        let Phase::SettingUp(setup) = &mut self.phase else { return Ok(()) };
+        // SAFETY: `create` has checked the lengths, and no stepper stands there during the set-up.
         unsafe {
-            if let Phase::SettingUp(setup) = &mut self.phase {
-                let stand = self.memory.add(PROBLEM_WORDS);
-                if setup.step(&self.catalog, &mut *Stepper::place(stand))?.is_some() {
-                    let stepper = Stepper::of_placed(stand, scenarios);
-                    self.phase = Phase::Planning(setup.numbering, stepper);
-                }
-            } else if self.catalog.is_idle() {
-                self.phase = Phase::Idle;
-            } else {
-                let place = &mut *self.memory.cast::<MaybeUninit<Problem>>();
-                let memory =
-                    core::slice::from_raw_parts_mut(self.memory.add(before), self.words - before);
-                self.phase = Phase::SettingUp(Setup::new(&self.catalog, place, memory)?);
+            let stand = self.memory.add(PROBLEM_WORDS);
+            if setup.step(&self.catalog, &mut *Stepper::place(stand))?.is_some() {
+                let stepper = Stepper::of_placed(stand, self.catalog.capacity().scenarios as usize);
+                self.phase = Phase::Planning(setup.numbering, stepper);
             }
         }
         Ok(())

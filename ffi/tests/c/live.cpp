@@ -166,6 +166,21 @@ static void what_blocks_a_deadline() {
   EXPECT(farm.solve(0s).status == Status::out_of_time);
 }
 
+static void a_newcomer_that_needs_a_move() {
+  Farm farm;
+  farm.run_on_the_gate();
+  farm.set(farm.app, "priority", 1);
+  const Id late = farm.add(Kind::application, "late", {{"priority", 0}});
+  farm.add(
+      Kind::op, "meter",
+      {{"application", late}, {"rate_per_s", 10}, {"instructions_m", 70}, {"nodes", farm.gate}});
+  EXPECT(farm.solve().left_out == 1);
+  const auto blocked = farm.conflict().limits.at(0);
+  EXPECT(blocked.key == "max_moves" && blocked.nearest == 1);
+  farm.set(Id::settings, "max_moves", 1);
+  EXPECT(farm.solve().left_out == 0 && farm.conflict().limits.empty());
+}
+
 static void a_fleet_by_priority() {
   Farm farm;
   const Id gpu = farm.add(Kind::resource, "gpu"), fast = farm.add(Kind::tag, "fast");
@@ -237,6 +252,7 @@ int main() {
   zero_means_zero();
   others_traffic_takes_room_but_no_speed();
   what_blocks_a_deadline();
+  a_newcomer_that_needs_a_move();
   a_fleet_by_priority();
   bytes_restore_and_change();
   the_macro_equals_the_call();

@@ -63,7 +63,8 @@ static void plan_twice(uint32_t nodes, uint32_t operators, uint32_t fan) {
 
 int main(void) {
   static const uint32_t shapes[][3] = {{1, 1, 0},   {1, 2, 1},   {150, 2, 1},
-                                       {2, 100, 1}, {3, 20, 12}, {60, 60, 2}};
+                                       {2, 100, 1}, {3, 20, 12}, {60, 60, 2},
+                                       {3, 5, 1},   {33, 25, 1}, {2, 51, 1}};
   for (size_t nth = 0; nth < sizeof shapes / sizeof *shapes && !first_failure; nth++) {
     plan_twice(shapes[nth][0], shapes[nth][1], shapes[nth][2]);
     if (first_failure) {

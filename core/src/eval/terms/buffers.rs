@@ -23,7 +23,7 @@ impl Evaluator<'_, '_> {
         busy: i64,
         sign: i64,
     ) {
-        let gathers = op.window > 0 || op.inputs > 1 || op.is_join() || op.is_dynamic();
+        let gathers = op.window() > 0 || op.inputs > 1 || op.is_join() || op.is_dynamic();
         // A replica that is busy for less than a quarter of its time queues less than one message.
         if gathers || busy > UNIT / 4 {
             let megabytes = self.buffer_bytes(op, parts, busy) / BYTES_PER_MB;
@@ -36,7 +36,7 @@ impl Evaluator<'_, '_> {
     fn buffer_bytes(&self, op: &Op, parts: &Parts, busy: i64) -> f32 {
         let (graph, part) = (&self.problem.graph, fixed::real(parts.rate));
         let streams = graph.incoming(op).len() as f32;
-        let firing = match op.window {
+        let firing = match op.window() {
             0 => op.inputs as f32 * if op.is_join() { streams } else { 1.0 },
             window => op.arrivals as f32 * part * window as i64 as f32 * 1e-9,
         };

@@ -253,8 +253,8 @@ impl<'p> Evaluator<'p, '_> {
         if op.is_simple() {
             for edge in graph.around(op).iter().map(|&stream| graph.edge(stream)) {
                 let (from, to) = (
-                    self.at[usize::from(edge.first_sender)],
-                    self.at[usize::from(edge.first_receiver)],
+                    self.at[usize::from(edge.first_sender())],
+                    self.at[usize::from(edge.first_receiver())],
                 );
                 self.post_pair(edge, from, to, Portion::ALL, sign);
             }

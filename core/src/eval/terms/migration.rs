@@ -36,15 +36,6 @@ pub struct Move {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Origin {
-    /// Where the replica runs now, if anywhere.
-    runs_on: NodeId,
-    /// The same, if the replica could stay there. Only leaving a home counts as a move.
-    home: NodeId,
-}
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
 struct Restart {
     /// The share of the latency of the replicas on the node.
     share: i64,
@@ -54,7 +45,9 @@ struct Restart {
 
 pub(in crate::eval) struct Migration<'a> {
     asked: &'a Requirements<'a>,
-    origins: &'a mut [Origin],
+    /// Not zero for each replica that could stay where it runs now. Only leaving such a home counts as a move.
+    has_home: &'a mut [u8],
+    /// It is empty unless a restart takes time.
     nodes: &'a mut [Restart],
     moves: u32,
     /// What sending state adds to the mean latency, in picoseconds.
@@ -92,12 +85,24 @@ impl<'a> Migration<'a> {
     pub fn carve(arena: &mut Arena<'a>, asked: &'a Requirements<'a>) -> Self {
         Self {
             asked,
-            origins: arena.take(asked.template.replica_count()),
-            nodes: arena.take(asked.template.node_count()),
+            has_home: arena.take(asked.template.replica_count()),
+            nodes: arena.take(if asked.aim.restart_s > 0.0 {
+                asked.template.node_count()
+            } else {
+                0
+            }),
             moves: 0,
             sending: 0,
             restarting: 0,
         }
+    }
+
+    /// Where a replica runs now, if anywhere; and the same if that is its home.
+    #[inline]
+    fn origin(&self, problem: &Problem, replica: usize) -> [NodeId; 2] {
+        let nth = replica - problem.graph.op_of(replica).replicas().start;
+        let runs_on = self.asked.running_nodes(problem.graph.owner[replica].into())[nth];
+        [runs_on, if self.has_home[replica] != 0 { runs_on } else { NodeId::NONE }]
     }
 
     /// Changes a node's counters, if the node exists.
@@ -128,8 +133,7 @@ impl Term for Migration<'_> {
             for (nth, &runs_on) in asked.running_nodes(index).iter().enumerate() {
                 let has_home = nth < kept && asked.may_stay(index, runs_on);
                 if nth < count {
-                    let home = if has_home { runs_on } else { NodeId::NONE };
-                    self.origins[op.replicas().start + nth] = Origin { runs_on, home };
+                    self.has_home[op.replicas().start + nth] = has_home.into();
                 } else {
                     self.moves += u32::from(has_home);
                     self.post(runs_on, 0, 1);
@@ -139,7 +143,7 @@ impl Term for Migration<'_> {
     }
 
     fn count(&mut self, problem: &Problem, replica: usize, node: NodeId, sign: i32) {
-        let (Origin { runs_on, home }, op) = (self.origins[replica], problem.graph.op_of(replica));
+        let ([runs_on, home], op) = (self.origin(problem, replica), problem.graph.op_of(replica));
         let share = (op.share / u64::from(op.replica_count)) as i64;
         if self.asked.aim.restart_s > 0.0 {
             let causes = i64::from(sign) * i64::from(node != runs_on);
@@ -176,15 +180,15 @@ impl Term for Migration<'_> {
             return;
         }
         let start = rng.below(replicas);
-        let is_away = |&replica: &usize| {
-            ![NodeId::NONE, evaluator.at[replica]].contains(&self.origins[replica].home)
-        };
+        let home = |replica| self.origin(evaluator.problem, replica)[1];
+        let is_away =
+            |&replica: &usize| ![NodeId::NONE, evaluator.at[replica]].contains(&home(replica));
         if let Some(replica) = (start..replicas).chain(0..start).take(MAX_SCANNED).find(is_away) {
             if dice == 0 || proposal.shifts().iter().any(|one| usize::from(one.replica) == replica)
             {
                 proposal.clear();
             }
-            proposal.add(replica, self.origins[replica].home);
+            proposal.add(replica, home(replica));
         }
     }
 }

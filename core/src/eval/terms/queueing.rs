@@ -72,7 +72,7 @@ impl Customer {
     /// with itself for a core.
     #[inline]
     pub fn at_cpu(op: &Op, computing: u64, load: u64) -> Self {
-        let computing = (computing as f32 * op.pattern.exposure()).min(MAX_WEIGHT) as i64 as u64;
+        let computing = (computing as f32 * op.pattern().exposure()).min(MAX_WEIGHT) as i64 as u64;
         let own = (u128::from(computing) * u128::from(load)) >> 40;
         Self { weight: computing as i64, demand: load as i64, own: own.min(1 << 46) as i64 }
     }
@@ -86,7 +86,7 @@ fn utilisation(load: i64, capacity: i64) -> f32 {
 /// The weighted wait in a replica's own queue, given its weighted service time.
 #[inline]
 pub(in crate::eval) fn at_replica(op: &Op, service: i64, busy: i64, cap: f32) -> i64 {
-    (service as f32 * op.pattern.wait(utilisation(busy, UNIT))).min(cap) as i64
+    (service as f32 * op.pattern().wait(utilisation(busy, UNIT))).min(cap) as i64
 }
 
 /// The mean number of firings that wait for a replica.

@@ -109,7 +109,7 @@ impl Evaluator<'_, '_> {
     ) -> Merged<A> {
         let (edge, mut merged) = (self.wide_edge(slot), Merged::NONE);
         for sender in self.members(edge.from, node) {
-            let portion = self.portion(edge, [sender, edge.first_receiver.into()], 1);
+            let portion = self.portion(edge, [sender, edge.first_receiver().into()], 1);
             if let Some(ages) = sent(sender).filter(|_| portion.rate > 0) {
                 merged.add(&Merged { ages, weight: portion.share.max(1) as f64 / ONE as f64 });
             }

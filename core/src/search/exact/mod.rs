@@ -211,7 +211,7 @@ impl<'a> BranchAndBound<'a> {
             .around(op)
             .iter()
             .map(|&stream| graph.edge(stream))
-            .filter(|edge| is_open(edge.first_sender) && is_open(edge.first_receiver));
+            .filter(|edge| is_open(edge.first_sender()) && is_open(edge.first_receiver()));
         let shares = open.map(|edge| edge.share >> 16).sum::<u64>() + (op.share >> 26);
         (shares as f32 / libm::sqrtf(choices)) as u64
     }

@@ -73,7 +73,7 @@ pub(crate) fn fewest_replicas(problem: &Problem, op: &Op, most: f64) -> Option<u
         |cpu| (scale(cpu, least_inverse_mips(problem, op)) + op.blocked()) as f64 / UNIT as f64;
     // Each replica of a time window fires on its own timer, so only the work for each input is shared.
     let timed =
-        if op.window > 0 { busy_with(fixed::load(op.firings * op.instructions)) } else { 0.0 };
+        if op.window() > 0 { busy_with(fixed::load(op.firings * op.instructions)) } else { 0.0 };
     let busy = (busy_with(op.cpu + op.upkeep) - timed).max(0.0);
     // The first replica's part of the work is what no count spreads, plus the rest over the count.
     let (mut unspread, mut spread) =

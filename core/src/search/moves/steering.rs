@@ -43,7 +43,8 @@ impl Move {
         if let Some(objective) = &space.objective {
             objective.steer(&space.evaluator, &mut steered, rng);
         }
-        self.shifts = heapless::Vec::from_slice(steered.shifts()).unwrap_or_default();
+        self.shifts.clear();
+        let _ = self.shifts.extend_from_slice(steered.shifts());
         steered.length
     }
 }

@@ -31,7 +31,7 @@ pub(super) fn enough(asked: &Requirements, operator: usize) -> u16 {
         operator_bounds::fewest_replicas(template, &template.graph.ops[operator], most_busy);
     let min_sites = asked.get(operator, Key::MinSites) as u16;
     // More replicas of a time window are more firings, where they do not help.
-    let otherwise = if template.graph.ops[operator].window > 0 { min } else { max };
+    let otherwise = if template.graph.ops[operator].window() > 0 { min } else { max };
     fewest.map_or(otherwise, |fewest| fewest as u16).max(min_sites).clamp(min, max)
 }
 

@@ -20,6 +20,7 @@ use super::reranking::Statistic;
 use super::{Algorithm, Brief, Layout, Options, Pass, Space, Tools, Verdict};
 use crate::arena::Arena;
 use crate::eval::{Evaluator, Figures, Pursuit, ScenarioSlot, Score};
+use crate::features::{FLEETS, Optional};
 use crate::model::{Goal, Requirements, Variant};
 use crate::sim::Simulator;
 use crate::{Error, NodeId, Step, fixed};
@@ -113,7 +114,8 @@ pub struct Optimizer<'a> {
     best_pursuit: Pursuit,
     /// The running plan with what is forced and what repairs it. Others must beat it by the least gain.
     kept: Incumbent<'a>,
-    survival: Survival<'a>,
+    /// It is present only if standbys are wanted.
+    survival: Optional<Survival<'a>, { FLEETS.room(1) }>,
     /// Of the running plan with only what is forced.
     value_before: Option<f64>,
     was_broken: bool,
@@ -147,8 +149,9 @@ impl<'a> Optimizer<'a> {
         every_part: bool,
     ) -> usize {
         let parts = parts(asked, options, every_part);
-        let words =
-            Arena::measure(|arena| Optimizer::carve(arena, asked, options, parts, &mut [], drop));
+        let words = Arena::measure(|arena| {
+            Optimizer::carve(arena, asked, options, parts).workspace.fill(arena, parts, &mut [])
+        });
         // The search and the simulator each have an evaluator, which a variant may make larger.
         let for_variant = (3 * usize::from(parts.variant) + asked.room.scenarios as usize)
             * Evaluator::variant_words(asked.template);
@@ -164,9 +167,9 @@ impl<'a> Optimizer<'a> {
         memory: &'a mut [u64],
         slots: &'a mut [ScenarioSlot<'a>],
     ) -> Result<Self, Error> {
-        let mut arena = Arena::new(memory);
-        let mut optimizer = Self::checked(&mut arena, asked, options, slots, |built| built)?;
-        optimizer.take_rest(&mut arena).map(|()| optimizer)
+        let (mut arena, parts) = (Arena::new(memory), checked_parts(asked, options, slots.len())?);
+        let mut optimizer = Self::carve(&mut arena, asked, options, parts);
+        optimizer.fill(&mut arena, parts, slots).map(|()| optimizer)
     }
 
     /// The same, built in `place`, because on a small stack a returned value's copies would count.
@@ -178,42 +181,42 @@ impl<'a> Optimizer<'a> {
         memory: &'a mut [u64],
         slots: &'a mut [ScenarioSlot<'a>],
     ) -> Result<&'a mut Self, Error> {
-        let mut arena = Arena::new(memory);
-        let optimizer =
-            Self::checked(&mut arena, asked, options, slots, |built| place.write(built))?;
-        optimizer.take_rest(&mut arena).map(|()| optimizer)
+        let (mut arena, parts) = (Arena::new(memory), checked_parts(asked, options, slots.len())?);
+        let optimizer = Self::carve_in(place, &mut arena, asked, options, parts);
+        optimizer.fill(&mut arena, parts, slots).map(|()| optimizer)
     }
 
-    #[inline(always)]
-    fn checked<T>(
-        arena: &mut Arena<'a>,
-        asked: &'a Requirements<'a>,
-        options: &Options,
-        slots: &'a mut [ScenarioSlot<'a>],
-        put: impl FnOnce(Self) -> T,
-    ) -> Result<T, Error> {
-        options.check(asked.template)?;
-        if slots.len() < asked.scenario_count() {
-            return Err(Error::TooMany { what: "scenarios", limit: slots.len() as u32 });
-        }
-        Self::carve(arena, asked, options, parts(asked, options, false), slots, put)
-    }
-
-    fn take_rest(&mut self, arena: &mut Arena<'a>) -> Result<(), Error> {
-        arena.check()?;
-        self.workspace.take_rest(arena)
-    }
-
-    /// `put` gets it before it is wrapped in a result, which would take another copy.
-    #[inline(always)]
-    fn carve<T>(
+    #[inline(never)]
+    fn carve_in(
+        place: &'a mut MaybeUninit<Self>,
         arena: &mut Arena<'a>,
         asked: &'a Requirements<'a>,
         options: &Options,
         parts: Parts,
+    ) -> &'a mut Self {
+        place.write(Self::carve(arena, asked, options, parts))
+    }
+
+    /// Gives the workspace its parts, and all memory that is left.
+    fn fill(
+        &mut self,
+        arena: &mut Arena<'a>,
+        parts: Parts,
         slots: &'a mut [ScenarioSlot<'a>],
-        put: impl FnOnce(Self) -> T,
-    ) -> Result<T, Error> {
+    ) -> Result<(), Error> {
+        self.workspace.fill(arena, parts, slots)?;
+        arena.check()?;
+        self.workspace.take_rest(arena)
+    }
+
+    /// Its workspace is still empty.
+    #[inline(always)]
+    fn carve(
+        arena: &mut Arena<'a>,
+        asked: &'a Requirements<'a>,
+        options: &Options,
+        parts: Parts,
+    ) -> Self {
         let template = asked.template;
         let plans = counts::plans_if_few(asked).filter(|_| parts.objective);
         let finalists = match (asked.aim.goal.tail(), plans) {
@@ -221,7 +224,7 @@ impl<'a> Optimizer<'a> {
             (_, Some(plans)) if parts.every_term || plans <= MAX_SIMULATED as u64 => MAX_SIMULATED,
             _ => PERCENTILE_FINALISTS,
         };
-        Ok(put(Self {
+        Self {
             asked,
             options: *options,
             is_plain: !parts.objective,
@@ -243,8 +246,8 @@ impl<'a> Optimizer<'a> {
             best: Incumbent::carve(arena, asked),
             best_pursuit: Pursuit::Goal,
             kept: Incumbent::carve(arena, asked),
-            survival: Survival::carve(arena, asked),
-            workspace: Workspace::carve(arena, asked, parts, slots)?,
+            survival: Optional::new(asked.survives(), || Survival::carve(arena, asked)),
+            workspace: Workspace::empty(asked),
             value_before: None,
             was_broken: false,
             lower_bound: 0,
@@ -255,7 +258,7 @@ impl<'a> Optimizer<'a> {
             clock: 0.0,
             pass_began: 0.0,
             is_stopped: false,
-        }))
+        }
     }
 
     /// Keeps replicas of a plain problem where they are, even where they may not be. The others have
@@ -284,7 +287,14 @@ impl<'a> Optimizer<'a> {
         Ok(if self.stage == Stage::Done { Step::Done } else { Step::Running })
     }
 
+    #[inline(always)]
     fn step_pass(&mut self, budget: u64) -> Result<(), Error> {
+        if self.advance_pass(budget)? == Step::Done { self.end_pass() } else { Ok(()) }
+    }
+
+    /// It is done once the result of the pass is due to be taken in.
+    #[inline(never)]
+    fn advance_pass(&mut self, budget: u64) -> Result<Step, Error> {
         let Self { pass, task, .. } = self;
         pass.hurry(
             (self.clock - self.pass_began) / (task.time_share * (1.0 - self.pass_began)).max(1e-6),
@@ -300,15 +310,16 @@ impl<'a> Optimizer<'a> {
             )
         });
         match step {
-            Ok(Step::Running) => Ok(()),
+            Ok(Step::Running) => Ok(Step::Running),
             // Taking in the result is a piece of its own.
-            Ok(Step::Done) if !was_done => Ok(()),
+            Ok(Step::Done) if !was_done => Ok(Step::Running),
             Err(error) if self.pass.is_searching() => Err(error),
             // A finalist with more messages in flight than there is room for is left to the closed form.
-            _ => self.end_pass(),
+            _ => Ok(Step::Done),
         }
     }
 
+    #[inline(never)]
     fn begin_next_pass(&mut self) -> Result<(), Error> {
         if self.stage == Stage::Start && !self.is_plain {
             self.find_quick_bounds();
@@ -378,6 +389,7 @@ impl<'a> Optimizer<'a> {
     }
 
     /// Takes in the result of the pass in hand.
+    #[inline(never)]
     fn end_pass(&mut self) -> Result<(), Error> {
         (self.is_in_pass, self.evaluations) = (false, self.evaluations + self.pass.evaluations());
         if self.asked.survives() && self.stage == Stage::Survive {
@@ -463,7 +475,7 @@ impl<'a> Optimizer<'a> {
             1.0
         };
         self.clock = self.clock.max((fraction / share).min(1.0));
-        self.survival.clock = fraction.min(1.0);
+        self.survival.iter_mut().for_each(|survival| survival.clock = fraction.min(1.0));
     }
 
     /// Ends the searching with the best plan so far. If there is none yet, it first builds a quick one.
@@ -564,6 +576,14 @@ fn reranks_by_mean(asked: &Requirements, options: &Options) -> bool {
         && !asked.has_ranges()
         && !asked.is_running
         && options.reranks(asked.template)
+}
+
+fn checked_parts(asked: &Requirements, options: &Options, slots: usize) -> Result<Parts, Error> {
+    options.check(asked.template)?;
+    if slots < asked.scenario_count() {
+        return Err(Error::TooMany { what: "scenarios", limit: slots as u32 });
+    }
+    Ok(parts(asked, options, false))
 }
 
 fn parts(asked: &Requirements, options: &Options, every_part: bool) -> Parts {

@@ -52,7 +52,7 @@ impl Optimizer<'_> {
         }
         let (asked, graph) = (self.asked, &self.asked.template.graph);
         // Under these, other counts give the operators other shares of the latency.
-        let shares_vary = graph.ops.iter().any(|op| op.window > 0)
+        let shares_vary = graph.ops.iter().any(|op| op.window() > 0)
             || graph.edges.iter().any(|edge| edge.grouping() == Grouping::All);
         (self.lower_bound, self.is_hopeless) = self.workspace.with_template(|space| {
             space.find_movable();

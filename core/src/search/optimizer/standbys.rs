@@ -41,7 +41,7 @@ impl Optimizer<'_> {
         if !is_loaded {
             self.load_trial();
         }
-        let (asked, survival) = (self.asked, &mut self.survival);
+        let (asked, survival) = (self.asked, &mut *self.survival);
         let is_settled = self.workspace.bind(|space, _| {
             space.evaluator.effort += 1;
             let (graph, standby) = (&space.problem().graph, &mut *survival.trial.standby);
@@ -102,7 +102,7 @@ impl Optimizer<'_> {
         loss: usize,
         was_thorough: bool,
     ) -> Result<(), Error> {
-        let (asked, survival) = (self.asked, &mut self.survival);
+        let (asked, survival) = (self.asked, &mut *self.survival);
         let (score, placement) = self.pass.winner().ok_or(Error::Unknown(Item::Options))?;
         let is_settled = score.is_feasible() || self.pass.is_exhausted();
         // Only the first plan gets second tries, and only while none has failed.
@@ -122,7 +122,7 @@ impl Optimizer<'_> {
 
     /// Notes the nodes that a standby needs, and goes on to the next loss. The space must have the plan.
     fn note_standby(&mut self, loss: usize, holds: bool) {
-        let (asked, survival) = (self.asked, &mut self.survival);
+        let (asked, survival) = (self.asked, &mut *self.survival);
         self.workspace.bind(|space, _| {
             let is_deployed =
                 |&replica: &usize| !space.problem().graph.op_of(replica).is_external();

@@ -105,7 +105,6 @@ pub(super) struct Survival<'a> {
 
 impl<'a> Survival<'a> {
     pub fn carve(arena: &mut Arena<'a>, asked: &Requirements) -> Self {
-        let wanted = |count: usize| if asked.survives() { count } else { 0 };
         Self {
             source: Source::Nothing,
             work: Work::Propose,
@@ -113,8 +112,8 @@ impl<'a> Survival<'a> {
             unmended: 0,
             best_unmended: u32::MAX,
             losses_left: 0,
-            marks: arena.take(wanted(asked.template.node_count())),
-            homes: arena.take(wanted(asked.template.replica_count())),
+            marks: arena.take(asked.template.node_count()),
+            homes: arena.take(asked.template.replica_count()),
             floor: Score::WORST,
             has_gained_this_round: false,
             is_exact: true,
@@ -258,7 +257,7 @@ impl Optimizer<'_> {
             matches!(self.survival.source, Source::Enumerate { closed } if closed > 0);
         self.weigh_trial(|marks| is_set_given && marks & CLOSED == 0);
         self.survival.mark(NEEDED, |_, _| false);
-        let (asked, survival) = (self.asked, &mut self.survival);
+        let (asked, survival) = (self.asked, &mut *self.survival);
         self.workspace.bind(|space, _| {
             space.evaluator.nodes_in_use().for_each(|node| survival.marks[node] |= NEEDED)
         });
@@ -282,7 +281,7 @@ impl Optimizer<'_> {
             (self.survival.trial.merit.score, self.best.merit.percentile_ms);
         self.weigh_trial(|marks| marks & NEEDED != 0);
         let is_best = self.survival.is_first() || self.beats_best(self.survival.trial.merit.score);
-        let (survival, effort) = (&mut self.survival, self.workspace.effort());
+        let (survival, effort) = (&mut *self.survival, self.workspace.effort());
         survival.work = Work::Propose;
         if survival.is_first() {
             (survival.floor, survival.trial.merit.percentile_ms) = (alone, percentile_ms);
@@ -336,7 +335,7 @@ impl Optimizer<'_> {
 
     /// Tries the best plan so far or the running one, with the standbys that it is known to have.
     fn try_known(&mut self, source: Source) -> Result<(), Error> {
-        let (asked, survival) = (self.asked, &mut self.survival);
+        let (asked, survival) = (self.asked, &mut *self.survival);
         survival.trial.copy_from(if source == Source::Best { &self.best } else { &self.kept });
         let counts = survival.trial.layout.counts.iter().enumerate();
         let known =
@@ -464,7 +463,7 @@ impl Optimizer<'_> {
     }
 
     fn begin_enumeration(&mut self) -> Result<(), Error> {
-        let (asked, survival) = (self.asked, &mut self.survival);
+        let (asked, survival) = (self.asked, &mut *self.survival);
         (survival.source, survival.is_exact) = (Source::Enumerate { closed: 0 }, true);
         survival.effort += EFFORT_FOR_ALL;
         let layout = &mut survival.trial.layout;
@@ -477,7 +476,7 @@ impl Optimizer<'_> {
 
     /// Goes on to the next set of spare nodes for the plan on trial, or else to the next plan.
     fn try_next_of_all(&mut self, closed: u32) -> Result<Step, Error> {
-        let (asked, survival) = (self.asked, &mut self.survival);
+        let (asked, survival) = (self.asked, &mut *self.survival);
         // With all nodes open, a plan that failed or was given up can gain nothing from fewer.
         let is_hopeful = closed > 0
             || survival.unmended == 0
@@ -498,7 +497,7 @@ impl Optimizer<'_> {
             }
             spare += u32::from(is_spare);
         }
-        let survival = &mut self.survival;
+        let survival = &mut *self.survival;
         survival.is_exact &= !is_hopeful || spare <= MAX_SPARE_NODES;
         if is_hopeful && next < 1 << spare.min(MAX_SPARE_NODES) {
             survival.source = Source::Enumerate { closed: next };

@@ -51,7 +51,7 @@ pub(super) fn neighbours<'g>(
         let edge = graph.edge(stream);
         if op.is_simple() {
             return (
-                usize::from(edge.first_sender ^ edge.first_receiver) ^ replica,
+                usize::from(edge.first_sender() ^ edge.first_receiver()) ^ replica,
                 edge,
                 edge.share,
             );
