@@ -33,6 +33,10 @@ pub(super) struct Annealer<'a> {
     per_share: f32,
     /// As [`Space::is_plain`]. Then the objective has no say in a move until it is made.
     is_plain: bool,
+    /// Timing everything that shares a queue with a moved replica takes half of a move's time. A search
+    /// that is pressed does without that while its placement is broken anyway, and no less than the best.
+    pub is_pressed: bool,
+    least_penalty: f32,
 }
 
 impl<'a> Annealer<'a> {
@@ -55,6 +59,8 @@ impl<'a> Annealer<'a> {
             energy: Energy::default(),
             per_share: 0.0,
             is_plain: true,
+            is_pressed: false,
+            least_penalty: 0.0,
         }
     }
 
@@ -64,6 +70,7 @@ impl<'a> Annealer<'a> {
         self.best.copy_from_slice(space.evaluator.at);
         self.best_score = space.true_score();
         (self.energy, self.is_plain) = (space.energy(Depth::Full), space.is_plain());
+        self.least_penalty = self.energy.penalty;
         let ops = &space.problem().graph.ops;
         let shares = ops.iter().map(|op| fixed::real(op.share)).sum::<f32>();
         self.per_share = if space.is_above_cost() { ops.len() as f32 / shares } else { 0.0 };
@@ -162,8 +169,13 @@ impl<'a> Annealer<'a> {
         let before = space.evaluator.score();
         space.apply(shifts, true);
         let mut energy = space.energy(Depth::Without);
+        let mut is_exact = true;
         for depth in [Depth::Moved, Depth::Full] {
-            if !self.is_plain && energy.above(&self.energy, self.price) <= allowance {
+            is_exact = !(self.is_pressed
+                && self.least_penalty > 0.0
+                && depth == Depth::Full
+                && energy.penalty >= self.least_penalty);
+            if is_exact && !self.is_plain && energy.above(&self.energy, self.price) <= allowance {
                 energy = space.energy(depth);
             }
         }
@@ -175,6 +187,10 @@ impl<'a> Annealer<'a> {
         }
         self.energy = energy;
         shifts.iter().for_each(|shift| self.moved.push(shift.replica.into()));
+        if !is_exact {
+            return;
+        }
+        self.least_penalty = self.least_penalty.min(energy.penalty);
         let score = if self.is_plain { space.evaluator.score() } else { space.score() };
         if score < self.best_score {
             self.best_score = score;

@@ -40,6 +40,8 @@ pub(super) struct Budget {
     /// As [`EFFORT_PER_MOVE`]. It binds only where moves are dear, and never if the caller gives their number.
     effort: [f32; 2],
     short: Option<Short>,
+    /// As in the [brief](super::Brief).
+    pub is_pressed: bool,
     /// The fraction of the time that has passed.
     pub clock: f32,
 }
@@ -54,8 +56,8 @@ impl Budget {
     }
 
     /// A budget that is yet to be allotted.
-    pub fn of(short: Option<Short>) -> Self {
-        Self { short, ..Self::default() }
+    pub fn of(short: Option<Short>, is_pressed: bool) -> Self {
+        Self { short, is_pressed, ..Self::default() }
     }
 
     /// Sets how many islands and runs there are, and their lengths.
@@ -74,6 +76,8 @@ impl Budget {
         let starts = 1 + u32::from(problem.network.has_site_links() && !space.warm);
         let islands = match evaluations {
             _ if self.short.is_some() => starts.into(),
+            // One run that has time to cool finds a way in more often than two that do not.
+            _ if self.is_pressed => 1,
             u64::MAX => options.lanes.max(starts).into(),
             _ => (evaluations / (runs * run)).clamp(2, 64),
         };

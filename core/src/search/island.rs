@@ -289,6 +289,7 @@ impl<'a> Island<'a> {
             objective.begin_run(&mut space.evaluator, self.scale);
         }
         self.annealer.restart(space);
+        self.annealer.is_pressed = budget.is_pressed;
         self.annealer.price = 4.0 * self.scale;
         let start_progress = self.island_progress(space, budget);
         let start_temperature =

@@ -91,6 +91,8 @@ enum Phase {
 pub(crate) struct Brief {
     /// Its length, if the pass is one of several short ones.
     pub short: Option<Short>,
+    /// Whether it has only a moment to fit a few replicas in among many that are frozen.
+    pub is_pressed: bool,
     pub statistic: Statistic,
     /// The trials of all passes draw the same messages, so that their results can be compared.
     pub trial_seed: u64,
@@ -223,7 +225,7 @@ impl<'a> Pass<'a> {
         }
         (self.exhaustive, self.reranking) =
             (None, Reranking::new(brief.statistic, brief.trial_seed));
-        (self.budget, self.phase) = (Budget::of(brief.short), Phase::Begin);
+        (self.budget, self.phase) = (Budget::of(brief.short, brief.is_pressed), Phase::Begin);
         (self.is_exhausted, self.is_seeded) = (false, false);
     }
 

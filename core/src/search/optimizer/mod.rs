@@ -385,7 +385,16 @@ impl<'a> Optimizer<'a> {
             && self.stage != Stage::Survive
             || is_long && reranks_by_mean(asked, &self.options);
         let statistic = percentile.unwrap_or_default();
-        (options, Brief { short: self.task.short, statistic, trial_seed: self.options.seed })
+        // The clock stays at zero unless the caller has a time limit.
+        let is_pressed = is_long
+            && self.clock > 0.0
+            && options.lanes == 1
+            && asked.is_running
+            && asked.is_all_frozen();
+        (
+            options,
+            Brief { short: self.task.short, is_pressed, statistic, trial_seed: self.options.seed },
+        )
     }
 
     /// Takes in the result of the pass in hand.

@@ -111,7 +111,9 @@ fn every_terms_counters_equal_a_recount_after_any_moves() {
         };
         let asked = leaked(asked);
         let mut both = [0; 2].map(|_| memory(1 << 16)).map(|memory| {
-            Workspace::carve(&mut Arena::new(memory), asked, parts, slots(asked)).unwrap()
+            let mut workspace = Workspace::empty(asked);
+            workspace.fill(&mut Arena::new(memory), parts, slots(asked)).unwrap();
+            workspace
         });
         let counts: Vec<_> = asked.ranges().map(|range| pick(rng, &range)).collect();
         for workspace in &mut both {
