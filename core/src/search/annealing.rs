@@ -33,10 +33,9 @@ pub(super) struct Annealer<'a> {
     per_share: f32,
     /// As [`Space::is_plain`]. Then the objective has no say in a move until it is made.
     is_plain: bool,
-    /// Timing everything that shares a queue with a moved replica takes half of a move's time. A search
-    /// that is pressed does without that while its placement is broken anyway, and no less than the best.
+    /// Timing everything that shares a queue with a moved replica takes half of a move's time. While its
+    /// placement is broken anyway, a search that is pressed does that only when it adjusts its prices.
     pub is_pressed: bool,
-    least_penalty: f32,
 }
 
 impl<'a> Annealer<'a> {
@@ -60,7 +59,6 @@ impl<'a> Annealer<'a> {
             per_share: 0.0,
             is_plain: true,
             is_pressed: false,
-            least_penalty: 0.0,
         }
     }
 
@@ -70,7 +68,6 @@ impl<'a> Annealer<'a> {
         self.best.copy_from_slice(space.evaluator.at);
         self.best_score = space.true_score();
         (self.energy, self.is_plain) = (space.energy(Depth::Full), space.is_plain());
-        self.least_penalty = self.energy.penalty;
         let ops = &space.problem().graph.ops;
         let shares = ops.iter().map(|op| fixed::real(op.share)).sum::<f32>();
         self.per_share = if space.is_above_cost() { ops.len() as f32 / shares } else { 0.0 };
@@ -83,6 +80,9 @@ impl<'a> Annealer<'a> {
         if let Some(objective) = space.objective.as_mut().filter(|_| !self.is_plain) {
             objective.adjust_prices();
             self.energy = space.energy(Depth::Full);
+            if self.is_pressed {
+                self.keep_if_best(space);
+            }
         }
     }
 
@@ -169,13 +169,12 @@ impl<'a> Annealer<'a> {
         let before = space.evaluator.score();
         space.apply(shifts, true);
         let mut energy = space.energy(Depth::Without);
-        let mut is_exact = true;
+        let is_rough = |energy: &Energy| {
+            self.is_pressed && !self.is_plain && self.energy.penalty.min(energy.penalty) > 0.0
+        };
         for depth in [Depth::Moved, Depth::Full] {
-            is_exact = !(self.is_pressed
-                && self.least_penalty > 0.0
-                && depth == Depth::Full
-                && energy.penalty >= self.least_penalty);
-            if is_exact && !self.is_plain && energy.above(&self.energy, self.price) <= allowance {
+            let is_wanted = !self.is_plain && (depth == Depth::Moved || !is_rough(&energy));
+            if is_wanted && energy.above(&self.energy, self.price) <= allowance {
                 energy = space.energy(depth);
             }
         }
@@ -185,12 +184,16 @@ impl<'a> Annealer<'a> {
             assert_eq!(space.evaluator.score(), before, "undoing a move restores every total");
             return;
         }
+        let is_exact = !is_rough(&energy);
         self.energy = energy;
         shifts.iter().for_each(|shift| self.moved.push(shift.replica.into()));
-        if !is_exact {
-            return;
+        if is_exact {
+            self.keep_if_best(space);
         }
-        self.least_penalty = self.least_penalty.min(energy.penalty);
+    }
+
+    #[cfg_attr(not(target_os = "none"), inline(always))]
+    fn keep_if_best(&mut self, space: &mut Space) {
         let score = if self.is_plain { space.evaluator.score() } else { space.score() };
         if score < self.best_score {
             self.best_score = score;

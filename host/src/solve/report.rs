@@ -334,7 +334,13 @@ impl plan::Usage {
 }
 
 fn shortage(usage: &core::Usage, named: &plan::Usage, headroom: f64) -> String {
-    let [needed, available] = [named.needed, usage.available].map(readable);
+    // Two figures that differ must not read as the same.
+    let [needed, available] = match [named.needed, usage.available].map(readable) {
+        [one, other] if one == other => {
+            [named.needed, usage.available].map(|exact| (exact * 1e4).round() / 1e4)
+        }
+        plain => plain,
+    };
     let replicas_are =
         if needed == 1.0 { "1 replica is".into() } else { format!("{needed} replicas are") };
     let other = named.other.as_deref().unwrap_or_default();

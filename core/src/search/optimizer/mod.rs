@@ -386,11 +386,8 @@ impl<'a> Optimizer<'a> {
             || is_long && reranks_by_mean(asked, &self.options);
         let statistic = percentile.unwrap_or_default();
         // The clock stays at zero unless the caller has a time limit.
-        let is_pressed = is_long
-            && self.clock > 0.0
-            && options.lanes == 1
-            && asked.is_running
-            && asked.is_all_frozen();
+        let is_pressed =
+            self.clock > 0.0 && options.lanes == 1 && asked.is_running && asked.is_all_frozen();
         (
             options,
             Brief { short: self.task.short, is_pressed, statistic, trial_seed: self.options.seed },
