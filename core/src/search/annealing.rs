@@ -3,6 +3,7 @@
 //! meets is kept apart.
 
 use super::moves::Move;
+use super::options::HAS_TABLES;
 use super::space::Space;
 use crate::arena::Arena;
 use crate::eval::{Depth, Energy, Score, Shift};
@@ -80,7 +81,7 @@ impl<'a> Annealer<'a> {
         if let Some(objective) = space.objective.as_mut().filter(|_| !self.is_plain) {
             objective.adjust_prices();
             self.energy = space.energy(Depth::Full);
-            if self.is_pressed {
+            if HAS_TABLES && self.is_pressed {
                 self.keep_if_best(space);
             }
         }
@@ -170,7 +171,10 @@ impl<'a> Annealer<'a> {
         space.apply(shifts, true);
         let mut energy = space.energy(Depth::Without);
         let is_rough = |energy: &Energy| {
-            self.is_pressed && !self.is_plain && self.energy.penalty.min(energy.penalty) > 0.0
+            HAS_TABLES
+                && self.is_pressed
+                && !self.is_plain
+                && self.energy.penalty.min(energy.penalty) > 0.0
         };
         for depth in [Depth::Moved, Depth::Full] {
             let is_wanted = !self.is_plain && (depth == Depth::Moved || !is_rough(&energy));
@@ -192,7 +196,7 @@ impl<'a> Annealer<'a> {
         }
     }
 
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     fn keep_if_best(&mut self, space: &mut Space) {
         let score = if self.is_plain { space.evaluator.score() } else { space.score() };
         if score < self.best_score {

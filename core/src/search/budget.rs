@@ -1,6 +1,6 @@
 //! How much searching is allowed, and how it is cut up.
 
-use super::options::Options;
+use super::options::{HAS_TABLES, Options};
 use super::space::Space;
 use core::num::NonZeroU32;
 
@@ -75,9 +75,9 @@ impl Budget {
         });
         let starts = 1 + u32::from(problem.network.has_site_links() && !space.warm);
         let islands = match evaluations {
-            _ if self.short.is_some() => starts.into(),
             // One run that has time to cool finds a way in more often than two that do not.
-            _ if self.is_pressed => 1,
+            _ if HAS_TABLES && self.is_pressed => 1,
+            _ if self.short.is_some() => starts.into(),
             u64::MAX => options.lanes.max(starts).into(),
             _ => (evaluations / (runs * run)).clamp(2, 64),
         };

@@ -289,13 +289,11 @@ impl<'a> Island<'a> {
             objective.begin_run(&mut space.evaluator, self.scale);
         }
         self.annealer.restart(space);
-        self.annealer.is_pressed = budget.is_pressed;
+        self.annealer.is_pressed = HAS_TABLES && budget.is_pressed;
         self.annealer.price = 4.0 * self.scale;
         let start_progress = self.island_progress(space, budget);
-        // With one run only, a cool start from a plan that is broken would stay near that plan.
-        let is_stuck = budget.is_pressed && !self.annealer.best_score.is_feasible();
         let start_temperature =
-            match space.is_above_cost() && (space.warm || self.is_refined[origin] && !is_stuck) {
+            match space.is_above_cost() && (space.warm || self.is_refined[origin]) {
                 true => STARTS[0],
                 false => {
                     STARTS[usize::from(self.annealer.candidate.shared_nodes)

@@ -91,7 +91,8 @@ enum Phase {
 pub(crate) struct Brief {
     /// Its length, if the pass is one of several short ones.
     pub short: Option<Short>,
-    /// Whether it has only a moment to fit a few replicas in among many that are frozen.
+    /// Whether it has only a moment to fit a few replicas in among many that are frozen. A build without
+    /// tables leaves out the code for that.
     pub is_pressed: bool,
     pub statistic: Statistic,
     /// The trials of all passes draw the same messages, so that their results can be compared.

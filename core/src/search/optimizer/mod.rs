@@ -20,7 +20,7 @@ use super::reranking::Statistic;
 use super::{Algorithm, Brief, Layout, Options, Pass, Space, Tools, Verdict};
 use crate::arena::Arena;
 use crate::eval::{Evaluator, Figures, Pursuit, ScenarioSlot, Score};
-use crate::features::{FLEETS, Optional};
+use crate::features::{FLEETS, Optional, TABLES};
 use crate::model::{Goal, Requirements, Variant};
 use crate::sim::Simulator;
 use crate::{Error, NodeId, Step, fixed};
@@ -363,6 +363,17 @@ impl<'a> Optimizer<'a> {
         Ok(())
     }
 
+    /// As in the [`Brief`]. The clock stays at zero unless the caller has a time limit.
+    fn is_pressed(&self) -> bool {
+        let asked = self.asked;
+        TABLES.is_on
+            && self.clock > 0.0
+            && self.options.lanes == 1
+            && asked.is_running
+            && asked.is_all_frozen()
+            && !asked.has_ranges()
+    }
+
     /// The options and the brief for the task in hand.
     fn instructions(&self) -> (Options, Brief) {
         let (asked, mut options) = (self.asked, self.options);
@@ -385,9 +396,7 @@ impl<'a> Optimizer<'a> {
             && self.stage != Stage::Survive
             || is_long && reranks_by_mean(asked, &self.options);
         let statistic = percentile.unwrap_or_default();
-        // The clock stays at zero unless the caller has a time limit.
-        let is_pressed =
-            self.clock > 0.0 && options.lanes == 1 && asked.is_running && asked.is_all_frozen();
+        let is_pressed = self.is_pressed();
         (
             options,
             Brief { short: self.task.short, is_pressed, statistic, trial_seed: self.options.seed },

@@ -139,7 +139,9 @@ impl Optimizer<'_> {
             }
             Stage::Forced if self.options.anneals() && is_running && !is_feasible => {
                 self.set_counts(counts::forced);
-                Some(self.short_task(Start::Forced, Pursuit::Goal, FORCING, 8))
+                // Where nothing else may move, this pass is the whole search, and so gets all the time.
+                let (length, parts) = if self.is_pressed() { (SKETCHING, 1) } else { (FORCING, 8) };
+                Some(self.short_task(Start::Forced, Pursuit::Goal, length, parts))
             }
             Stage::RepairAll if PROOFS.is_on && repairs && !searches => {
                 Some(self.first_enumeration(Pursuit::Repair))
