@@ -58,8 +58,7 @@ impl Move {
     }
 
     /// Draws a move. Returns false if the draw came to nothing.
-    #[cfg_attr(target_os = "none", inline(never))]
-    #[cfg_attr(not(target_os = "none"), inline(always))]
+    #[inline(always)]
     pub fn propose(&mut self, space: &Space, rng: &mut Rng) -> bool {
         self.shifts.clear();
         // In turn, so that the streams and the neighbours of the next are in the cache.
