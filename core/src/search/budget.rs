@@ -35,8 +35,9 @@ impl Short {
 pub(super) struct Budget {
     pub evaluations: u64,
     pub islands: u32,
-    /// The moves for one run.
-    pub run: u64,
+    /// The moves for one run, which are at most 262 million. A wider field would outgrow
+    /// the workspaces that the first release promised to 32-bit programs.
+    pub run: u32,
     /// As [`EFFORT_PER_MOVE`]. It binds only where moves are dear, and never if the caller gives their number.
     effort: [f32; 2],
     short: Option<Short>,
@@ -96,7 +97,7 @@ impl Budget {
             };
             (all / islands) as f32
         });
-        *self = Self { evaluations, islands: islands as u32, run, effort, ..*self };
+        *self = Self { evaluations, islands: islands as u32, run: run as u32, effort, ..*self };
     }
 
     /// The effort for one island.
