@@ -34,6 +34,12 @@ final class Engine {
   /** Every topology is given the work of this many executors more than it has. */
   private static final int SMALLEST = 15;
 
+  /**
+   * After a search, each executor must still be seated in a worker and priced, often twice. That
+   * cannot be cut short, so the search leaves this much time for it.
+   */
+  private static final double SEATING_NS_EACH = 120_000;
+
   private final ProblemBuilder builder;
   private final Application application;
   private final Settings requirements;
@@ -65,10 +71,11 @@ final class Engine {
   private Settings limits() {
     double leftNs = Math.max(1e6, deadline - System.nanoTime());
     int executors = application.topology.getExecutors().size();
+    double unreservedNs = Math.max(1e6, leftNs - SEATING_NS_EACH * executors);
     return requirements
         .evaluations(Math.min(MAX_MOVES, MOVES_EACH * (SMALLEST + executors)))
         .events(EVENTS_EACH * (SMALLEST + executors / 10))
-        .timeLimit(Duration.ofNanos((long) (0.55 * leftNs)))
+        .timeLimit(Duration.ofNanos((long) (0.55 * unreservedNs)))
         .simulationTimeLimit(Duration.ofNanos((long) (0.15 * leftNs)));
   }
 

@@ -21,13 +21,21 @@ final class Packer {
     PIECE
   }
 
-  /** The worker is null for a new one. A seat is better if its {@code rank} sorts first. */
-  private record Seat(Supervisor supervisor, Layout.Worker worker, double[] rank) {}
+  /**
+   * The worker is null for a new one. A seat is better if its excesses over the limits sort first,
+   * or if those are equal and its preferences sort first.
+   */
+  private record Seat(
+      Supervisor supervisor, Layout.Worker worker, double[] excesses, double[] preferences) {
+    static final Comparator<Seat> BEST_FIRST =
+        Comparator.comparing(Seat::excesses, Arrays::compare)
+            .thenComparing(Seat::preferences, Arrays::compare);
+  }
 
   /** Limits that are given up whole if they cannot be kept, since half of them gains nothing. */
   private static final Set<Limit> ALL_OR_NOTHING = Set.of(Limit.WORKER, Limit.CPU, Limit.MEMORY);
 
-  private static final int LIMITS = Limit.values().length;
+  private static final double[] NO_EXCESS = new double[Limit.values().length];
   private static final int NEIGHBOURS_SAMPLED = 200;
 
   private final Rules rules;
@@ -173,35 +181,41 @@ final class Packer {
     private boolean breaksLimit(Seat seat, boolean memoryCounts) {
       return Arrays.stream(Limit.values())
           .filter(limit -> limit != Limit.ISOLATION && (limit != Limit.MEMORY || memoryCounts))
-          .anyMatch(limit -> seat.rank[limit.ordinal()] > 0);
+          .anyMatch(limit -> seat.excesses[limit.ordinal()] > 0);
     }
 
     private Seat best(Bundle bundle, Collection<Supervisor> choices, Level level) {
+      Wish wish = wishOf.get(bundle.executors.get(0));
       Seat best = null;
+      // Limits are slow to check, and only a preferred seat can beat one that keeps them all.
+      double[] toBeat = null;
       for (Supervisor supervisor : choices) {
         Layout.Room room = layout.room(supervisor);
         int seats = supervisor.isOpen ? room.workers.size() + Math.min(1, room.freeSlots()) : 0;
         for (int nth = 0; nth < seats; nth++) {
           Layout.Worker worker = nth < room.workers.size() ? room.workers.get(nth) : null;
-          double[] rank = rank(bundle, supervisor, worker, level);
-          if (best == null || Arrays.compare(rank, best.rank) < 0) {
-            best = new Seat(supervisor, worker, rank);
+          double[] preferences = preferences(bundle, wish, supervisor, worker, level);
+          if (toBeat != null && Arrays.compare(preferences, toBeat) >= 0) {
+            continue;
+          }
+          Seat seat =
+              new Seat(supervisor, worker, excesses(bundle, wish, supervisor, worker), preferences);
+          if (best == null || Seat.BEST_FIRST.compare(seat, best) < 0) {
+            best = seat;
+            toBeat = Arrays.equals(seat.excesses, NO_EXCESS) ? preferences : null;
           }
         }
       }
       return best;
     }
 
-    /**
-     * The excess over each limit, and then preferences, each only breaking the ties of those
-     * before.
-     */
-    private double[] rank(Bundle bundle, Supervisor supervisor, Layout.Worker worker, Level level) {
+    /** Each only breaks the ties of those before. */
+    private double[] preferences(
+        Bundle bundle, Wish wish, Supervisor supervisor, Layout.Worker worker, Level level) {
       Host host = supervisor.host;
       Layout.Room room = layout.room(supervisor);
-      Wish wish = wishOf.get(bundle.executors.get(0));
       double lacksMemory = Math.signum(Limit.MEMORY.excess(layout, bundle, supervisor, worker));
-      double[] preferences = {
+      return new double[] {
         wish.host == null || wish.host == host ? 0 : 1,
         // A worker that is joined restarts.
         worker != null && worker.slot != null ? 1 : 0,
@@ -218,14 +232,17 @@ final class Packer {
         distance(wish, host),
         -host.strength
       };
-      double[] rank = new double[LIMITS + preferences.length];
+    }
+
+    private double[] excesses(
+        Bundle bundle, Wish wish, Supervisor supervisor, Layout.Worker worker) {
+      double[] excesses = NO_EXCESS.clone();
       for (Limit limit : Limit.values()) {
         if (binds(limit, wish)) {
-          rank[limit.ordinal()] = limit.excess(layout, bundle, supervisor, worker);
+          excesses[limit.ordinal()] = limit.excess(layout, bundle, supervisor, worker);
         }
       }
-      System.arraycopy(preferences, 0, rank, LIMITS, preferences.length);
-      return rank;
+      return excesses;
     }
 
     /**
