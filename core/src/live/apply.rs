@@ -1,15 +1,16 @@
 //! Takes in the bytes of a whole problem, or of a change.
 //!
 //! A thing in the bytes is the one in the catalog that has its name, or for a connection, its ends. So
-//! whatever stays keeps its id and goes on running. The store's notes hold the id of each record meanwhile.
+//! whatever stays keeps its id and goes on running. Meanwhile the store's notes hold the id of each
+//! record that another may refer to.
 
 use super::export::translate;
-use super::kinds::{self, EDIT, FROZEN, NODE, OPERATOR, REMOVE, RUNNING, RUNTIME, STANDBY};
+use super::kinds::{self, EDIT, FROZEN, LINK, NODE, OPERATOR, REMOVE, RUNNING, RUNTIME, STANDBY};
 use super::numbering::Starts;
 use super::store::{Entry, View};
 use super::{Catalog, Cause, Id, NOTHING, RUNTIME_ID, Refusal};
 use crate::Error;
-use crate::wire::schema::{Section, operators};
+use crate::wire::schema::{Section, operators, runtime};
 use crate::wire::{Blob, Kind, Record, Value};
 
 /// The bytes that are being taken in.
@@ -23,11 +24,16 @@ fn edit_of(record: Record) -> u32 {
     record.get_skippable(EDIT).and_then(|edit| edit.whole().ok()).unwrap_or(0)
 }
 
+/// Whether other records may refer to those of a kind.
+fn is_noted(kind: u8) -> bool {
+    kinds::is_named(kind) || kind == LINK
+}
+
 impl<'b> Incoming<'b> {
-    /// The records of a section, each with the place of its note.
-    fn records(&self, section: Section) -> impl Iterator<Item = (Record<'b>, usize)> + use<'b> {
+    /// The records of a section, each with its index.
+    fn records(&self, section: Section) -> impl Iterator<Item = (Record<'b>, u32)> + use<'b> {
         let most = if kinds::only_id(section.tag).is_some() { 1 } else { usize::MAX };
-        self.blob.records(section).take(most).zip(self.starts.of(section.tag).start..)
+        self.blob.records(section).take(most).zip(0..)
     }
 
     fn id(&self, view: View, kind: u8, index: u32) -> Option<Id> {
@@ -55,7 +61,7 @@ impl Catalog<'_> {
             return Err(Error::WrongFormat.into());
         }
         let count_of = |kind| {
-            let section = kinds::ALL.iter().find(|section| section.tag == kind);
+            let section = kinds::ALL.iter().find(|section| section.tag == kind && is_noted(kind));
             section.map_or(0, |&section| blob.records(section).count() as u32)
         };
         let incoming = Incoming { blob: *blob, starts: Starts::new(&count_of) };
@@ -74,15 +80,21 @@ impl Catalog<'_> {
         }
         self.capacity.check_room(&counts)?;
         self.store.reserve_notes(incoming.starts.total())?;
-        // Things with names refer only to each other, and connections are known by their ends.
-        for is_named in [true, false] {
-            let sections = kinds::ALL.iter().filter(|one| kinds::is_named(one.tag) == is_named);
-            sections.clone().try_for_each(|&section| self.identify(incoming, section))?;
-            sections.clone().try_for_each(|&section| self.write(incoming, section))?;
+        // A link is known by its ends, which come before it in a file.
+        let sections = |noted| kinds::ALL.iter().filter(move |one| is_noted(one.tag) == noted);
+        for &section in sections(true) {
+            for (record, index) in incoming.records(section) {
+                let id = self.identify(incoming, section.tag, record)?;
+                self.store.set_note(incoming.starts.of(section.tag).start + index as usize, id);
+            }
+        }
+        // New things are written in the order of their ids, so that the store need not move them.
+        for noted in [true, false] {
+            sections(noted).try_for_each(|&section| self.write(incoming, section))?;
         }
         let (is_whole, mut next) = (incoming.blob.kind() == Kind::Problem, 0);
         while let Some(entry @ Entry { at, id, kind, .. }) = self.view().entry_at(next) {
-            next = entry.end();
+            next = entry.end;
             if is_whole
                 && entry.is_current()
                 && !entry.is_marked()
@@ -93,40 +105,42 @@ impl Catalog<'_> {
                 self.remove_dependents(id, kind);
             }
         }
-        if is_whole && incoming.starts.of(RUNTIME).is_empty() {
+        if is_whole && incoming.records(runtime::SECTION).next().is_none() {
             self.put((RUNTIME_ID, RUNTIME), &|_, _| Ok(()))?;
         }
         self.capacity.check_room(&self.store.counts)?;
         if is_whole { Ok(self.take_running(incoming)?) } else { Ok(()) }
     }
 
-    /// Notes the id of each record of a section, and removes the things that it says to.
-    fn identify(&mut self, incoming: &Incoming, section: Section) -> Result<(), Refusal> {
-        for (record, note) in
-            incoming.records(section).filter(|_| kinds::only_id(section.tag).is_none())
-        {
-            let known = incoming.counterpart(self.view(), section.tag, record);
-            let id = match (known.map(|entry| (entry.at, entry.id)), edit_of(record)) {
-                (Some((at, id)), edit) => {
-                    if edit == REMOVE {
-                        self.store.retire(at)
-                    } else {
-                        self.store.mark(at)
-                    }
-                    id
-                }
-                (None, 0) => self.new_id()?,
-                (None, _) => return Err(Cause::ForeignChange.about(NOTHING)),
-            };
-            self.store.set_note(note, id);
+    /// The id of a record's thing. If the record says to remove that, it is removed.
+    fn identify(&mut self, incoming: &Incoming, kind: u8, record: Record) -> Result<Id, Refusal> {
+        if let Some(id) = kinds::only_id(kind) {
+            return Ok(id);
         }
-        Ok(())
+        let Some(Entry { at, id, .. }) = incoming.counterpart(self.view(), kind, record) else {
+            let is_new = edit_of(record) == 0;
+            return if is_new {
+                Ok(self.new_id()?)
+            } else {
+                Err(Cause::ForeignChange.about(NOTHING))
+            };
+        };
+        if edit_of(record) == REMOVE {
+            self.store.retire(at)
+        } else {
+            self.store.mark(at)
+        }
+        Ok(id)
     }
 
     fn write(&mut self, incoming: &Incoming, section: Section) -> Result<(), Refusal> {
         let kind = section.tag;
-        for (record, note) in incoming.records(section).filter(|one| edit_of(one.0) == 0) {
-            let id = kinds::only_id(kind).or(self.view().note(note)).unwrap_or(NOTHING);
+        for (record, index) in incoming.records(section) {
+            let noted = incoming.id(self.view(), kind, index);
+            let id = noted.map_or_else(|| self.identify(incoming, kind, record), Ok)?;
+            if edit_of(record) != 0 {
+                continue;
+            }
             let name = if let Some(Value::Text(name)) = record.get(0) { Some(name) } else { None };
             if let Some(other) =
                 name.and_then(|name| self.find(kind.into(), name)).filter(|&other| other != id)
@@ -159,7 +173,7 @@ impl Catalog<'_> {
         self.running.clear();
         let view = self.store.view();
         let node = |counted: Option<u32>| incoming.id(view, NODE, counted?.checked_sub(1)?);
-        for ((record, _), index) in incoming.records(operators::SECTION).zip(0..) {
+        for (record, index) in incoming.records(operators::SECTION) {
             let (mut running, mut standby) = (nodes(record, RUNNING), nodes(record, STANDBY));
             let next =
                 &mut || [running.next(), standby.next()].map(|one| node(one).unwrap_or(NOTHING));

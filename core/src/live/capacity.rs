@@ -3,7 +3,7 @@
 use super::kinds::{
     self, APPLICATION, FACTOR, LINK, NODE, OPERATOR, RESOURCE, SCENARIO, SITE, STREAM, TAG,
 };
-use super::store::HEADER;
+use super::store::MAX_HEADER;
 use crate::model::{MAX_APPLICATIONS, MAX_RESOURCES, MAX_SCENARIOS};
 use crate::wire::schema::{operators, streams};
 use crate::wire::{Blob, Record, Value};
@@ -131,7 +131,7 @@ impl Capacity {
                 counts.add(section.tag, record, 1);
                 // An id can take five times the bytes of an index.
                 let ids = record.fields().map(|(_, value)| value.list().map_or(1, Iterator::count));
-                let length = HEADER + 4 + record.0.len() + 4 * ids.sum::<usize>();
+                let length = MAX_HEADER + 4 + record.0.len() + 4 * ids.sum::<usize>();
                 bytes = bytes.saturating_add((2 * length).try_into().unwrap_or(u32::MAX));
             }
         }

@@ -184,7 +184,7 @@ impl<'a> Catalog<'a> {
     pub(super) fn remove_dependents(&mut self, owner: Id, owner_kind: u8) {
         let mut next = 0;
         while let Some(entry @ Entry { at, id, kind, record, .. }) = self.view().entry_at(next) {
-            next = entry.end();
+            next = entry.end;
             let is_owned = || kinds::owners(kind, record).any(|(.., id)| id == owner);
             if kinds::may_own(owner_kind, kind) && entry.is_current() && is_owned() {
                 self.store.retire(at);

@@ -34,7 +34,7 @@ impl Catalog<'_> {
         crate::features::CHANGES.require(true)?;
         let mut next = 0;
         while let Some(entry) = self.view().entry_at(next) {
-            next = entry.end();
+            next = entry.end;
             if is_edited(self.view(), &entry) {
                 self.include(entry.at);
             }
@@ -54,7 +54,7 @@ impl Catalog<'_> {
         self.store.mark(at);
         let mut next = 0;
         while let Some((entry, other)) = self.view().entry_at(at).zip(self.view().entry_at(next)) {
-            next = other.end();
+            next = other.end;
             if other.is_current() && !other.is_marked() && calls_for(&entry, &other) {
                 let (is_leaf, at) =
                     (entry.kind == other.kind || kinds::is_named(other.kind), other.at);

@@ -48,8 +48,8 @@ impl Catalog<'_> {
         is_wanted: &dyn Fn(&Entry) -> bool,
         fields: &dyn Fn(&mut Pen, Entry) -> Result<(), Cause>,
     ) -> Result<(), Refusal> {
-        let present =
-            self.view().versions().fold(0u32, |all, entry| all | 1 << kinds::slot(entry.kind));
+        let wanted = self.view().versions().filter(is_wanted);
+        let present = wanted.fold(0u32, |all, entry| all | 1 << kinds::slot(entry.kind));
         for section in kinds::ALL.iter().filter(|one| present >> kinds::slot(one.tag) & 1 == 1) {
             pen.section(section.tag, &mut |pen| {
                 for entry in
@@ -64,16 +64,20 @@ impl Catalog<'_> {
         Ok(())
     }
 
-    /// Writes the sections for the engine. It is told of applications only if it is to choose among them.
+    /// Writes the sections of the kinds that have their turn, for the engine. That is told of applications
+    /// only if it is to choose among them.
     /// A speed of zero becomes 1, and it is for the caller to take all room from that limit.
     pub(super) fn write_for_engine(
         &self,
         pen: &mut Pen,
         numbering: &Numbering,
+        has_turn: &dyn Fn(u8) -> bool,
     ) -> Result<(), Refusal> {
         let ranks = |entry: Entry| entry.record.get(applications::PRIORITY).is_some();
         let admits = self.view().things(APPLICATION).any(ranks);
-        let is_wanted = |entry: &Entry| entry.is_current() && (admits || entry.kind != APPLICATION);
+        let is_wanted = |entry: &Entry| {
+            has_turn(entry.kind) && entry.is_current() && (admits || entry.kind != APPLICATION)
+        };
         self.write_sections(pen, &is_wanted, &|pen, Entry { kind, record, .. }| {
             let renumber = |kind, id| Ok(numbering.index(kind, id));
             translate(pen, (kind, record), &renumber, &|key, value| match value {

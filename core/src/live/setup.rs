@@ -17,13 +17,21 @@ use core::mem::{MaybeUninit, take};
 
 #[allow(clippy::large_enum_variant, reason = "there is no allocator to box the larger")]
 enum Stage<'a> {
-    Write,
-    Cluster,
-    /// The builder has the cluster, and once the flag is set the application too.
-    Build(Builder<'a>, bool),
+    WriteCluster,
+    WriteApplication,
+    Measure,
+    Build(Builder<'a>, Next),
     Price(Option<&'a mut Problem<'a>>),
     /// With the memory of the problem's drafts, which it no longer needs.
     Require(&'a Problem<'a>, &'a mut [u64]),
+}
+
+/// What a builder gets in the next step.
+#[derive(Clone, Copy)]
+enum Next {
+    Cluster,
+    Application,
+    Flows,
 }
 
 /// A planner that is being made. The catalog must not change meanwhile.
@@ -52,7 +60,7 @@ impl<'a> Setup<'a> {
         let mut arena = Arena::new(memory);
         let numbering = Numbering::new(catalog, &mut arena)?;
         let memory = arena.take_dirty(arena.spare());
-        Ok(Self { stage: Stage::Write, numbering, place: Some(place), memory, written: 0 })
+        Ok(Self { stage: Stage::WriteCluster, numbering, place: Some(place), memory, written: 0 })
     }
 
     /// Does the next stage. The last builds the planner in `place`, which spares a small stack its copies.
@@ -63,17 +71,28 @@ impl<'a> Setup<'a> {
         place: &'p mut MaybeUninit<Planner<'a>>,
     ) -> Result<Option<&'p mut Planner<'a>>, Refusal> {
         let done = match &mut self.stage {
-            Stage::Write => return self.write(catalog).map(|()| None),
-            Stage::Cluster => self.describe_cluster(catalog).map(|()| None),
-            Stage::Build(builder, is_whole @ false) => {
-                *is_whole = true;
-                Self::describe_application(builder, blob(self.memory, self.written)).map(|()| None)
+            Stage::WriteCluster | Stage::WriteApplication => {
+                return self.write(catalog).map(|()| None);
             }
-            Stage::Build(builder, true) => Self::derive_flows(builder, catalog, self.place.take())
-                .map(|problem| {
+            Stage::Measure => self.make_builder().map(|()| None),
+            Stage::Build(builder, next @ Next::Cluster) => {
+                *next = Next::Application;
+                Self::describe_cluster(builder, blob(self.memory, self.written)).map(|()| None)
+            }
+            Stage::Build(builder, next @ Next::Application) => {
+                *next = Next::Flows;
+                Self::close_stopped(builder, catalog, &self.numbering)
+                    .and_then(|()| {
+                        Self::describe_application(builder, blob(self.memory, self.written))
+                    })
+                    .map(|()| None)
+            }
+            Stage::Build(builder, Next::Flows) => {
+                Self::derive_flows(builder, catalog, self.place.take()).map(|problem| {
                     self.stage = Stage::Price(Some(problem));
                     None
-                }),
+                })
+            }
             Stage::Price(problem) => problem.take().ok_or(Error::Malformed).and_then(|problem| {
                 problem.price_flows()?;
                 let spare = problem.take_draft_memory();
@@ -95,15 +114,22 @@ impl<'a> Setup<'a> {
         })
     }
 
+    /// Writes the sections before the operators' in one step, and the rest in the next.
     #[inline(never)]
     fn write(&mut self, catalog: &Catalog) -> Result<(), Refusal> {
+        let is_first = matches!(self.stage, Stage::WriteCluster);
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(self.memory);
-        let mut pen = Pen::new(bytes);
-        catalog.write_for_engine(&mut pen, &self.numbering)?;
+        let mut pen = Pen::new(&mut bytes[self.written..]);
+        catalog
+            .write_for_engine(&mut pen, &self.numbering, &|kind| (kind < OPERATOR) == is_first)?;
         let needed_words = catalog.store.used();
-        self.written = pen.finish().or(Err(Error::WorkspaceTooSmall { needed_words }))?;
-        bytes.copy_within(..self.written, bytes.len() - self.written);
-        self.stage = Stage::Cluster;
+        self.written += pen.finish().or(Err(Error::WorkspaceTooSmall { needed_words }))?;
+        if is_first {
+            self.stage = Stage::WriteApplication;
+        } else {
+            bytes.copy_within(..self.written, bytes.len() - self.written);
+            self.stage = Stage::Measure;
+        }
         Ok(())
     }
 
@@ -118,20 +144,33 @@ impl<'a> Setup<'a> {
     }
 
     #[inline(never)]
-    fn describe_cluster(&mut self, catalog: &Catalog) -> Result<(), Error> {
+    fn make_builder(&mut self) -> Result<(), Error> {
         let sizes = blob(self.memory, self.written).sizes()?;
         let words = sizes.problem_words()?;
-        self.stage =
-            Stage::Build(Builder::new(sizes, self.carve(|arena| arena.take_dirty(words))?)?, false);
-        let Stage::Build(builder, _) = &mut self.stage else { return Ok(()) };
-        blob(self.memory, self.written).describe_cluster(builder)?;
+        let memory = self.carve(|arena| arena.take_dirty(words))?;
+        self.stage = Stage::Build(Builder::new(sizes, memory)?, Next::Cluster);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn describe_cluster(builder: &mut Builder, blob: Blob) -> Result<(), Error> {
+        blob.describe_cluster(builder)
+    }
+
+    /// Takes all room from the limits whose speed is zero.
+    #[inline(never)]
+    fn close_stopped(
+        builder: &mut Builder,
+        catalog: &Catalog,
+        numbering: &Numbering,
+    ) -> Result<(), Error> {
         for kind in [NODE, SITE, LINK] {
             for (entry, index) in catalog.view().things(kind).zip(0..) {
                 for (key, _) in entry.record.fields().filter(|field| field.1 == Value::Whole(0)) {
                     if let Some(&(_, limit)) =
                         kinds::speeds(kind).iter().find(|speed| speed.0 == key)
                     {
-                        builder.close(subject(&self.numbering, &entry, index), limit)?;
+                        builder.close(subject(numbering, &entry, index), limit)?;
                     }
                 }
             }

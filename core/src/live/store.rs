@@ -8,9 +8,9 @@ use super::{Cause, Id};
 use crate::Error;
 use crate::wire::{Pen, Record};
 
-/// An id, a length, a kind and a state.
-pub(super) const HEADER: usize = 8;
-const STATE: usize = 7;
+/// The most bytes that come before a record: its state, its kind, and its id and length as variable-length
+/// integers. Most things take four, which matters to a firmware because few records are over 30 bytes.
+pub(super) const MAX_HEADER: usize = 12;
 
 // The bits of a state.
 /// It has come, or been retired, since the last commit.
@@ -26,6 +26,7 @@ const MARKED: u8 = 16;
 #[derive(Clone, Copy)]
 pub(super) struct Entry<'s> {
     pub at: usize,
+    pub end: usize,
     pub id: Id,
     pub kind: u8,
     state: u8,
@@ -50,9 +51,20 @@ impl Entry<'_> {
     pub fn is_just_gone(&self) -> bool {
         self.state & GONE != 0
     }
+}
 
-    pub fn end(&self) -> usize {
-        self.at + HEADER + self.record.0.len()
+/// Reads a number that the store has written itself. Every look-up passes over the headers before its
+/// thing, and postcard's reader, with its checks, takes a firmware several times as long.
+#[inline(always)]
+fn split_varint(mut bytes: &[u8]) -> Option<(u32, &[u8])> {
+    let (mut number, mut shift) = (0, 0);
+    loop {
+        let byte = *bytes.split_off_first()?;
+        number |= u32::from(byte & 0x7f).wrapping_shl(shift);
+        if byte < 0x80 {
+            return Some((number, bytes));
+        }
+        shift += 7;
     }
 }
 
@@ -66,14 +78,16 @@ pub(super) struct View<'s> {
 impl<'s> View<'s> {
     #[inline]
     pub fn entry_at(self, at: usize) -> Option<Entry<'s>> {
-        let (&[a, b, c, d, low, high, kind, state], rest) =
-            self.entries.get(at..)?.split_first_chunk()?;
-        let record = Record(rest.get(..u16::from_le_bytes([low, high]).into())?);
-        Some(Entry { at, id: u32::from_le_bytes([a, b, c, d]), kind, state, record })
+        let (&[state, kind], rest) = self.entries.get(at..)?.split_first_chunk()?;
+        let (id, rest) = split_varint(rest)?;
+        let (length, rest) = split_varint(rest)?;
+        let (fields, rest) = rest.split_at_checked(length as usize)?;
+        let end = self.entries.len() - rest.len();
+        Some(Entry { at, end, id, kind, state, record: Record(fields) })
     }
 
     pub fn versions(self) -> impl Iterator<Item = Entry<'s>> + Clone {
-        core::iter::successors(self.entry_at(0), move |entry| self.entry_at(entry.end()))
+        core::iter::successors(self.entry_at(0), move |entry| self.entry_at(entry.end))
     }
 
     /// The things of one kind that exist.
@@ -90,7 +104,7 @@ impl<'s> View<'s> {
 
     /// Whether it is the last version of a thing that no longer exists.
     pub fn is_removed(self, entry: &Entry) -> bool {
-        !entry.is_current() && self.entry_at(entry.end()).is_none_or(|next| next.id != entry.id)
+        !entry.is_current() && self.entry_at(entry.end).is_none_or(|next| next.id != entry.id)
     }
 
     pub fn note(self, nth: usize) -> Option<Id> {
@@ -112,7 +126,7 @@ impl<'s> Iterator for Things<'s> {
     fn next(&mut self) -> Option<Entry<'s>> {
         loop {
             let entry = self.view.entry_at(self.at)?;
-            self.at = entry.end();
+            self.at = entry.end;
             if entry.kind == self.kind && entry.is_current() {
                 return Some(entry);
             }
@@ -175,14 +189,14 @@ impl<'a> Store<'a> {
     }
 
     pub fn mark(&mut self, at: usize) {
-        self.bytes[at + STATE] |= MARKED;
+        self.bytes[at] |= MARKED;
     }
 
     pub fn retire(&mut self, at: usize) {
         let view = View { entries: self.bytes, notes: &[] };
         if let Some(entry) = view.entry_at(at) {
             self.counts.add(entry.kind, entry.record, -1);
-            self.bytes[at + STATE] |= GONE;
+            self.bytes[at] |= GONE;
         }
     }
 
@@ -196,31 +210,27 @@ impl<'a> Store<'a> {
         let full = self.full();
         let (front, notes) = self.bytes.split_at_mut(self.notes_at);
         let (entries, free) = front.split_at_mut(self.used);
-        let (view, (header, body)) =
-            (View { entries, notes }, free.split_first_chunk_mut::<HEADER>().ok_or(full)?);
-        let mut pen = Pen::new(body);
-        fields(&mut pen, view)?;
+        let (view, mut pen) = (View { entries, notes }, Pen::new(free));
+        pen.put(&[NEW, kind]);
+        pen.varint(id.into());
+        pen.record(&mut |pen| fields(pen, view))?;
         let length = pen.finish().or(Err(full))?;
-        let too_long = Error::TooMany { what: "bytes in one thing", limit: u16::MAX.into() };
-        let ([a, b, c, d], [low, high]) =
-            (id.to_le_bytes(), u16::try_from(length).or(Err(too_long))?.to_le_bytes());
-        *header = [a, b, c, d, low, high, kind, NEW];
-        let (record, last) =
-            (Record(&body[..length]), view.versions().take_while(|one| one.id <= id).last());
+        let record = View { entries: free, notes }.entry_at(0).ok_or(Error::Malformed)?.record;
+        let last = view.versions().take_while(|one| one.id <= id).last();
         let old = last.filter(|last| last.id == id && last.is_current());
         if old.is_some_and(|old| old.record.0 == record.0) {
             return Ok(());
         }
         check(kind, record)?;
         self.counts.add(kind, record, 1);
-        let (old, place) = (old.map(|old| old.at), last.map_or(0, |last| last.end()));
+        let (old, place) = (old.map(|old| old.at), last.map_or(0, |last| last.end));
         old.into_iter().for_each(|at| self.retire(at));
-        self.used += HEADER + length;
+        self.used += length;
         // Three reversals rotate it into its place, in a tenth of the flash that `rotate_right` takes.
-        if place + HEADER + length < self.used {
+        if place + length < self.used {
             let moved = &mut self.bytes[place..self.used];
             moved.reverse();
-            let (new, rest) = moved.split_at_mut(HEADER + length);
+            let (new, rest) = moved.split_at_mut(length);
             [new, rest].into_iter().for_each(<[u8]>::reverse);
         }
         Ok(())
@@ -229,8 +239,8 @@ impl<'a> Store<'a> {
     /// Drops the versions that are no longer wanted, and forgets the marks and the notes.
     pub fn settle(&mut self, ending: Ending) {
         let (mut at, mut kept) = (0, 0);
-        while let Some(Entry { state, record, .. }) = self.view().entry_at(at) {
-            let (has, end) = (|bits: u8| state & bits != 0, at + HEADER + record.0.len());
+        while let Some(Entry { state, end, .. }) = self.view().entry_at(at) {
+            let has = |bits: u8| state & bits != 0;
             let next = match ending {
                 Ending::Keep if has(GONE) => (!has(NEW | FRESH)).then_some(REPLACED),
                 Ending::Keep if has(NEW) => Some(FRESH),
@@ -239,7 +249,7 @@ impl<'a> Store<'a> {
                 Ending::Rollback => (!has(NEW | FRESH)).then_some(0),
             };
             if let Some(state) = next {
-                self.bytes[at + STATE] = state;
+                self.bytes[at] = state;
                 if kept < at {
                     self.bytes.copy_within(at..end, kept);
                 }

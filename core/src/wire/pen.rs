@@ -50,7 +50,7 @@ impl<'b> Pen<'b> {
     }
 
     #[inline(never)]
-    fn varint(&mut self, number: u64) {
+    pub fn varint(&mut self, number: u64) {
         self.put(postcard::to_slice(&number, &mut [0; 10]).map_or(&[][..], |bytes| bytes));
     }
 

@@ -94,7 +94,8 @@ pub struct edgedag_capacity {
     /// a plan best or a problem infeasible, and do better with many replicas.
     pub tables: u32,
     /// For the names and the keys of all things, and for their old values until a commit. Each thing takes
-    /// 8, its name, and up to 10 for each key. The default is ample for the other fields.
+    /// its record as postcard has it, and 3 more, or up to 7 as ids grow. While bytes are applied, each
+    /// link or named thing in them takes 4 more. The default is ample for the other fields.
     pub bytes: u32,
 }
 
