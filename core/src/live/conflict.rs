@@ -38,6 +38,7 @@ const LIFTS: &[Lift] = &[
     (OPERATOR, operators::INSTRUCTIONS, None),
     (OPERATOR, operators::PER_INPUT, None),
     (OPERATOR, operators::BLOCKING, None),
+    (OPERATOR, operators::MEMORY, None),
     (LINK, links::BANDWIDTH, None),
     (SITE, sites::MEDIUM, None),
     (SITE, sites::BANDWIDTH_IN, None),
@@ -111,9 +112,8 @@ impl<'t> Trials<'t, '_> {
         let (clock, began) = (self.clock, (self.clock)());
         let part = || if began >= 1.0 { 1.0 } else { (clock() - began) / (SHARE * (1.0 - began)) };
         self.relaxed.solve(self.memory, (is_trial, &part), |found, mut plan| {
-            let is_hopeless = plan.is_hopeless(&self.relaxed, found.status);
-            let status = if is_hopeless { Status::Infeasible } else { found.status };
-            (status, plan.moves().filter(|one| !one.forced).count() as u32)
+            let moves = plan.moves().filter(|one| !one.forced).count() as u32;
+            (plan.status(&self.relaxed, found.status), moves)
         })
     }
 

@@ -4,6 +4,7 @@ use super::kinds::{APPLICATION, NODE, OPERATOR};
 use super::store::Entry;
 use super::{Catalog, Cause, Id, NOTHING, Numbering, Refusal};
 use crate::features::TABLES;
+use crate::model::Requirements;
 use crate::model::network::{CPU, PER_NODE};
 use crate::planner::{Clock, Move, Planner, Status};
 use crate::search::exact::operator_bounds;
@@ -80,43 +81,47 @@ impl Proposal<'_, '_> {
         self.engine(looked)
     }
 
-    /// Whether a lower bound can be had for an operator's deadline. There is none for a percentile.
-    fn can_bound(&self, operator: usize) -> bool {
-        let Planner { asked, scratch, .. } = &*self.planner;
-        asked.get(operator, Key::DeadlinePercentile) == 0.0
-            && scratch.len() >= operator_bounds::table_words(asked.template)
+    /// The deadline of an operator, if a lower bound can be had for it. There is none for a percentile.
+    fn boundable_deadline(
+        asked: &Requirements,
+        spare_words: usize,
+        operator: usize,
+    ) -> Option<f64> {
+        let can_bound = asked.get(operator, Key::DeadlinePercentile) == 0.0
+            && spare_words >= operator_bounds::table_words(asked.template);
+        Some(asked.get(operator, Key::Deadline)).filter(|&deadline| can_bound && deadline > 0.0)
     }
 
-    /// Whether a search that ended in `status` without a plan has a deadline that is below its lower bound.
-    /// No more time would then find one, unless an application with a priority could be left out.
-    pub fn is_hopeless(&mut self, catalog: &Catalog, status: Status) -> bool {
+    /// What is known of the problem after a search that ended in `searched`. If that found no plan and a
+    /// deadline is below its lower bound, no more time would find one, unless an application with a
+    /// priority could be left out.
+    pub fn status(&mut self, catalog: &Catalog, searched: Status) -> Status {
         let is_optional =
             |entry: Entry| entry.record.get_skippable(applications::PRIORITY).is_some();
         let is_open = TABLES.is_on
-            && matches!(status, Status::OutOfTime | Status::NoneFound)
+            && matches!(searched, Status::OutOfTime | Status::NoneFound)
             && !catalog.view().things(APPLICATION).any(is_optional);
-        // The bound is dear, so it is sought only for a deadline that the plan misses.
-        let missed = |broken: &mut dyn Iterator<Item = Usage>| {
+        if is_open && self.has_hopeless_deadline() { Status::Infeasible } else { searched }
+    }
+
+    fn has_hopeless_deadline(&mut self) -> bool {
+        // The bounds are dear, so they are sought only if the plan misses a deadline.
+        let late = self.planner.with_usage(true, |broken| {
             let mut late = broken.filter(|one| one.resource == Resource::Deadline);
             late.find_map(|one| match one.subject {
                 Subject::Operator(operator) => Some(operator.index()),
                 _ => None,
             })
-        };
-        let late = is_open.then(|| self.planner.with_usage(true, missed));
-        if !matches!(late, Some(Ok(Some(operator))) if self.can_bound(operator)) {
-            return false;
-        }
+        });
         let Planner { asked, scratch, .. } = &mut *self.planner;
-        operator_bounds::earliest_finishes_ms(asked.template, scratch).enumerate().any(
-            |(operator, bound)| {
-                // The engine rounds a deadline to the nanosecond.
-                let deadline = asked.get(operator, Key::Deadline);
-                deadline > 0.0
-                    && bound > deadline + 1e-6
-                    && asked.get(operator, Key::DeadlinePercentile) == 0.0
-            },
-        )
+        let spare_words = scratch.len();
+        let deadline = |operator| Self::boundable_deadline(asked, spare_words, operator);
+        // The engine rounds a deadline to the nanosecond.
+        let is_below = |(operator, bound)| deadline(operator).is_some_and(|ms| ms + 1e-6 < bound);
+        late.ok().flatten().and_then(deadline).is_some()
+            && operator_bounds::earliest_finishes_ms(asked.template, scratch)
+                .enumerate()
+                .any(is_below)
     }
 
     /// What would mend one of its violations.
@@ -127,8 +132,9 @@ impl Proposal<'_, '_> {
         match (usage.subject, usage.resource) {
             (Subject::Operator(id), Resource::Deadline) => {
                 let index = OperatorId(self.index(OPERATOR, id.0)?);
-                let bound =
-                    self.can_bound(index.index()).then(|| self.planner.earliest_finish_ms(index));
+                let Planner { asked, scratch, .. } = &*self.planner;
+                let deadline = Self::boundable_deadline(asked, scratch.len(), index.index());
+                let bound = deadline.map(|_| self.planner.earliest_finish_ms(index));
                 Ok(Advice { lower_bound: self.engine(bound.transpose())?, nearest })
             }
             (Subject::Replica { operator, node, .. }, Resource::Busy) if usage.broken => {

@@ -8,6 +8,7 @@ use crate::convert;
 use crate::outputs::edgedag_usage;
 use crate::planner_types::*;
 use edgedag_core::Usage;
+use edgedag_core::planner::Status;
 
 /// What is known about the plan that was found.
 #[unsafe(no_mangle)]
@@ -28,8 +29,10 @@ pub unsafe extern "C" fn edgedag_live_read_outcome(
                 return Ok(boundary::write(outcome, &idle)?);
             };
             let mut found = edgedag_outcome::of(plan.planner)?;
-            if plan.planner.found().is_some_and(|end| plan.is_hopeless(catalog, end.status)) {
-                (found.status, found.proven) = (EDGEDAG_STATUS_INFEASIBLE, 1);
+            if let Some(end) = plan.planner.found() {
+                let status = plan.status(catalog, end.status);
+                found.status = status as u32;
+                found.proven |= u32::from(status == Status::Infeasible);
             }
             Ok(boundary::write(outcome, &found)?)
         })

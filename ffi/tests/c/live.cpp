@@ -186,6 +186,22 @@ static void a_deadline_below_its_bound_needs_no_more_time() {
   EXPECT(farm.solve(0ms).status != Status::infeasible);
 }
 
+static void a_conflict_names_the_operator_that_fits_nowhere() {
+  Scheduler cluster;
+  for (int nth = 0; nth < 30; nth++) {
+    cluster.add(
+        Kind::node, "",
+        {{"mips", 9}, {"bandwidth_in_mbps", 9}, {"bandwidth_out_mbps", 9}, {"memory_mb", 100}});
+  }
+  const Id small = cluster.add(Kind::op, "small", {{"rate_per_s", 1}, {"memory_mb", 10}});
+  const Id large = cluster.add(Kind::op, "large", {{"memory_mb", 101}});
+  cluster.connect(Kind::stream, small, large);
+  const auto limits = cluster.conflict(1h).limits;
+  EXPECT(limits.size() == 31 && limits.at(0).thing == large);
+  EXPECT(
+      std::all_of(limits.begin(), limits.end(), [](auto &one) { return one.key == "memory_mb"; }));
+}
+
 static void a_newcomer_that_needs_a_move() {
   Farm farm;
   farm.run_on_the_gate();
@@ -292,6 +308,7 @@ int main() {
   others_traffic_takes_room_but_no_speed();
   what_blocks_a_deadline();
   a_deadline_below_its_bound_needs_no_more_time();
+  a_conflict_names_the_operator_that_fits_nowhere();
   a_newcomer_that_needs_a_move();
   a_fleet_by_priority();
   bytes_restore_and_change();
