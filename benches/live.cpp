@@ -59,6 +59,10 @@ long resident_kib() {
 
 int main(int argc, char **argv) {
   const std::size_t count = argc > 1 ? std::stoul(argv[1]) : 10000;
+  if (count == 0) {
+    std::cerr << "there must be at least one event\n";
+    return 2;
+  }
   workload::Events events(argc > 2 ? static_cast<std::uint32_t>(std::stoul(argv[2])) : 2);
   std::map<std::string, long> refusals;
   long searches = 0, refused = 0, false_refusals = 0, moved = 0;
@@ -91,7 +95,7 @@ int main(int argc, char **argv) {
     moved += bystanders_moved(before, orchestrator.cluster);
     most_operators = std::max(most_operators, before.size());
     all_operators += before.size();
-    if ((nth + 1) % (count / 4) == 0) {
+    if ((nth + 1) % ((count + 3) / 4) == 0) {
       std::cout << "after " << nth + 1 << " events: a workspace of " << orchestrator.cluster.bytes()
                 << " bytes, " << resident_kib() << " KiB resident\n";
     }
