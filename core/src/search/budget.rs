@@ -70,13 +70,15 @@ impl Budget {
         } else {
             (movable * (200 + 16 * movable).min(4_000), Self::moves(space, options), 8)
         };
+        // A pressed search has time for one whole run at best. Two of half the length can end at two sites.
+        let run = if HAS_TABLES && self.is_pressed { run / 2 } else { run };
         let evaluations = self.short.map_or(evaluations, |short| {
             (movable * u64::from(short.moves_each.get()))
                 .min(options.evaluations.unwrap_or(u64::MAX))
         });
         let starts = 1 + u32::from(problem.network.has_site_links() && !space.warm);
         let islands = match evaluations {
-            // One run that has time to cool finds a way in more often than two that do not.
+            // With more islands, no run would have time to cool.
             _ if HAS_TABLES && self.is_pressed => 1,
             _ if self.short.is_some() => starts.into(),
             u64::MAX => options.lanes.max(starts).into(),

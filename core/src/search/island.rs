@@ -19,10 +19,10 @@ const BEAT: u64 = 64;
 /// Temperatures, as fractions of the typical cost of a replica. Where nodes are shared, whole groups
 /// have to move, and a run starts one step hotter.
 const STARTS: [f32; 3] = [0.1, 0.4, 1.0];
-/// A pressed run starts so many times hotter. It places a few newcomers among many frozen replicas, and at
-/// the usual heat they all stay at the first site that they reach, even if a deadline rules that site out.
-const PRESSED_HEAT: f32 = 4.0;
 const COLD: f32 = 0.003;
+/// A pressed run is so many times hotter. It places a few newcomers among many frozen replicas, and at the
+/// usual heat they all stay at the first site that they reach, even if a deadline rules that site out.
+const PRESSED_HEAT: f32 = 4.0;
 /// Lazy terms are looked at after so many moves for each replica.
 const SWEEPS_BETWEEN_LOOKS: u64 = 32;
 
@@ -295,9 +295,8 @@ impl<'a> Island<'a> {
         self.annealer.is_pressed = HAS_TABLES && budget.is_pressed;
         self.annealer.price = 4.0 * self.scale;
         let start_progress = self.island_progress(space, budget);
-        let heat = if HAS_TABLES && budget.is_pressed { PRESSED_HEAT } else { 1.0 };
-        let start_temperature = heat
-            * match space.is_above_cost() && (space.warm || self.is_refined[origin]) {
+        let start_temperature =
+            match space.is_above_cost() && (space.warm || self.is_refined[origin]) {
                 true => STARTS[0],
                 false => {
                     STARTS[usize::from(self.annealer.candidate.shared_nodes)
@@ -355,7 +354,9 @@ impl<'a> Island<'a> {
         };
         let temperature =
             run.start_temperature * libm::expf(cooled * libm::logf(COLD / run.start_temperature));
-        self.annealer.temperature = if cooled < 0.95 { temperature * self.scale } else { 0.0 };
+        let scale =
+            if HAS_TABLES && budget.is_pressed { PRESSED_HEAT * self.scale } else { self.scale };
+        self.annealer.temperature = if cooled < 0.95 { temperature * scale } else { 0.0 };
         // What was taken for the best may break the lazy term too.
         let beats_between_looks = SWEEPS_BETWEEN_LOOKS * space.movable().len() as u64 / BEAT + 1;
         if space.objective.is_some()
