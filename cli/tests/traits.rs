@@ -55,6 +55,8 @@ fn a_table_gives_the_time_that_it_means() {
         (markdown, "", 15.0, ""),
         (",From,west,east\n0,west,0.0,30\n1,east,32,0.0", "", 15.0, ""),
         ("Measured in May\n\"From\",west,east\n1,west,0,30\n2,east,32,0", "", 15.0, ""),
+        (",west,east\n,(ms),(ms)\nwest,0,30\neast,32,0", "", 15.0, ""),
+        ("from,to,rtt\nUnits,,ms\nwest,east,30", "", 15.0, ""),
         ("City,Region,west,east\nOslo,west,,30\nRiga,east,32,", "", 15.0, ""),
     ] {
         let (status, plan, messages) = Folder::with(&[("t.md", table)])
@@ -73,6 +75,7 @@ fn a_table_of_something_else_is_refused() {
             "| |a|b|\n|---|---|---|\n|a||1|\n\n| |a|b|\n|---|---|---|\n|a||2|",
             "t.csv:6:1: a second table",
         ),
+        (",west,east\n,s,s\nwest,0,3\neast,3,0", "t.csv:2:2: a row of units may only say ms"),
         ("0,1,2\n1,0,3\n2,3,0", "it has 3 rows for 2 nodes"),
         (",(West),(East)\nwest,1,30\neast,30,1", "no node is at \"(West)\""),
         (",one,other,rtt\n0,west,east,30", "has the columns from, to and rtt_ms"),

@@ -244,8 +244,30 @@ fn drop_leading_columns(
     true
 }
 
+/// Drops a row under the header that only says "ms". Any other unit there would go unheeded, so it is refused.
+fn drop_row_of_units(rows: &mut Vec<Vec<Cell>>) -> Result<(), Fault> {
+    let factor = |cell: &Cell| ms_per(&key_of(&cell.text));
+    let is_units = |row: &Vec<Cell>| {
+        let mut filled = row[1..].iter().filter(|cell| !cell.text.is_empty()).peekable();
+        (row[0].text.is_empty() || has_word(&row[0], &["unit", "units"]))
+            && filled.peek().is_some()
+            && filled.all(|cell| factor(cell).is_some())
+    };
+    let Some(at) = (1..rows.len().min(MAX_TITLE_ROWS + 1)).find(|&at| is_units(&rows[at])) else {
+        return Ok(());
+    };
+    match rows.remove(at).iter().find(|cell| factor(cell).is_some_and(|ms| ms != 1.0)) {
+        Some(cell) => Err(Fault::new(
+            cell.offset,
+            "a row of units may only say ms; name another unit in the header, as in `rtt_us`",
+        )),
+        None => Ok(()),
+    }
+}
+
 /// Finds the table's shape, and teaches the sheet its decimal mark.
 pub(super) fn shape(sheet: &mut Sheet, is_known: impl Fn(&str) -> bool) -> Result<Shape, Fault> {
+    drop_row_of_units(&mut sheet.rows)?;
     let mut shape = first_shape(&sheet.rows)?;
     if let Shape::Matrix { header, .. } = shape
         && drop_leading_columns(&mut sheet.rows, header, is_known)
