@@ -127,7 +127,7 @@ fn rules_and_headroom_are_kept_and_checked() {
     let plan = simulate(&chain(&nodes, "apart: [sink]"), "s: a, work: a, sink: a", Model::Thesis);
     assert_eq!(
         messages(&plan),
-        ["operator work: it must be apart from sink, and 1 replica is not"]
+        ["operator work: it must be apart from sink, and 1 replica is on a node that they share"]
     );
 
     let mut settings = thesis();

@@ -349,10 +349,14 @@ fn shortage(usage: &core::Usage, named: &plan::Usage, headroom: f64) -> String {
             return format!("it takes {needed} ms, and its `deadline_ms` is {available}");
         }
         Resource::Together => {
-            return format!("it must be together with {other}, and {replicas_are} not");
+            return format!(
+                "it must be together with {other}, and {replicas_are} on a node without the other"
+            );
         }
         Resource::Apart => {
-            return format!("it must be apart from {other}, and {replicas_are} not");
+            return format!(
+                "it must be apart from {other}, and {replicas_are} on a node that they share"
+            );
         }
         Resource::SameWorker => {
             return format!(
