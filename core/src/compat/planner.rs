@@ -415,13 +415,18 @@ impl<'a> Planner<'a> {
     /// No plan meets a deadline for this operator that is shorter.
     pub fn earliest_finish_ms(&mut self, operator: OperatorId) -> Result<f64, Error> {
         let index = self.asked.check_operator(operator)?;
-        Ok(self.earliest_finishes_ms().nth(index).unwrap_or_default())
+        let mut finishes = operator_bounds::earliest_finishes_ms(
+            self.asked.template,
+            &|one| one == index,
+            self.scratch,
+        );
+        Ok(finishes.nth(index).unwrap_or_default())
     }
 
-    /// The same for every operator in turn, which takes no longer than for one.
+    /// The same for every operator in turn, in one pass over the graph.
     #[doc(hidden)]
     pub fn earliest_finishes_ms(&mut self) -> impl Iterator<Item = f64> {
-        operator_bounds::earliest_finishes_ms(self.asked.template, self.scratch)
+        operator_bounds::earliest_finishes_ms(self.asked.template, &|_| true, self.scratch)
     }
 
     /// The fewest replicas that could keep up with an operator's work, if any number could.

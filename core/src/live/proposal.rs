@@ -105,21 +105,26 @@ impl Proposal<'_, '_> {
     }
 
     fn has_hopeless_deadline(&mut self) -> bool {
-        // The bounds are dear, so they are sought only if the plan misses a deadline.
+        // A bound is dear, so it is sought only where the plan misses a deadline. There is no room to list
+        // those operators, so they share the bits of one word.
+        let bit = |operator: usize| 1u64 << (operator % 64);
         let late = self.planner.with_usage(true, |broken| {
-            let mut late = broken.filter(|one| one.resource == Resource::Deadline);
-            late.find_map(|one| match one.subject {
-                Subject::Operator(operator) => Some(operator.index()),
-                _ => None,
+            broken.fold(0, |late, one| match (one.resource, one.subject) {
+                (Resource::Deadline, Subject::Operator(operator)) => late | bit(operator.index()),
+                _ => late,
             })
         });
-        let Planner { asked, scratch, .. } = &mut *self.planner;
+        let (Planner { asked, scratch, .. }, late) = (&mut *self.planner, late.unwrap_or(0));
         let spare_words = scratch.len();
-        let deadline = |operator| Self::boundable_deadline(asked, spare_words, operator);
+        let deadline = |operator| {
+            let may_be_late = late & bit(operator) != 0;
+            may_be_late.then(|| Self::boundable_deadline(asked, spare_words, operator)).flatten()
+        };
+        let is_wanted = |operator| deadline(operator).is_some();
         // The engine rounds a deadline to the nanosecond.
         let is_below = |(operator, bound)| deadline(operator).is_some_and(|ms| ms + 1e-6 < bound);
-        late.ok().flatten().and_then(deadline).is_some()
-            && operator_bounds::earliest_finishes_ms(asked.template, scratch)
+        (0..asked.template.operator_count()).any(is_wanted)
+            && operator_bounds::earliest_finishes_ms(asked.template, &is_wanted, scratch)
                 .enumerate()
                 .any(is_below)
     }

@@ -26,8 +26,10 @@ fn least_inverse_mips(problem: &Problem, op: &Op) -> u64 {
 }
 
 /// The earliest finish of each operator, if no queue formed and each path could have its own best nodes.
+/// It is zero for one that neither `is_wanted` nor leads to one that is.
 pub(crate) fn earliest_finishes_ms<'m>(
     problem: &Problem,
+    is_wanted: &dyn Fn(usize) -> bool,
     memory: &'m mut [u64],
 ) -> impl Iterator<Item = f64> + use<'m> {
     let (graph, width) = (&problem.graph, width(problem));
@@ -35,7 +37,18 @@ pub(crate) fn earliest_finishes_ms<'m>(
         Arena::new(memory).take::<f64>(table_words(problem)).split_at_mut(graph.ops.len());
     // A count window fills soonest when one replica gets everything.
     crate::eval::window_waits(graph, &|_| 1, windows_ms);
-    for index in (0..graph.ops.len()).map(|position| graph.ordered(position)) {
+    let in_order = (0..graph.ops.len()).map(|position| graph.ordered(position));
+    // Until its turn comes, the first figure of an operator says whether it is needed.
+    for index in in_order.clone().rev() {
+        let mut streams = graph.outgoing_data(&graph.ops[index]).iter();
+        let is_needed = is_wanted(index)
+            || streams.any(|&stream| earliest[usize::from(graph.edge(stream).to) * width] > 0.0);
+        earliest[index * width] = f64::from(u8::from(is_needed));
+    }
+    for index in in_order {
+        if earliest[index * width] == 0.0 {
+            continue;
+        }
         let (op, window_ms) = (&graph.ops[index], windows_ms[index]);
         for (column, node) in (0..width).map(|column| (column, NodeId::at(column))) {
             let arrival = |edge: &crate::model::graph::Edge| {
@@ -96,4 +109,22 @@ pub(crate) fn fewest_replicas(problem: &Problem, op: &Op, most: f64) -> Option<u
         0 => below + 1,
         each => u32::from(op.tasks).div_ceil(each),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Model;
+    use crate::fixtures::{Draft, Vec, memory};
+
+    #[test]
+    fn the_bound_of_one_operator_takes_only_those_upstream() {
+        let problem = Draft::pipeline(4, 2, 1, &[Grouping::Shuffle; 3]).build(Model::Queued);
+        let bounds = |is_wanted: &dyn Fn(usize) -> bool| -> Vec<_> {
+            earliest_finishes_ms(&problem, is_wanted, memory(table_words(&problem))).collect()
+        };
+        let rounded = |bounds: Vec<f64>| bounds.into_iter().map(|ms| libm::round(10.0 * ms));
+        assert!(rounded(bounds(&|_| true)).eq([0.0, 25.0, 50.0, 75.0]));
+        assert!(rounded(bounds(&|one| one == 2)).eq([0.0, 25.0, 50.0, 0.0]));
+    }
 }
