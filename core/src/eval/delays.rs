@@ -66,7 +66,7 @@ impl Evaluator<'_, '_> {
         if !self.problem.is_queued() {
             return Delay::new(service, 0.0);
         }
-        let run = self.run(op, &self.parts(replica), node);
+        let run = self.run_without_waiting(op, &self.parts(replica), node);
         let own = queueing::at_replica(op, service as i64, run.busy, self.problem.scales.wait_cap);
         Delay::new(
             service,

@@ -39,14 +39,21 @@ impl Portion {
 impl<'p> Evaluator<'p, '_> {
     #[inline]
     pub(in crate::eval) fn run(&self, op: &Op, parts: &Parts, node: NodeId) -> Run {
+        let mut run = self.run_without_waiting(op, parts, node);
+        if self.problem.is_queued() {
+            run.cost += queueing::at_replica(op, run.cost, run.busy, self.problem.scales.wait_cap);
+        }
+        run
+    }
+
+    /// The same without the wait in the replica's own queue, which is most of the work.
+    #[inline(always)]
+    pub(in crate::eval) fn run_without_waiting(&self, op: &Op, parts: &Parts, node: NodeId) -> Run {
         let inverse_speed = self.problem.inverse_mips(op, node);
         let cpu = scale(op.cpu, parts.rate) + scale(op.upkeep, parts.upkeep);
         let busy = (scale(cpu, inverse_speed) + scale(op.blocked(), parts.rate)) as i64;
-        let mut cost =
+        let cost =
             scale(scale(op.work, inverse_speed) + op.blocking, scale(op.share, parts.share)) as i64;
-        if self.problem.is_queued() {
-            cost += queueing::at_replica(op, cost, busy, self.problem.scales.wait_cap);
-        }
         Run { cost, cpu: self.problem.cpu_load(op, node, cpu), busy }
     }
 
