@@ -23,6 +23,9 @@ const SEARCH_SHARE: f32 = 0.95;
 const SEARCH_SHARE_OF_PERCENTILE: f32 = 0.5;
 /// A trial of some applications gets this part of the time that is left.
 const TRIAL_SHARE: f32 = 0.25;
+/// The trial of a [lone newcomer](Planner::has_lone_newcomer) gets this part. The rest is for the legs that
+/// follow if it fails, which only find that the others stay where they are.
+const NEWCOMER_SHARE: f32 = 0.85;
 
 /// The outcome where no application fits.
 const NOTHING_FITS: Outcome = Outcome {
@@ -262,6 +265,7 @@ impl Planner<'_> {
             self.layout.counts.fill(0);
             self.conclude(Found { outcome: NOTHING_FITS, status: Status::Feasible });
         }
+        let is_decisive = self.is_decisive();
         let Self { asked, searcher, layout, standby, scratch, course, is_admitted, .. } = self;
         let (whole, applicants) = (&*asked, &self.applicants[..asked.application_count]);
         let is_kept =
@@ -283,12 +287,30 @@ impl Planner<'_> {
                 } else {
                     u32::MAX
                 },
-                is_trial: !admission.is_over(),
-                time: [clock, if admission.is_over() { 1.0 } else { TRIAL_SHARE }],
+                is_trial: !admission.is_over() && !is_decisive,
+                time: match admission.is_over() {
+                    true => [clock, 1.0],
+                    false => [clock, if is_decisive { NEWCOMER_SHARE } else { TRIAL_SHARE }],
+                },
             },
         };
         let held = Held { whole, layout: layout.reborrow(), standby };
         Leg::new(&errand, held, scratch, (frame, slots)).map(Some)
+    }
+
+    /// Whether just one application is new, and all others are frozen and cannot be evicted.
+    fn has_lone_newcomer(&self) -> bool {
+        let (asked, applicants) = (&self.asked, &self.applicants[..self.asked.application_count]);
+        FLEETS.is_on
+            && asked.is_running
+            && asked.aim.max_evictions == 0
+            && applicants.iter().filter(|one| !one.is_running()).count() == 1
+            && asked.is_all_frozen()
+    }
+
+    /// Whether the leg in hand is the first and has a lone newcomer. A plan that it finds is then the result.
+    fn is_decisive(&self) -> bool {
+        self.course.status.is_none() && self.has_lone_newcomer()
     }
 
     /// Notes which applications are admitted by now, and returns whether any operator is to be placed.
@@ -304,6 +326,7 @@ impl Planner<'_> {
     /// Takes in the result of a leg.
     #[doc(hidden)]
     pub fn conclude(&mut self, found: Found) {
+        let (is_decisive, is_lone) = (self.is_decisive(), self.has_lone_newcomer());
         let Self { asked, layout, course, .. } = self;
         let of_all = *course.status.get_or_insert(found.status);
         let admission = course.admission.as_mut().filter(|one| FLEETS.is_on && !one.is_over());
@@ -319,6 +342,12 @@ impl Planner<'_> {
             course.allowance = layout.voluntary_moves(asked);
         }
         admission.report(applicants, fits);
+        if is_decisive && fits {
+            course.found = Some(found);
+        } else if is_lone && !admission.is_over() && applicants.iter().all(Applicant::is_admitted) {
+            // That would be the first trial again, with less time.
+            admission.report(applicants, false);
+        }
     }
 
     /// The result of its last search, once that has ended.

@@ -5,7 +5,7 @@ use super::terms::outage::Outage;
 use super::terms::{Change, Kind, Objections, Proposal, Scope, Shift, Tally, Term, Terms};
 use super::{Energy, Evaluator, Score, Slots, Usage};
 use crate::arena::Arena;
-use crate::features::GOALS;
+use crate::features::{GOALS, TABLES};
 use crate::fixed::PS_PER_MS;
 use crate::model::{Goal, Requirements};
 use crate::rng::Rng;
@@ -47,6 +47,8 @@ pub(crate) enum Depth {
     Without,
     /// They follow the replicas that have moved, but not what those do to others' queues.
     Moved,
+    /// They also follow what those do to the few operators that were last found late.
+    Suspects,
     Full,
 }
 
@@ -253,6 +255,9 @@ impl<'a> Scorer<'a> {
             }
             self.terms.each_mut(|term| {
                 if listens(term) && is_wanted(term.kind()) {
+                    if TABLES.is_on && depth == Depth::Suspects {
+                        term.doubt_suspects(evaluator.problem);
+                    }
                     evaluator.effort += term.update(evaluator);
                 }
             });

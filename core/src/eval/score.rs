@@ -43,6 +43,11 @@ impl Score {
         Self { lateness: self.lateness.max((losses as f32).to_bits()), ..self }
     }
 
+    /// Whether a capacity or a rule is broken.
+    pub fn is_overloaded(&self) -> bool {
+        self.overload != 0
+    }
+
     /// Whether a limit on time is passed.
     pub fn is_late(&self) -> bool {
         self.lateness != 0

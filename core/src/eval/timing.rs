@@ -250,6 +250,17 @@ impl<'a> Timing<'a> {
         }
     }
 
+    /// The same for the first operator on the slowest path to one. An update goes on downstream from there.
+    pub fn touch_slowest_path(&mut self, graph: &Graph, operator: usize) {
+        let finishes = &*self.finishes;
+        let path = core::iter::successors(Some(graph.ops[operator].replicas().start), |&replica| {
+            finishes[replica].sender()
+        });
+        if let Some(first) = path.last() {
+            self.touch(graph.owner[first].into());
+        }
+    }
+
     /// Notes which finishes a change in the evaluator puts out of date.
     pub fn note(&mut self, evaluator: &Evaluator, change: Change) {
         let Problem { graph, network, .. } = evaluator.problem;

@@ -34,9 +34,6 @@ pub(super) struct Annealer<'a> {
     per_share: f32,
     /// As [`Space::is_plain`]. Then the objective has no say in a move until it is made.
     is_plain: bool,
-    /// Timing everything that shares a queue with a moved replica takes half of a move's time. While its
-    /// placement is broken anyway, a search that is pressed does that only when it adjusts its prices.
-    pub is_pressed: bool,
 }
 
 impl<'a> Annealer<'a> {
@@ -59,7 +56,6 @@ impl<'a> Annealer<'a> {
             energy: Energy::default(),
             per_share: 0.0,
             is_plain: true,
-            is_pressed: false,
         }
     }
 
@@ -81,7 +77,7 @@ impl<'a> Annealer<'a> {
         if let Some(objective) = space.objective.as_mut().filter(|_| !self.is_plain) {
             objective.adjust_prices();
             self.energy = space.energy(Depth::Full);
-            if HAS_TABLES && self.is_pressed {
+            if HAS_TABLES && self.candidate.is_pressed {
                 self.keep_if_best(space);
             }
         }
@@ -170,14 +166,18 @@ impl<'a> Annealer<'a> {
         let before = space.evaluator.score();
         space.apply(shifts, true);
         let mut energy = space.energy(Depth::Without);
+        // Timing everything that shares a queue with a moved replica takes half of a move's time. While its
+        // placement is broken anyway, a search that is pressed does that only when it adjusts its prices.
         let is_rough = |energy: &Energy| {
             HAS_TABLES
-                && self.is_pressed
+                && self.candidate.is_pressed
                 && !self.is_plain
                 && self.energy.penalty.min(energy.penalty) > 0.0
         };
-        for depth in [Depth::Moved, Depth::Full] {
-            let is_wanted = !self.is_plain && (depth == Depth::Moved || !is_rough(&energy));
+        let first =
+            if HAS_TABLES && self.candidate.is_pressed { Depth::Suspects } else { Depth::Moved };
+        for depth in [first, Depth::Full] {
+            let is_wanted = !self.is_plain && (depth == first || !is_rough(&energy));
             if is_wanted && energy.above(&self.energy, self.price) <= allowance {
                 energy = space.energy(depth);
             }

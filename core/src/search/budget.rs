@@ -70,7 +70,7 @@ impl Budget {
         } else {
             (movable * (200 + 16 * movable).min(4_000), Self::moves(space, options), 8)
         };
-        // A pressed search has time for one whole run at best. Two of half the length can end at two sites.
+        // A pressed search has time for one whole run at best. Several short ones can end at different sites.
         let run = if HAS_TABLES && self.is_pressed { run / 2 } else { run };
         let evaluations = self.short.map_or(evaluations, |short| {
             (movable * u64::from(short.moves_each.get()))

@@ -22,7 +22,11 @@ const STARTS: [f32; 3] = [0.1, 0.4, 1.0];
 const COLD: f32 = 0.003;
 /// A pressed run is so many times hotter. It places a few newcomers among many frozen replicas, and at the
 /// usual heat they all stay at the first site that they reach, even if a deadline rules that site out.
-const PRESSED_HEAT: f32 = 4.0;
+const PRESSED_HEAT: f32 = 6.0;
+/// The price of a broken limit as a run starts, in typical costs of a replica. Every other pressed run has
+/// the second. At the first a group can cross to another site, and at the second the few places are found
+/// that keep everyone else's deadlines.
+const FIRST_PRICES: [f32; 2] = [4.0, 32.0];
 /// Lazy terms are looked at after so many moves for each replica.
 const SWEEPS_BETWEEN_LOOKS: u64 = 32;
 
@@ -279,7 +283,9 @@ impl<'a> Island<'a> {
     #[inline(never)]
     fn start_run(&mut self, space: &mut Space, budget: &Budget) {
         let origin = self.origin();
-        let guided = self.runs >= ELITE as u32 && self.has(Part::Leaders);
+        // A pressed search looks for any way in, and a leader that has none would lead back to its dead end.
+        let is_pressed = HAS_TABLES && budget.is_pressed;
+        let guided = self.runs >= ELITE as u32 && self.has(Part::Leaders) && !is_pressed;
         let parent = self.elite.get(self.annealer.rng.below(self.elite.len())).filter(|_| guided);
         space.load(parent.map_or(self.origins[origin], |(_, placement)| placement));
         if self.scale == 0.0 {
@@ -292,8 +298,9 @@ impl<'a> Island<'a> {
             objective.begin_run(&mut space.evaluator, self.scale);
         }
         self.annealer.restart(space);
-        self.annealer.is_pressed = HAS_TABLES && budget.is_pressed;
-        self.annealer.price = 4.0 * self.scale;
+        self.annealer.candidate.is_pressed = is_pressed;
+        self.annealer.price =
+            self.scale * FIRST_PRICES[usize::from(is_pressed && self.runs % 2 == 1)];
         let start_progress = self.island_progress(space, budget);
         let start_temperature =
             match space.is_above_cost() && (space.warm || self.is_refined[origin]) {

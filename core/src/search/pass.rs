@@ -283,7 +283,7 @@ impl<'a> Pass<'a> {
         let step = match (self.phase, method, &mut self.exhaustive, simulator) {
             (Phase::Construct(_), ..) => self.construction.step(space, options, multilevel, stop),
             (Phase::Enumerate, _, Some(exhaustive), _) if PROOFS.is_on => {
-                exhaustive.step(space, finalists, stop)
+                exhaustive.step(space, finalists, HAS_TABLES && self.budget.is_pressed, stop)
             }
             (Phase::Scout | Phase::Improve, Method::Islands(island), ..) => {
                 island.step(space, finalists, &self.budget, self.phase == Phase::Scout, stop)

@@ -4,15 +4,19 @@ use super::{Change, Kind, Tally, Term};
 use crate::arena::Arena;
 use crate::eval::timing::{Finish, Timing};
 use crate::eval::{Evaluator, Usage};
-use crate::features::{GOALS, HAS_VARIANTS};
+use crate::features::{GOALS, HAS_VARIANTS, TABLES};
 use crate::model::{Key, Requirements};
 use crate::{NodeId, OperatorId, Problem, Resource, Subject};
+
+const NO_SUSPECT: u16 = u16::MAX;
 
 pub(in crate::eval) struct Deadlines<'a> {
     asked: &'a Requirements<'a>,
     timing: Timing<'a>,
     /// For each operator, as [`Tally::lateness`].
     lateness: &'a mut [u64],
+    /// The operators that were last found late, the latest first.
+    suspects: [u16; TABLES.room(4)],
     is_watching: bool,
     total: u64,
     missed: u32,
@@ -39,6 +43,7 @@ impl<'a> Deadlines<'a> {
             asked,
             timing: Timing::carve(arena, asked.template),
             lateness: arena.take(asked.template.operator_count()),
+            suspects: [NO_SUSPECT; TABLES.room(4)],
             is_watching: false,
             total: 0,
             missed: 0,
@@ -59,6 +64,7 @@ impl Term for Deadlines<'_> {
         }
         self.timing.forget();
         self.lateness.fill(0);
+        self.suspects.fill(NO_SUSPECT);
         (self.total, self.missed) = (0, 0);
     }
 
@@ -70,6 +76,12 @@ impl Term for Deadlines<'_> {
         self.timing.note(evaluator, change);
     }
 
+    fn doubt_suspects(&mut self, problem: &Problem) {
+        for suspect in self.suspects.into_iter().filter(|&one| one != NO_SUSPECT) {
+            self.timing.touch_slowest_path(&problem.graph, suspect.into());
+        }
+    }
+
     fn update(&mut self, evaluator: &Evaluator) -> u64 {
         self.timing.update(evaluator, |operator, finishes| {
             let deadline_ms = self.asked.get(operator, Key::Deadline);
@@ -78,6 +90,16 @@ impl Term for Deadlines<'_> {
                 let before = core::mem::replace(&mut self.lateness[operator], now);
                 self.total = self.total + now - before;
                 self.missed = self.missed + u32::from(now > 0) - u32::from(before > 0);
+                if TABLES.is_on && now > 0 {
+                    // The operator moves to the front, and those before it move back one place.
+                    let mut carried = operator as u16;
+                    for place in &mut self.suspects {
+                        core::mem::swap(place, &mut carried);
+                        if usize::from(carried) == operator {
+                            break;
+                        }
+                    }
+                }
             }
         })
     }

@@ -183,6 +183,9 @@ pub(crate) trait Term {
     /// Hears of a change in the evaluator, unless the term is [`Kind::Counted`].
     fn note(&mut self, _evaluator: &Evaluator, _change: Change) {}
 
+    /// Takes what it last found broken as out of date, although it has heard of no change there.
+    fn doubt_suspects(&mut self, _problem: &Problem) {}
+
     /// Catches up with what it has heard, and returns the effort.
     fn update(&mut self, _evaluator: &Evaluator) -> u64 {
         0

@@ -27,13 +27,26 @@ impl Exhaustive {
         self.tried
     }
 
+    /// A search that `is_pressed` wants only the best plan, and so does not time those that overload
+    /// something once it has one that does not.
     #[inline(never)]
-    pub fn step(&mut self, space: &mut Space, finalists: &mut ElitePool, stop: u64) -> Step {
+    pub fn step(
+        &mut self,
+        space: &mut Space,
+        finalists: &mut ElitePool,
+        is_pressed: bool,
+        stop: u64,
+    ) -> Step {
         while space.evaluator.effort < stop || self.tried == self.count {
             if !self.advance(space) {
                 return Step::Done;
             }
-            space.offer_to(finalists);
+            let is_beaten = is_pressed
+                && !space.evaluator.is_feasible()
+                && finalists.get(0).is_some_and(|(best, _)| !best.is_overloaded());
+            if !is_beaten {
+                space.offer_to(finalists);
+            }
         }
         Step::Running
     }

@@ -34,6 +34,8 @@ pub(in crate::search) struct Move {
     pub compact: bool,
     /// The position among the movable replicas of the last that was moved.
     pub turn: u16,
+    /// As in the [brief](super::Brief).
+    pub is_pressed: bool,
 }
 
 impl Move {
@@ -68,7 +70,10 @@ impl Move {
         let (op, from) = (space.problem().graph.op_of(replica), space.evaluator.at[replica]);
         let dice = rng.next();
         let (aim, kind) = (dice as u8, (dice >> 8) as u8);
-        let to = self.target(space, op, replica, aim, rng);
+        let to = match HAS_TABLES && self.is_pressed {
+            true => self.open_target(space, op, replica, rng),
+            false => self.target(space, op, replica, aim, rng),
+        };
         if to == from || !self.add(space, replica, to) {
             return false;
         }
