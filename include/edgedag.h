@@ -790,7 +790,7 @@ typedef struct edgedag_outcome {
   double value_before;
   // Moves and whole placements priced.
   uint64_t evaluations;
-  // The figure that the goal mean would have.
+  // The figure that the goal mean would have, in which sinks count by their "priority".
   double mean_ms;
   // An `EDGEDAG_STATUS_`: what is known about placing all that was asked.
   uint32_t status;
@@ -1265,7 +1265,8 @@ edgedag_result edgedag_live_set_running(struct edgedag_live *live,
                                         size_t count);
 
 // Makes the edits that lead to the problem in `bytes`, or those of the change in them. A thing with the
-// same name, or a connection with the same ends, keeps its id and goes on running.
+// same name, or a connection with the same ends, keeps its id and goes on running. If the bytes say what
+// runs, that counts as `edgedag_live_set_running` does, and no rollback undoes it.
 edgedag_result edgedag_live_apply(struct edgedag_live *live,
                                   const uint8_t *bytes,
                                   size_t length);
@@ -1426,8 +1427,9 @@ edgedag_result edgedag_live_error_text(struct edgedag_live *live,
 
 // Does about `budget` units of a search from the plan that runs, and sets `done` to 1 once it has a plan.
 // The first call after an edit, a commit or a rollback begins the search. `time_used` is the fraction of
-// your time that has passed, by which the search paces itself: at 1 it ends with what it has. If that
-// stays 0, the plan depends on neither the machine nor the budget. Until `done`, edits are out of order.
+// your time that has passed, by which the search paces itself: at 1 it ends with what it has, though
+// setting up still takes its steps. If that stays 0, the plan depends on neither the machine nor the
+// budget. Until `done`, edits are out of order.
 edgedag_result edgedag_live_step(struct edgedag_live *live,
                                  uint64_t budget,
                                  float time_used,

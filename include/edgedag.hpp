@@ -617,7 +617,7 @@ struct Conflict {
 };
 
 /// A problem that is edited in place, and the plan that runs. Its workspace grows as needed, and a
-/// call that throws leaves it as it was. A copy has the same ids.
+/// call that throws leaves both as they were. A copy has the same ids.
 class Scheduler {
 public:
   /// Rolls back at the end of its scope whatever has not been committed by then.
@@ -647,7 +647,8 @@ public:
     return *this;
   }
 
-  /// Adds a thing that connects nothing. An empty name is none.
+  /// Adds a thing that connects nothing. An empty name is none. Like connect(), it ends the plan
+  /// that was found even if it then refuses one of the keys.
   Id add(Kind kind, const std::string &name, const Keys &keys = {}) {
     edgedag_id id = 0;
     growing([&] {
@@ -685,7 +686,9 @@ public:
   /// Makes the edits that lead to a problem in the wire format, or those of a change.
   void apply(const Bytes &bytes) {
     auto raised = capacity_;
-    const auto attempt = [&] { return edgedag_live_apply(handle_, bytes.data(), bytes.size()); };
+    // An empty vector may have a null pointer, which would be blamed in place of the bytes.
+    const std::uint8_t nothing = 0, *const first = bytes.empty() ? &nothing : bytes.data();
+    const auto attempt = [&] { return edgedag_live_apply(handle_, first, bytes.size()); };
     const auto result = attempt();
     if (result == EDGEDAG_ERROR_TOO_MANY &&
         edgedag_live_measure(bytes.data(), bytes.size(), &raised) == EDGEDAG_OK) {

@@ -139,7 +139,7 @@ pub struct edgedag_outcome {
     pub value_before: f64,
     /// Moves and whole placements priced.
     pub evaluations: u64,
-    /// The figure that the goal mean would have.
+    /// The figure that the goal mean would have, in which sinks count by their "priority".
     pub mean_ms: f64,
     /// An `EDGEDAG_STATUS_`: what is known about placing all that was asked.
     pub status: u32,

@@ -57,9 +57,9 @@ impl Catalog<'_> {
                 Cause::Engine(error) => return error.fmt(f),
                 Cause::UnknownKey => return write!(f, "it has no key `{key}` that can be set"),
                 Cause::BadValue if !key.is_empty() => {
-                    return write!(f, "`{key}` takes another kind of value, such as a whole number, a known choice or ids");
+                    return write!(f, "`{key}` takes another kind of value, such as a finite or a whole number, a known choice or ids");
                 }
-                Cause::BadValue => "a key has a value of the wrong kind",
+                Cause::BadValue => "a name is not UTF-8, or a key has a value of the wrong kind",
                 Cause::Stale => {
                     "nothing has this id: it was removed or rolled back, or never given out"
                 }

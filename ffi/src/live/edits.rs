@@ -127,7 +127,8 @@ pub unsafe extern "C" fn edgedag_live_set_running(
 }
 
 /// Makes the edits that lead to the problem in `bytes`, or those of the change in them. A thing with the
-/// same name, or a connection with the same ends, keeps its id and goes on running.
+/// same name, or a connection with the same ends, keeps its id and goes on running. If the bytes say what
+/// runs, that counts as `edgedag_live_set_running` does, and no rollback undoes it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn edgedag_live_apply(
     live: *mut edgedag_live,

@@ -11,8 +11,9 @@ use edgedag_core::planner::STEP;
 
 /// Does about `budget` units of a search from the plan that runs, and sets `done` to 1 once it has a plan.
 /// The first call after an edit, a commit or a rollback begins the search. `time_used` is the fraction of
-/// your time that has passed, by which the search paces itself: at 1 it ends with what it has. If that
-/// stays 0, the plan depends on neither the machine nor the budget. Until `done`, edits are out of order.
+/// your time that has passed, by which the search paces itself: at 1 it ends with what it has, though
+/// setting up still takes its steps. If that stays 0, the plan depends on neither the machine nor the
+/// budget. Until `done`, edits are out of order.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn edgedag_live_step(
     live: *mut edgedag_live,

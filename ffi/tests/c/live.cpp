@@ -87,8 +87,9 @@ static void refusals_are_sentences() {
   EXPECT(setting(farm.gate, "mips", -1) ==
          "node gate: `mips` must be a number from 0.001 to 1000000000");
   EXPECT(setting(farm.gate, "mipz", 1) == "node gate: it has no key `mipz` that can be set");
-  EXPECT(setting(farm.gate, "cores", 1.5) == "node gate: `cores` takes another kind of value, such "
-                                             "as a whole number, a known choice or ids");
+  EXPECT(setting(farm.gate, "cores", 1.5) ==
+         "node gate: `cores` takes another kind of value, such "
+         "as a finite or a whole number, a known choice or ids");
   EXPECT(setting(farm.camera, "nodes", farm.app) ==
          "application watch: it is not of the kind that is needed here");
   EXPECT(complaint_of([&] { farm.node("gate", 1); }) == "node gate: that name is taken");
@@ -217,6 +218,59 @@ static void a_newcomer_that_needs_a_move() {
   EXPECT(farm.solve().left_out == 0 && farm.conflict().limits.empty());
 }
 
+// Each node runs a frozen application whose deadline leaves it little time to spare, but for the
+// last. A newcomer's steps would be quickest on the first nodes, where they make the others late.
+static Scheduler crowded(unsigned steps) {
+  Scheduler cluster;
+  Id node{}, last{};
+  for (int nth = 0; nth < 30; nth++) {
+    const double mips = 2000 - 30 * nth;
+    node = cluster.add(Kind::node, "",
+                       {{"mips", mips},
+                        {"bandwidth_in_mbps", 100},
+                        {"bandwidth_out_mbps", 100},
+                        {"memory_mb", nth % 3 == 2 ? 1000 : 100}});
+    const Id app = cluster.add(Kind::application, "", {{"frozen", true}});
+    const Id source = cluster.add(Kind::op, "", {{"application", app}, {"rate_per_s", 10}});
+    const Id work = cluster.add(Kind::op, "",
+                                {{"application", app},
+                                 {"instructions_m", mips / 100},
+                                 {"memory_mb", 100},
+                                 {"deadline_ms", nth < 29 ? 10.01 : 100}});
+    cluster.connect(Kind::stream, source, work);
+    cluster.set_running(source, {node});
+    cluster.set_running(work, {node});
+  }
+  const Id app = cluster.add(Kind::application, "newcomer");
+  last = cluster.add(Kind::op, "", {{"application", app}, {"rate_per_s", 7}, {"nodes", node}});
+  for (unsigned nth = 0; nth < steps; nth++) {
+    const Id next = cluster.add(Kind::op, "",
+                                {{"application", app}, {"instructions_m", 10}, {"memory_mb", 50}});
+    cluster.connect(Kind::stream, std::exchange(last, next), next);
+  }
+  cluster.commit();
+  return cluster;
+}
+
+// The clock never passes half time, so these searches are pressed and yet end by themselves. With
+// two steps every plan is tried, and with five they are annealed.
+static void a_newcomer_keeps_the_deadlines_of_a_frozen_crowd() {
+  for (const unsigned steps : {2u, 5u}) {
+    for (const bool has_priority : {false, true}) {
+      Scheduler cluster = crowded(steps);
+      if (has_priority) {
+        cluster.set(*cluster.find(Kind::application, "newcomer"), "priority", 1);
+      }
+      for (float nth = 0; cluster.step(1000, 0.5f * nth / (nth + 100)); nth++) {
+      }
+      const auto moves = cluster.moves();
+      const Id roomy = cluster.list(Kind::node).back();
+      EXPECT(cluster.result() && cluster.result().left_out == 0 && moves.size() == steps + 1);
+      EXPECT(std::all_of(moves.begin(), moves.end(), [&](auto &one) { return one.to == roomy; }));
+    }
+  }
+}
+
 static void a_fleet_by_priority() {
   Farm farm;
   const Id gpu = farm.add(Kind::resource, "gpu"), fast = farm.add(Kind::tag, "fast");
@@ -310,6 +364,7 @@ int main() {
   a_deadline_below_its_bound_needs_no_more_time();
   a_conflict_names_the_operator_that_fits_nowhere();
   a_newcomer_that_needs_a_move();
+  a_newcomer_keeps_the_deadlines_of_a_frozen_crowd();
   a_fleet_by_priority();
   bytes_restore_and_change();
   the_fixed_engine_finds_the_same_plan();
