@@ -5,7 +5,7 @@
 
 #include <edgedag.h>
 
-enum { NODES = 33, OPERATORS = 25, STREAMS = 60, PINS = 8, BYTES = 3840 };
+enum { NODES = 33, OPERATORS = 25, STREAMS = 60, PINS = 8, BYTES = 3808 };
 enum { MAX_MOVES = 4, EVALUATIONS = 20000, STEP = 50 };
 
 #ifndef WORKSPACE_BYTES
