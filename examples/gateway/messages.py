@@ -59,9 +59,11 @@ def day(path: Path) -> Iterator[bytes]:
     problem = with_deadline(stated, sink, round(2 * plan["goal"]["value"], 1))
     yield edgedag("convert", "-", "--to", "postcard", given=json.dumps(problem).encode())
 
-    used = {node for nodes in plan["placement"].values() for node in nodes} - pinned
-    free = [one for one in problem["nodes"] if one["name"] in used]
-    first, second = sorted(free, key=lambda node: -node["mips"])[:2]
+    used = {node for nodes in plan["placement"].values() for node in nodes}
+    free = [one for one in problem["nodes"] if one["name"] not in pinned]
+    if len(free) < 2:
+        sys.exit(f"{path}: a day slows one node and fails another, so two must be in no pin")
+    first, second = sorted(free, key=lambda node: (node["name"] not in used, -node["mips"]))[:2]
     figures = {key: first[key] / 100 for key in ("mips", "bandwidth_in_mbps", "bandwidth_out_mbps")}
     slow = [one | figures if one is first else one for one in problem["nodes"]]
     slowed = problem | {"nodes": slow}
