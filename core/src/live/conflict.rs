@@ -120,10 +120,9 @@ impl<'t> Trials<'t, '_> {
     /// For a problem that has a plan. Admission by priority moves nothing to make room for a newcomer
     /// unless `max_moves` is set, and so may leave it out all the same.
     fn blame_admission(&mut self) -> Result<Status, Refusal> {
-        let is_set = |kind, key| self.holders((kind, key, None)).next().is_some();
         let is_new = |entry: Entry| self.whole.running.of(entry.id).is_empty();
-        let holds_still = is_set(APPLICATION, applications::PRIORITY)
-            && !is_set(SETTINGS, settings::MAX_MOVES)
+        let holds_still = self.whole.admits_by_priority()
+            && self.holders((SETTINGS, settings::MAX_MOVES, None)).next().is_none()
             && self.whole.view().things(OPERATOR).any(is_new);
         let moves = if holds_still { self.attempt(false)?.1 } else { 0 };
         if moves == 0 {

@@ -64,6 +64,11 @@ impl Catalog<'_> {
         Ok(())
     }
 
+    /// Whether the search may leave applications out, which it may once any has a priority.
+    pub(super) fn admits_by_priority(&self) -> bool {
+        self.view().things(APPLICATION).any(|one| one.record.get(applications::PRIORITY).is_some())
+    }
+
     /// Writes the sections of the kinds that have their turn, for the engine. That is told of applications
     /// only if it is to choose among them.
     /// A speed of zero becomes 1, and it is for the caller to take all room from that limit.
@@ -73,8 +78,7 @@ impl Catalog<'_> {
         numbering: &Numbering,
         has_turn: &dyn Fn(u8) -> bool,
     ) -> Result<(), Refusal> {
-        let ranks = |entry: Entry| entry.record.get(applications::PRIORITY).is_some();
-        let admits = self.view().things(APPLICATION).any(ranks);
+        let admits = self.admits_by_priority();
         let is_wanted = |entry: &Entry| {
             has_turn(entry.kind) && entry.is_current() && (admits || entry.kind != APPLICATION)
         };

@@ -8,7 +8,7 @@ use crate::model::Requirements;
 use crate::model::network::{CPU, PER_NODE};
 use crate::planner::{Clock, Move, Planner, Status};
 use crate::search::exact::operator_bounds;
-use crate::wire::schema::{applications, nodes, placement};
+use crate::wire::schema::{nodes, placement};
 use crate::wire::{Kind, Pen};
 use crate::{Error, Item, Key, NodeId, OperatorId, Resource, Subject, Usage};
 
@@ -96,11 +96,9 @@ impl Proposal<'_, '_> {
     /// deadline is below its lower bound, no more time would find one, unless an application with a
     /// priority could be left out.
     pub fn status(&mut self, catalog: &Catalog, searched: Status) -> Status {
-        let is_optional =
-            |entry: Entry| entry.record.get_skippable(applications::PRIORITY).is_some();
         let is_open = TABLES.is_on
             && matches!(searched, Status::OutOfTime | Status::NoneFound)
-            && !catalog.view().things(APPLICATION).any(is_optional);
+            && !catalog.admits_by_priority();
         if is_open && self.has_hopeless_deadline() { Status::Infeasible } else { searched }
     }
 
